@@ -1,0 +1,126 @@
+"""Turns a cascade into the arrays that the kernels of both devices read.
+
+The kernels scan a level in tiles, each with an integral image of its own. A tile's layout depends
+only on the cascade, so every feature corner is a fixed offset from a window's origin. At step 2
+the even columns of a row are stored before the odd ones, so neighbouring windows always read
+neighbouring elements.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.detectors.cascade.model import Cascade
+from framehawk.detectors.cascade.reader import LBP_CODE_WORDS, MAX_RECTANGLES
+from framehawk.devices.cpu import inline
+
+STAGE_TOLERANCE = np.float32(1e-5)
+VOTE_BITS = 61
+
+# The columns of `Tables.layouts`.
+PITCH, ODD_COLUMNS, PLANE, INSET_TOP, INSET_BOTTOM, INSET_LEFT, INSET_RIGHT = range(7)
+# The entries of `Tables.traits`.
+WINDOW_WIDTH, WINDOW_HEIGHT, STAGE_COUNT, IS_LBP, HAS_TREES, HAS_TILTED = range(6)
+
+
+class TileShape(NamedTuple):
+    """The most windows that a tile holds across, and down at steps 1 and 2."""
+
+    columns: int
+    rows: tuple[int, int]
+    row_multiple: int = 1  # lets the CPU write whole vectors
+
+
+class Tables(NamedTuple):
+    """Nodes lie along the last axis, so that GPU threads on neighbouring nodes read together."""
+
+    traits: NDArray[np.int32]
+    layouts: NDArray[np.int32]  # [step - 1, column]
+    corners: NDArray[np.int64]  # [step - 1, pair, node]: two 32-bit offsets in each
+    weights: NDArray[np.float32]  # [three weights and the threshold, node]
+    codes: NDArray[np.int32]  # eight words a node
+    votes: NDArray[np.int64]  # [left or right, node]
+    children: NDArray[np.int32]  # [left or right, node]
+    roots: NDArray[np.int32]  # each tree's first node, and the end
+    stage_trees: NDArray[np.int32]  # each stage's first tree, and the end
+    stage_thresholds: NDArray[np.int64]
+
+
+@inline
+def column_offset(x: Any, step: Any, odd_columns: Any) -> Any:
+    return (x >> (step - 1)) + (x & (step - 1)) * odd_columns
+
+
+def tile_layout(cascade: Cascade, shape: TileShape, step: int) -> list[int]:
+    """One row of `Tables.layouts`."""
+    width, height = cascade.window_wh
+    odd_columns = -((shape.columns + width // step) // -shape.row_multiple) * shape.row_multiple
+    pitch = odd_columns * step
+    if shape.row_multiple == 1:
+        pitch |= 1  # spreads a column over the GPU's memory banks
+    plane = pitch * ((shape.rows[step - 1] - 1) * step + height + 1)
+    inset_columns = (column_offset(x, step, odd_columns) for x in (1, width - 1))
+    return [pitch, odd_columns, plane, pitch, (height - 1) * pitch, *inset_columns]
+
+
+def build_tables(cascade: Cascade, shape: TileShape) -> Tables:
+    nodes = cascade.nodes
+    rectangles = np.zeros((len(nodes), MAX_RECTANGLES, 5))
+    for index, node in enumerate(nodes):
+        rectangles[index, : len(node.feature.rectangles)] = node.feature.rectangles
+    layouts = np.array([tile_layout(cascade, shape, step) for step in (1, 2)], np.int32)
+    geometry = rectangles[..., :4].astype(np.int64).T
+    offsets = np.stack([_offsets(cascade, geometry, layouts[step - 1], step) for step in (1, 2)])
+
+    tree_sizes = [len(tree) for tree in cascade.trees]
+    roots = np.cumsum([0, *tree_sizes], dtype=np.int32)
+    stage_trees = np.cumsum([0, *(len(stage.trees) for stage in cascade.stages)], dtype=np.int32)
+    branches = np.array([(node.left, node.right) for node in nodes]).T
+    votes, stage_thresholds = _fixed_point(cascade, branches[1], roots[stage_trees])
+    traits = [*cascade.window_wh, len(cascade.stages), cascade.is_lbp, cascade.has_trees, cascade.has_tilted]
+    return Tables(
+        traits=np.array(traits, np.int32),
+        layouts=layouts,
+        corners=np.ascontiguousarray(offsets[:, 0::2] | offsets[:, 1::2] << 32),
+        weights=np.array([*rectangles[..., 4].T, [node.threshold for node in nodes]], np.float32),
+        codes=np.array([node.codes or (0,) * LBP_CODE_WORDS for node in nodes], np.uint32)
+        .view(np.int32)
+        .ravel(),
+        votes=np.ascontiguousarray(votes),
+        children=np.ascontiguousarray(branches[0] + np.repeat(roots[:-1], tree_sizes), np.int32),
+        roots=roots,
+        stage_trees=stage_trees,
+        stage_thresholds=stage_thresholds,
+    )
+
+
+def _offsets(cascade: Cascade, geometry: NDArray[np.int64], layout: NDArray[np.int32], step: int) -> Any:
+    """[offset, node]. Haar: four corners a rectangle. LBP: the grid's four columns, then rows."""
+    x, y, width, height = geometry
+    if cascade.is_lbp:
+        lines = np.arange(4)[:, None]
+        columns = column_offset(x[0] + lines * width[0], step, layout[ODD_COLUMNS])
+        return np.concatenate([columns, (y[0] + lines * height[0]) * layout[PITCH]])
+    tilted = np.array([node.feature.tilted for node in cascade.nodes])
+    xs = np.where(tilted, [x, x - height, x + width, x + width - height], [x, x + width, x, x + width])
+    ys = np.where(tilted, [y, y + height, y + width, y + width + height], [y, y, y + height, y + height])
+    offsets = tilted * layout[PLANE] + ys * layout[PITCH] + column_offset(xs, step, layout[ODD_COLUMNS])
+    return offsets.swapaxes(0, 1).reshape(4 * MAX_RECTANGLES, -1)
+
+
+def _fixed_point(cascade: Cascade, votes: Any, stage_nodes: NDArray[np.int32]) -> tuple[Any, Any]:
+    """Votes and stage thresholds as integers, scaled stage by stage to fill 64 bits.
+
+    OpenCV adds float32 votes in float64. These sums are at least as exact, do not depend on the
+    order of addition, and are fast on cards with weak float64.
+    """
+    votes = votes.astype(np.float32).astype(np.float64)
+    thresholds = []
+    for stage, first, end in zip(cascade.stages, stage_nodes, stage_nodes[1:], strict=False):
+        threshold = float(np.float32(stage.threshold) - STAGE_TOLERANCE)
+        shift = VOTE_BITS - math.frexp(np.abs(votes[:, first:end]).sum() + abs(threshold))[1]
+        votes[:, first:end] = np.ldexp(votes[:, first:end], shift)
+        thresholds.append(math.ceil(math.ldexp(threshold, shift)))
+    return np.rint(votes).astype(np.int64), np.array(thresholds, np.int64)

@@ -1,0 +1,91 @@
+"""Compiles Numba kernels and runs them on the one shared thread pool."""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import intrinsic, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` at its first call, without the GIL, and cache the result on disk."""
+    # Numba's cache watches only the kernel's own file, and would outlive a change to a helper.
+    function.__qualname__ += "_" + _fingerprint(Path(inspect.getfile(function)).parent)
+    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def inline(function: Function) -> Function:
+    """Let CPU kernels call `function`. It stays plain Python, so GPU kernels can call it too.
+
+    It may not allocate: reference counting is off, as it would dominate an inner loop.
+    """
+    return cast(Function, register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function))
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    package = Path(__file__).parent.parent
+    folders = {folder, package / "devices", package / "preprocess", package / "detectors"}
+    sources = sorted(file for each in folders for file in each.glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:10]
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(CORES, thread_name_prefix="framehawk-kernel")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
+
+
+def share_out(worker: Callable[..., None], jobs: int, *arguments: Any) -> None:
+    """Run the kernel `worker(ticket, *arguments)` on up to `jobs` cores, and wait for it.
+
+    Each copy draws job numbers with `next_job(ticket)` until they run out, so uneven jobs
+    balance themselves with no Python in between.
+    """
+    ticket = np.zeros(1, np.int64)
+    helpers = [_pool().submit(worker, ticket, *arguments) for _ in range(min(jobs, CORES) - 1)]
+    worker(ticket, *arguments)
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def next_job(_typing: Any, ticket: Any) -> Any:
+    """Inside a kernel, draw the next job number from the ticket that `share_out` passed."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        counter = context.make_array(signature.args[0])(context, builder, values[0]).data
+        return builder.atomic_rmw("add", counter, counter.type.pointee(1), "monotonic")
+
+    return numba.int64(ticket), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lowest_bit(_typing: Any, bits: Any) -> Any:
+    """Inside a kernel, the position of the lowest set bit."""
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], context.get_constant(numba.boolean, True))
+
+    return numba.int64(bits), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_bits(_typing: Any, bits: Any) -> Any:
+    """Inside a kernel, the number of set bits."""
+    return numba.int64(bits), lambda _context, builder, _signature, values: builder.ctpop(values[0])

@@ -1,0 +1,172 @@
+"""Teaches Numba a SIMD type, `Lanes`, with the ordinary arithmetic operators.
+
+LLVM maps it to whatever the processor has (SSE, AVX, NEON). A scalar operand is converted to the
+lanes' type and repeated, so one formula serves a vector here and a single value on the GPU.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 8
+
+Emit = Callable[..., Any]
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    """`LANES` values of one scalar type."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+
+
+def as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) -> Any:
+    """Emit `value` as `wanted`: a scalar is repeated, other lanes are converted one by one."""
+    if given == wanted:
+        return value
+    result = context.get_value_type(wanted)
+    if not isinstance(given, Lanes):
+        scalar = context.cast(builder, value, given, wanted.dtype)
+        first = builder.insert_element(result(ir.Undefined), scalar, cgutils.int32_t(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+    wider = wanted.dtype.bitwidth > given.dtype.bitwidth
+    if isinstance(given.dtype, types.Float):
+        resize = builder.fpext if wider else builder.fptrunc
+        convert = resize if isinstance(wanted.dtype, types.Float) else builder.fptosi
+    elif isinstance(wanted.dtype, types.Float):
+        convert = builder.sitofp if given.dtype.signed else builder.uitofp
+    else:
+        extend = builder.sext if given.dtype.signed else builder.zext
+        convert = extend if wider else builder.trunc
+    return convert(value, result)
+
+
+def address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+    """Emit a pointer to element `arguments[1]` of the contiguous array `arguments[0]`."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(array.data, [index]), pointee.as_pointer())
+
+
+def _define(
+    operations: tuple[Any, ...], on_integers: Emit, on_floats: Emit | None, compares: bool = False
+) -> None:
+    @intrinsic  # type: ignore[untyped-decorator]
+    def apply(_typing: Any, left: Any, right: Any) -> Any:
+        lanes = left if isinstance(left, Lanes) else right
+        emit = on_floats if on_floats and isinstance(lanes.dtype, types.Float) else on_integers
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            operands = zip(values, signature.args, strict=True)
+            return emit(builder, *(as_lanes(context, builder, *each, lanes) for each in operands))
+
+        return (Lanes(types.boolean) if compares else lanes)(left, right), generate
+
+    def choose(left: Any, right: Any) -> Any:
+        if isinstance(left, Lanes) or isinstance(right, Lanes):
+            return _calling(apply)
+        return None
+
+    for operation in operations:
+        overload(operation, strict=False, jit_options={"forceinline": True})(choose)
+
+
+def _calling(function: Any) -> Any:
+    return lambda left, right: function(left, right)
+
+
+def _define_comparison(operation: Any, symbol: str) -> None:
+    _define(
+        (operation,),
+        lambda builder, left, right: builder.icmp_signed(symbol, left, right),
+        lambda builder, left, right: builder.fcmp_ordered(symbol, left, right),
+        compares=True,
+    )
+
+
+_define((operator.add, operator.iadd), ir.IRBuilder.add, ir.IRBuilder.fadd)
+_define((operator.sub, operator.isub), ir.IRBuilder.sub, ir.IRBuilder.fsub)
+_define((operator.mul,), ir.IRBuilder.mul, ir.IRBuilder.fmul)
+_define((operator.truediv,), ir.IRBuilder.sdiv, ir.IRBuilder.fdiv)
+_define((operator.and_,), ir.IRBuilder.and_, None)
+_define((operator.or_, operator.ior), ir.IRBuilder.or_, None)
+_define((operator.rshift,), ir.IRBuilder.ashr, None)
+_define_comparison(operator.lt, "<")
+_define_comparison(operator.gt, ">")
+_define_comparison(operator.ge, ">=")
+_define_comparison(operator.eq, "==")
+
+
+def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(cgutils.int32_t, LANES)(order))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def accumulate(_typing: Any, lanes: Any) -> Any:
+    """Each integer lane plus all lanes before it."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        sums, span = values[0], 1
+        while span < LANES:
+            # The upper half of each group of 2 * span lanes adds the lower half's last lane.
+            order = [lane // span * span - 1 if lane & span else LANES for lane in range(LANES)]
+            sums = builder.add(sums, _shuffle(builder, sums, sums.type(None), order))
+            span *= 2
+        return sums
+
+    return lanes(lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def last_lane(_typing: Any, lanes: Any) -> Any:
+    """The last lane's value in every lane."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return _shuffle(builder, values[0], values[0], [LANES - 1] * LANES)
+
+    return lanes(lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load_alternate(_typing: Any, array: Any, index: Any) -> Any:
+    """Every second element from `index` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        double = ir.VectorType(context.get_value_type(array.dtype), 2 * LANES)
+        both = builder.load(address(context, builder, signature, values, double), align=1)
+        return _shuffle(builder, both, both, list(range(0, 2 * LANES, 2)))
+
+    return Lanes(array.dtype)(array, index), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def gather_pairs(_typing: Any, array: Any, indices: Any) -> Any:
+    """`array[indices]` and `array[indices + 1]` of a uint16 array, with one load for both."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        pairs = values[1].type(ir.Undefined)
+        for lane in map(cgutils.int32_t, range(LANES)):
+            index = builder.zext(builder.extract_element(values[1], lane), cgutils.intp_t)
+            pointer = builder.bitcast(builder.gep(data, [index]), cgutils.int32_t.as_pointer())
+            pairs = builder.insert_element(pairs, builder.load(pointer, align=1), lane)
+        halves = (
+            builder.and_(pairs, pairs.type([0xFFFF] * LANES)),
+            builder.lshr(pairs, pairs.type([16] * LANES)),
+        )
+        return context.make_tuple(builder, signature.return_type, halves)
+
+    return types.UniTuple(indices, 2)(array, indices), generate

@@ -1,0 +1,84 @@
+"""Bilinear sampling in fixed point, for resizing and for the detectors' pyramids.
+
+A *tap* is a source position in 1/256 pixel. With OpenCV's rounding of the taps and one final
+rounding of the sum, the result equals `INTER_LINEAR_EXACT` on every device.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.devices.cpu import inline, kernel
+from framehawk.devices.lanes import load, store
+from framehawk.devices.simd import LANES, gather_pairs
+
+TAP_BITS = 8
+TAP_ONE = 1 << TAP_BITS
+TAP_FRACTION = TAP_ONE - 1
+
+
+@kernel
+def linear_taps(source: int, targets: NDArray[np.int64]) -> NDArray[np.int32]:
+    """The taps that resize an axis of `source` pixels to each of `targets`, end to end."""
+    taps = np.empty(targets.sum(), np.int32)
+    start = 0
+    for target in targets:
+        ratio = 1.0 / (target / source)  # as OpenCV rounds it
+        for index in range(target):
+            position = min(max(ratio * (index + 0.5) - 0.5, 0.0), source - 1.0)
+            taps[start + index] = np.rint(position * TAP_ONE)
+        start += target
+    return taps
+
+
+def pyramid_taps(
+    image_wh: tuple[int, int], widths: NDArray[np.int64], heights: NDArray[np.int64]
+) -> NDArray[np.int32]:
+    """Every level's row taps, then every level's column taps, then padding for `resize_row`."""
+    padding = np.zeros(LANES, np.int32)
+    return np.concatenate([linear_taps(image_wh[1], heights), linear_taps(image_wh[0], widths), padding])
+
+
+@inline
+def tap_pixels(tap: Any) -> tuple[Any, Any]:
+    """The pixels before and after a tap; the same one twice when it lies on a pixel."""
+    return np.uint32(tap >> TAP_BITS), np.uint32((tap + TAP_FRACTION) >> TAP_BITS)
+
+
+@inline
+def mix(before: Any, after: Any, tap: Any) -> Any:
+    """Interpolate along one axis, without rounding: the result is 256 times too large."""
+    return before * TAP_ONE + (after - before) * (tap & TAP_FRACTION)
+
+
+@inline
+def to_pixel(mixed_twice: Any) -> Any:
+    return (mixed_twice + (1 << (2 * TAP_BITS - 1))) >> (2 * TAP_BITS)
+
+
+@inline
+def sample(image: Any, x_tap: Any, y_tap: Any) -> Any:
+    left, right = tap_pixels(x_tap)
+    top, bottom = tap_pixels(y_tap)
+    upper = mix(np.int32(image[top, left]), np.int32(image[top, right]), x_tap)
+    lower = mix(np.int32(image[bottom, left]), np.int32(image[bottom, right]), x_tap)
+    return to_pixel(mix(upper, lower, y_tap))
+
+
+@inline
+def resize_row(image: Any, x_taps: Any, y_tap: Any, blended: Any, pixels: Any) -> None:
+    """`sample` along a row, for the CPU: first down the columns, then across.
+
+    `blended` is uint16 scratch, one longer than the image is wide. `x_taps` and `pixels` must
+    have room for a whole vector past their ends.
+    """
+    top, bottom = tap_pixels(y_tap)
+    first, last = tap_pixels(x_taps[0])[0], tap_pixels(x_taps[-1])[1]
+    upper, lower, span = image[top, first : last + 1], image[bottom, first : last + 1], blended[first:]
+    for x in range(len(upper)):
+        span[x] = mix(np.int32(upper[x]), np.int32(lower[x]), y_tap)
+    for x in range(0, len(x_taps), LANES):
+        taps = load(x_taps, x)
+        before, after = gather_pairs(blended, taps >> TAP_BITS)
+        store(pixels, x, to_pixel(mix(before, after, taps)))
