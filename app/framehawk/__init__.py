@@ -1,0 +1,27 @@
+"""Real-time object detection on video, on the CPU and the GPU."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from framehawk.classifier import CascadeClassifier as CascadeClassifier
+    from framehawk.detections import Detections as Detections
+    from framehawk.errors import FramehawkError as FramehawkError
+
+# Each name is imported at its first use, so that importing the package loads nothing heavy.
+_HOMES = {
+    "CascadeClassifier": "classifier",
+    "Detections": "detections",
+    "FramehawkError": "errors",
+    "blur": "preprocess.arrays",
+    "export": "modeltools.export",
+    "resize": "preprocess.arrays",
+    "run": "pipeline.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'framehawk' has no attribute {name!r}")
+    return getattr(import_module(f"framehawk.{_HOMES[name]}"), name)

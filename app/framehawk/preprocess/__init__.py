@@ -1,0 +1,1 @@
+"""Grey, normalize, rotate, resize and blur, with identical pixels on `cpu` and `gpu`."""

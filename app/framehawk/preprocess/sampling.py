@@ -19,25 +19,26 @@ TAP_FRACTION = TAP_ONE - 1
 
 
 @kernel
-def linear_taps(source: int, targets: NDArray[np.int64]) -> NDArray[np.int32]:
-    """The taps that resize an axis of `source` pixels to each of `targets`, end to end."""
-    taps = np.empty(targets.sum(), np.int32)
-    start = 0
-    for target in targets:
-        ratio = 1.0 / (target / source)  # as OpenCV rounds it
-        for index in range(target):
-            position = min(max(ratio * (index + 0.5) - 0.5, 0.0), source - 1.0)
-            taps[start + index] = np.rint(position * TAP_ONE)
-        start += target
-    return taps
+def linear_positions(source: int, target: int) -> NDArray[np.float64]:
+    """Where OpenCV's bilinear resize of an axis takes each target pixel from."""
+    ratio = 1.0 / (target / source)  # as OpenCV rounds it
+    positions = np.empty(target)
+    for index in range(target):
+        positions[index] = min(max(ratio * (index + 0.5) - 0.5, 0.0), source - 1.0)
+    return positions
+
+
+def to_taps(*positions: NDArray[np.float64]) -> NDArray[np.int32]:
+    """The taps of several axes end to end, and padding for `resize_row`."""
+    return np.rint(np.concatenate([*positions, np.zeros(LANES)]) * TAP_ONE).astype(np.int32)
 
 
 def pyramid_taps(
     image_wh: tuple[int, int], widths: NDArray[np.int64], heights: NDArray[np.int64]
 ) -> NDArray[np.int32]:
-    """Every level's row taps, then every level's column taps, then padding for `resize_row`."""
-    padding = np.zeros(LANES, np.int32)
-    return np.concatenate([linear_taps(image_wh[1], heights), linear_taps(image_wh[0], widths), padding])
+    """Every level's row taps, then every level's column taps."""
+    rows = [linear_positions(image_wh[1], height) for height in heights.tolist()]
+    return to_taps(*rows, *(linear_positions(image_wh[0], width) for width in widths.tolist()))
 
 
 @inline

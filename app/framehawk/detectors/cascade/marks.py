@@ -21,16 +21,15 @@ class Marks(NamedTuple):
     counts: NDArray[np.int32]  # [tile, PASSED or FLAT]: how many windows
 
 
-def marked_boxes(marks: Marks, plan: Plan, window_wh: tuple[int, int]) -> NDArray[np.int32]:
-    """Rows of x, y, width, height and image number, one for each window that OpenCV accepts."""
+def marked_boxes(marks: Marks, plan: Plan, window_wh: tuple[int, int]) -> tuple[Any, Any]:
+    """The x, y, width and height of each window that OpenCV accepts, and its image's number."""
     return _collect(marks.bits, marks.counts, plan.tiles, plan.factors, window_wh)
 
 
 @kernel
-def _collect(
-    bits: Any, counts: Any, tiles: Any, factors: Any, window_wh: tuple[int, int]
-) -> NDArray[np.int32]:
-    boxes = np.empty((counts[:, PASSED].sum(), 5), np.int32)
+def _collect(bits: Any, counts: Any, tiles: Any, factors: Any, window_wh: tuple[int, int]) -> tuple[Any, Any]:
+    boxes = np.empty((counts[:, PASSED].sum(), 4), np.int32)
+    images = np.empty(len(boxes), np.int32)
     found = 0
     for index in range(len(tiles)):
         if counts[index, PASSED] == 0:
@@ -46,10 +45,10 @@ def _collect(
                 y = tile[Y] + row * tile[STEP]
                 for field, length in enumerate((x, y, window_wh[0], window_wh[1])):
                     boxes[found, field] = np.rint(np.float32(length) * factor)
-                boxes[found, 4] = tile[IMAGE]
+                images[found] = tile[IMAGE]
                 found += 1
                 accepted &= accepted - ONE
-    return boxes[:found]
+    return boxes[:found], images[:found]
 
 
 @inline

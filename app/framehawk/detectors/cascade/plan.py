@@ -36,6 +36,7 @@ class Plan:
     factors: NDArray[np.float32]
     taps: NDArray[np.int32]
     tiles: NDArray[np.int32]  # each band of a level from left to right
+    windows: int
 
 
 def level_factors(window_wh: Size, image_wh: Size, search: Search) -> NDArray[np.float32]:
@@ -47,12 +48,12 @@ def level_factors(window_wh: Size, image_wh: Size, search: Search) -> NDArray[np
         factor *= search.scale_factor
         if len(fitting) > MAX_LEVELS:
             raise UsageError(
-                f"A scale factor of {search.scale_factor} gives more than {MAX_LEVELS} levels; use a larger one."
+                f"A scale factor of {search.scale_factor} gives over {MAX_LEVELS} levels; use a larger one."
             )
     factors = np.array(fitting, np.float32)
     windows = np.rint(factors[:, None] * np.array(window_wh, np.float32))
     largest = search.max_wh if all(search.max_wh) else image_wh
-    allowed = ((windows >= search.min_wh) & (windows <= largest)).all(axis=1)
+    allowed = np.asarray(((windows >= search.min_wh) & (windows <= largest)).all(axis=1))
     if fitting and not allowed.any():
         allowed[((windows - search.min_wh) ** 2).sum(axis=1).argmin()] = True
     chosen: NDArray[np.float32] = factors[allowed]
@@ -68,7 +69,7 @@ def make_plan(window_wh: Size, images_shape: tuple[int, int, int], search: Searc
     heights = np.rint(np.float32(height) / factors).astype(np.int64)
     taps = pyramid_taps((width, height), widths, heights)
     tiles = _deal_tiles(factors, widths, heights, window_wh, count, shape.columns, shape.rows)
-    return Plan(factors, taps, tiles)
+    return Plan(factors, taps, tiles, int((tiles[:, COLUMNS] * tiles[:, ROWS]).sum()))
 
 
 @kernel

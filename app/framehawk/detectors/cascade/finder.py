@@ -1,0 +1,63 @@
+"""Runs a cascade over grey images on `cpu` or `gpu`: plan, scan, group."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.detectors.cascade.marks import FLAT, Marks, marked_boxes
+from framehawk.detectors.cascade.model import Cascade
+from framehawk.detectors.cascade.plan import Plan, Search, make_plan
+from framehawk.detectors.cascade.tables import TileShape
+from framehawk.detectors.grouping import clip_boxes, group_boxes
+from framehawk.devices.base import Array, Device
+
+
+class Objects(NamedTuple):
+    """For each image, boxes as x, y, width and height, and how many windows agreed on each."""
+
+    per_image: list[tuple[NDArray[np.int32], NDArray[Any]]]
+    flat_share: float = 0.0
+
+
+class Finder(Protocol):
+    def find(self, images: Array, search: Search, min_neighbors: int) -> Objects: ...
+
+
+class Scanner(Protocol):
+    shape: TileShape
+
+    def mark(self, images: Array, plan: Plan) -> Marks: ...
+
+
+def make_finder(cascade: Cascade, device: Device) -> Finder:
+    if device.name == "opencv-cuda":
+        from framehawk.detectors.cascade.opencv_cuda import OpenCvCudaFinder
+
+        return OpenCvCudaFinder(cascade)
+    if device.name == "gpu":
+        from framehawk.detectors.cascade.gpu import GpuScanner
+
+        return TileFinder(cascade, GpuScanner(cascade, device))
+    from framehawk.detectors.cascade.cpu import CpuScanner
+
+    return TileFinder(cascade, CpuScanner(cascade))
+
+
+class TileFinder:
+    def __init__(self, cascade: Cascade, scanner: Scanner) -> None:
+        self._window_wh = cascade.window_wh
+        self._scanner = scanner
+
+    def find(self, images: Array, search: Search, min_neighbors: int) -> Objects:
+        count, height, width = images.shape
+        plan = make_plan(self._window_wh, images.shape, search, self._scanner.shape)
+        marks = self._scanner.mark(images, plan)
+        windows, image_numbers = marked_boxes(marks, plan, self._window_wh)
+        per_image = []
+        for image in range(count):
+            boxes, neighbours = group_boxes(
+                windows[image_numbers == image] if count > 1 else windows, min_neighbors
+            )
+            per_image.append((clip_boxes(boxes, (width, height)), neighbours))
+        return Objects(per_image, int(marks.counts[:, FLAT].sum()) / max(plan.windows, 1))

@@ -1,0 +1,70 @@
+"""Buffers and scheduling as every device offers them. The base class is the CPU."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = Any
+"""A NumPy array, or on `gpu` a CuPy array."""
+
+Step = Callable[[], Any]
+
+
+class Mirrored(NamedTuple):
+    """One buffer as the host and as the kernels see it."""
+
+    host: NDArray[Any]
+    device: Array
+
+
+class Device:
+    """One thread's use of a device. Steps run in order, but may still be running until `wait`."""
+
+    name = "cpu"
+
+    def active(self) -> AbstractContextManager[None]:
+        """Wrap all work in this. It reports the device's failures as `DeviceError`."""
+        return nullcontext()
+
+    def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        return np.empty(shape, dtype)
+
+    def constant(self, array: NDArray[Any]) -> Array:
+        return array
+
+    def inbox(self, shape: tuple[int, ...], dtype: DTypeLike) -> Mirrored:
+        """For data that changes with every frame: fill `host`, then run the step `upload`."""
+        array = np.empty(shape, dtype)
+        return Mirrored(array, array)
+
+    def upload(self, inbox: Mirrored) -> None:
+        pass
+
+    def outbox(self, shape: tuple[int, ...], dtype: DTypeLike) -> Mirrored:
+        """For results: what kernels write to `device` can be read from `host` after `wait`."""
+        return self.inbox(shape, dtype)
+
+    def download(self, array: Array) -> NDArray[Any]:
+        """A copy in host memory."""
+        return np.array(array)
+
+    def program(self, steps: list[Step]) -> Step:
+        """Join steps that always use the same buffers, to be run once per frame."""
+
+        def run() -> None:
+            for step in steps:
+                step()
+
+        return run
+
+    def wait(self) -> None:
+        pass
+
+
+def image_size(images: Array) -> tuple[int, int]:
+    """The width and height of a stack of images, or of a list of OpenCV's `GpuMat`."""
+    width, height = images[0].size() if isinstance(images, list) else images.shape[:-3:-1]
+    return width, height

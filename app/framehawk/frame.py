@@ -1,0 +1,96 @@
+"""A frame and its pixels, which stay in the decoder's format until something needs another."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.errors import SourceError
+
+
+class Brightness(NamedTuple):
+    """The cheapest way from a picture to its grey.
+
+    `pixels` is (height, width) uint8 or uint16, or (height, width, 3) uint8 in BGR order.
+    `levels` maps limited-range 8-bit luma to full range.
+    """
+
+    pixels: NDArray[Any]
+    levels: NDArray[np.uint8] | None = None
+
+
+class Yuv420(NamedTuple):
+    """8-bit planes; `u` and `v` have half the size of `y`, rounded up."""
+
+    y: NDArray[np.uint8]
+    u: NDArray[np.uint8]
+    v: NDArray[np.uint8]
+    full_range: bool
+    red_blue: tuple[float, float]  # the colour matrix's Kr and Kb: (0.299, 0.114) for BT.601
+
+
+class Picture(ABC):
+    """Upright pixels. The arrays that it returns may be views, and must not be written to."""
+
+    @property
+    @abstractmethod
+    def size_wh(self) -> tuple[int, int]: ...
+
+    @abstractmethod
+    def bgr(self) -> NDArray[np.uint8]:
+        """(height, width, 3), as `cv2.VideoCapture` or `cv2.imread` would give it."""
+
+    @abstractmethod
+    def brightness(self, deep: bool = False) -> Brightness:
+        """With `deep`, a source of more than 8 bits keeps them, as uint16."""
+
+    def yuv420(self) -> Yuv420 | None:
+        """The planes, if that is how the picture is stored."""
+        return None
+
+
+class ArrayPicture(Picture):
+    """A grey, BGR or BGRA array of uint8 or uint16."""
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        shape_fits = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4))
+        if not shape_fits or array.dtype not in (np.uint8, np.uint16):
+            raise SourceError(
+                f"An image must be a grey, BGR or BGRA array of uint8 or uint16, "
+                f"not {array.dtype} of shape {array.shape}."
+            )
+        if array.ndim == 3:
+            array = array[..., 0] if array.shape[2] == 1 else array[..., :3]
+        self._array = array
+
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        return self._array.shape[1], self._array.shape[0]
+
+    def bgr(self) -> NDArray[np.uint8]:
+        pixels: NDArray[Any] = self.brightness().pixels
+        return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR))
+
+    def brightness(self, deep: bool = False) -> Brightness:
+        array = self._array
+        if array.dtype == np.uint8:
+            return Brightness(array)
+        if not deep:
+            return Brightness((array >> 8).astype(np.uint8))
+        return Brightness(array if array.ndim == 2 else cv2.cvtColor(array, cv2.COLOR_BGR2GRAY))
+
+
+@dataclass(frozen=True)
+class Frame:
+    source: str  # never holds a password
+    index: int  # from 0 at the source's first frame
+    time: float  # seconds from the source's first frame
+    picture: Picture
+
+    @property
+    def image(self) -> NDArray[np.uint8]:
+        """The frame as a BGR array, converted on request. Copy it before drawing on it."""
+        return self.picture.bgr()

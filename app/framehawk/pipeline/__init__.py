@@ -1,0 +1,1 @@
+"""Threads and timing: takes frames from a source through a detector."""

@@ -1,0 +1,160 @@
+"""Takes pictures to the images that a detector sees: grey, normalize, rotate, resize, blur."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.devices.base import Array, Device, Mirrored
+from framehawk.frame import Picture
+from framehawk.preprocess.chain import Chain
+from framehawk.preprocess.tables import colour_matrix, contrast_levels, turn_matrices
+from framehawk.settings.detection import PreprocessOptions
+from framehawk.view import View
+
+
+class _Upload(NamedTuple):
+    """What goes to the device for one picture: grey, BGR, or Y, U, V and their colour matrix."""
+
+    arrays: tuple[NDArray[Any], ...]
+    levels: NDArray[np.uint8] | None = None
+
+
+def _upload_of(picture: Picture, options: PreprocessOptions, colour: bool) -> _Upload:
+    if colour and (planes := picture.yuv420()):
+        return _Upload((planes.y, planes.u, planes.v, colour_matrix(planes.full_range, planes.red_blue)))
+    if colour or options.grey == "opencv":
+        return _Upload((picture.bgr(),))
+    pixels, levels = picture.brightness(deep=options.normalize is not None)
+    return _Upload((pixels,), levels)
+
+
+def preprocessor_for(device: Device, colour: bool = False) -> Callable[..., Array]:
+    """A `Preprocessor`, or for grey on `opencv-cuda` its counterpart there."""
+    if device.name == "opencv-cuda" and not colour:
+        from framehawk.preprocess.opencv_cuda import preprocess
+
+        return preprocess
+    return Preprocessor(device, colour)
+
+
+class Preprocessor:
+    """Keeps its buffers until the size, format or options change. For one thread at a time."""
+
+    def __init__(self, device: Device, colour: bool) -> None:
+        self._device = device
+        self._colour = colour
+        self._layout: object = None
+        self._program: _Program | None = None
+
+    def __call__(
+        self, pictures: Sequence[Picture], views: Sequence[View], options: PreprocessOptions
+    ) -> Array:
+        """One image for each angle of each picture, which must all have one size.
+
+        The result is uint8 on the device, (images, height, width) or, for colour,
+        (images, 3, height, width) in RGB order. The next call overwrites it.
+        """
+        uploads = [_upload_of(picture, options, self._colour) for picture in pictures]
+        view = views[0]
+        turns = options.spin or any(each.is_turned for each in views)
+        formats = [
+            [(array.shape, array.dtype) for array in each.arrays] + [each.levels is None] for each in uploads
+        ]
+        layout = (
+            formats,
+            turns,
+            len(view.angles),
+            view.canvas_wh,
+            view.output_wh,
+            options.normalize,
+            options.resize,
+            options.blur,
+        )
+        if self._program is None or layout != self._layout:
+            self._program = None  # frees the old buffers first
+            self._program = _Program(self._device, uploads, view, turns, options, self._colour)
+            self._layout = layout
+        return self._program.run(uploads, views)
+
+
+class _Program:
+    def __init__(
+        self,
+        device: Device,
+        uploads: list[_Upload],
+        view: View,
+        turns: bool,
+        options: PreprocessOptions,
+        colour: bool,
+    ) -> None:
+        self._device = device
+        self._normalize = options.normalize
+        channels = 3 if colour else 1
+        chain = Chain(device)
+        self._inboxes = [[chain.inbox(array.shape, array.dtype) for array in each.arrays] for each in uploads]
+        sources = [_to_planes(chain, inboxes, view, channels) for inboxes in self._inboxes]
+
+        self._histograms = []
+        if options.normalize:
+            for source in sources:
+                counts = device.empty((_level_count(source),), np.int32)
+                self._histograms.append(chain.add(chain.kernels.histogram, source, counts))
+            self._measure = chain.finish()
+
+        self._levels: list[Mirrored] = []
+        planes = sources[0]
+        if options.normalize or uploads[0].levels is not None or len(uploads) > 1:
+            planes = device.empty((len(uploads) * channels, *view.source_wh[::-1]), np.uint8)
+            for index, source in enumerate(sources):
+                self._levels.append(chain.inbox((_level_count(source),), np.uint8))
+                out = planes[index * channels : (index + 1) * channels]
+                chain.add(chain.kernels.map_levels, source, self._levels[-1].device, out)
+
+        self._matrices = chain.inbox((len(uploads) * len(view.angles), 6), np.int64) if turns else None
+        if self._matrices:
+            canvas = device.empty((len(planes) * len(view.angles), *view.canvas_wh[::-1]), np.uint8)
+            planes = chain.add(
+                chain.kernels.turn, planes, self._matrices.device, channels, len(view.angles), canvas
+            )
+        if view.output_wh != view.canvas_wh:
+            planes = chain.resize(planes, view.output_wh, options.resize)
+        if options.blur:
+            planes = chain.blur(planes, options.blur)
+        self._produce = chain.finish()
+        self._images = planes.reshape(-1, 3, *planes.shape[1:]) if colour else planes
+
+    def run(self, uploads: list[_Upload], views: Sequence[View]) -> Array:
+        for upload, inboxes in zip(uploads, self._inboxes, strict=True):
+            for array, inbox in zip(upload.arrays, inboxes, strict=True):
+                np.copyto(inbox.host, array)
+        if self._normalize:
+            self._measure()
+        for index, inbox in enumerate(self._levels):
+            levels: Any = uploads[index].levels
+            if levels is None:
+                levels = np.arange(len(inbox.host))
+            if self._normalize:
+                histogram = self._device.download(self._histograms[index])
+                levels = contrast_levels(np.bincount(levels, histogram, len(levels)), self._normalize)[levels]
+            inbox.host[:] = levels
+        if self._matrices:
+            self._matrices.host[:] = np.concatenate([turn_matrices(view) for view in views])
+        self._produce()
+        return self._images
+
+
+def _to_planes(chain: Chain, inboxes: list[Mirrored], view: View, channels: int) -> Array:
+    arrays = [inbox.device for inbox in inboxes]
+    if len(arrays) > 1:
+        convert = chain.kernels.split_yuv
+    elif arrays[0].ndim == 3:
+        convert = chain.kernels.grey if channels == 1 else chain.kernels.split_bgr
+    else:
+        return arrays[0].reshape(1, *arrays[0].shape)
+    return chain.add(convert, *arrays, chain.device.empty((channels, *view.source_wh[::-1]), np.uint8))
+
+
+def _level_count(planes: Array) -> int:
+    return int(np.iinfo(planes.dtype).max) + 1

@@ -1,0 +1,86 @@
+"""The geometry between a source frame and the turned, resized images that a detector sees."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.detections import Detections
+from framehawk.errors import UsageError
+from framehawk.settings.detection import PreprocessOptions
+
+MAX_PIXELS = 2**29  # over all angles
+
+
+@dataclass(frozen=True)
+class View:
+    """The source is turned about its centre onto a canvas, once per angle, and then resized."""
+
+    source_wh: tuple[int, int]
+    canvas_wh: tuple[int, int]
+    output_wh: tuple[int, int]
+    angles: tuple[float, ...] = (0.0,)  # degrees, counter-clockwise
+
+    @classmethod
+    def unchanged(cls, source_wh: tuple[int, int]) -> "View":
+        return cls(source_wh, source_wh, source_wh)
+
+    @classmethod
+    def of(cls, source_wh: tuple[int, int], options: PreprocessOptions, spin: float = 0.0) -> "View":
+        """`spin` turns the picture further without changing the canvas."""
+        view = _still_view(source_wh, options.scale, options.rotate, options.angles)
+        return replace(view, angles=tuple((angle + spin) % 360 for angle in view.angles)) if spin else view
+
+    @property
+    def is_turned(self) -> bool:
+        return self.angles != (0.0,)
+
+    def canvas_to_source(self) -> NDArray[np.float64]:
+        """[angle, 2, 3]: affine maps of coordinates that count pixel edges."""
+        radians = np.radians(self.angles)
+        cos, sin = np.cos(radians).round(15), np.sin(radians).round(15)  # exact at quarter turns
+        turn = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
+        shift = (self.source_wh - turn @ self.canvas_wh) / 2
+        return np.concatenate([turn, shift[..., None]], axis=2)
+
+    def output_to_source(self) -> NDArray[np.float64]:
+        """[angle, 2, 3]: the same from the images that the detector sees."""
+        scaled: NDArray[np.float64] = self.canvas_to_source() * [
+            *np.divide(self.canvas_wh, self.output_wh),
+            1,
+        ]
+        return scaled
+
+    def to_source(self, found: Detections, angle_index: int = 0) -> Detections:
+        """Move detections from one of the detector's images into the source frame."""
+        if not self.is_turned and self.output_wh == self.source_wh:
+            return found
+        matrix = self.output_to_source()[angle_index]
+        corners: NDArray[Any] = (found.corners @ matrix[:, :2].T + matrix[:, 2]).astype(np.float32)
+        xyxy = np.hstack([corners.min(axis=1), corners.max(axis=1)])
+        xyxy = xyxy.clip(0, np.array(self.source_wh * 2, np.float32))
+        return replace(found, xyxy=xyxy, polygon=corners if self.is_turned else None)
+
+
+@lru_cache(maxsize=16)
+def _still_view(
+    source_wh: tuple[int, int], scale: float, rotate: float, sweep: tuple[float, float, float] | None
+) -> View:
+    first, end, step = sweep or (0, 1, 1)
+    count = math.ceil((end - first) / step - 1e-9)
+    angles = tuple(float(rotate + first + index * step) % 360 for index in range(count))
+    cos, sin = np.abs(np.cos(np.radians(angles))), np.abs(np.sin(np.radians(angles)))
+    width, height = source_wh
+    extents = (width * cos + height * sin).max(), (width * sin + height * cos).max()
+    canvas_width, canvas_height = (math.ceil(extent - 1e-6) for extent in extents)
+    output_wh = max(round(canvas_width * scale), 1), max(round(canvas_height * scale), 1)
+    pixels = count * max(canvas_width * canvas_height, output_wh[0] * output_wh[1])
+    if pixels > MAX_PIXELS:
+        raise UsageError(
+            f"{count} image(s) of {output_wh[0]}x{output_wh[1]} per frame exceed the limit of "
+            f"{MAX_PIXELS // 10**6} million pixels; lower --scale or search fewer --angles."
+        )
+    return View(source_wh, (canvas_width, canvas_height), output_wh, angles)
