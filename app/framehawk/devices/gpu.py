@@ -17,9 +17,10 @@ from numpy.typing import DTypeLike, NDArray
 from framehawk.devices.base import Array, Device, Mirrored, Step
 from framehawk.errors import DeviceError
 
-__all__ = ["ALL_LANES", "SHARED_BYTES", "WARP", "GpuDevice", "blocks", "jit", "rawkernel"]
+__all__ = ["ALL_LANES", "SHARED_BYTES", "WARP", "WARP_BITS", "GpuDevice", "blocks", "jit", "rawkernel"]
 
-WARP = 32
+WARP_BITS = 5
+WARP = 1 << WARP_BITS
 ALL_LANES = 0xFFFFFFFF
 SHARED_BYTES = 48 * 1024  # what every card grants a block
 SPARE_BYTES = 256 * 2**20  # the most that CuPy's pool may keep for reuse
@@ -61,7 +62,9 @@ def _translated(function: FunctionType, is_helper: bool) -> Any:
         elif value is np:
             names[name] = cupy
     warnings.filterwarnings("ignore", "cupyx.jit.rawkernel is experimental|Decorator inline may not")
-    return jit.rawkernel(device=is_helper)(FunctionType(function.__code__, names))
+    return jit.rawkernel(device=is_helper)(
+        FunctionType(function.__code__, names, closure=function.__closure__)
+    )
 
 
 def blocks(count: int, per_block: int) -> int:

@@ -10,12 +10,19 @@ import numpy as np
 
 from framehawk.detectors.cascade.reader import LBP_CODE_WORDS
 from framehawk.detectors.cascade.tables import (
+    CHILDREN,
+    HAS_TREES,
     INSET_BOTTOM,
     INSET_LEFT,
     INSET_RIGHT,
     INSET_TOP,
+    IS_LBP,
+    LEFT_VOTE,
+    RIGHT_VOTE,
+    TREE_NODES,
     WINDOW_HEIGHT,
     WINDOW_WIDTH,
+    unpack,
 )
 from framehawk.devices.cpu import inline
 from framehawk.devices.lanes import (
@@ -60,13 +67,8 @@ def contrast_gain(total: Values, squares: Values, traits: Any) -> Values:
 
 
 @inline
-def _unpack(pair: Any) -> tuple[Any, Any]:
-    return np.int32(pair), np.int32(pair >> 32)
-
-
-@inline
 def _difference(integral: Any, window: Any, pair: Any) -> Values:
-    first, second = _unpack(pair)
+    first, second = unpack(pair)
     return load(integral, window + first) - load(integral, window + second)
 
 
@@ -77,23 +79,21 @@ def _weighted_sum(integral: Any, window: Any, upper: Any, lower: Any, weight: An
 
 
 @inline
-def _haar_goes_left(
-    integral: Any, window: Any, gain: Values, corners: Any, weights: Any, node: Any
-) -> Values:
+def _haar_goes_left(integral: Any, window: Any, gain: Values, nodes: Any, weights: Any, node: Any) -> Values:
     third_weight = weights[2, node]
     threshold = weights[3, node]
-    value = _weighted_sum(integral, window, corners[0, node], corners[1, node], weights[0, node])
-    value += _weighted_sum(integral, window, corners[2, node], corners[3, node], weights[1, node])
+    value = _weighted_sum(integral, window, nodes[0, node], nodes[1, node], weights[0, node])
+    value += _weighted_sum(integral, window, nodes[2, node], nodes[3, node], weights[1, node])
     if third_weight != 0:
-        value += _weighted_sum(integral, window, corners[4, node], corners[5, node], third_weight)
+        value += _weighted_sum(integral, window, nodes[4, node], nodes[5, node], third_weight)
     return value * gain < threshold
 
 
 @inline
 def _three_strips(integral: Any, row: Any, left_pair: Any, right_pair: Any) -> tuple[Values, Values, Values]:
     """The sums above `row` in the three columns of an LBP grid."""
-    left, inner_left = _unpack(left_pair)
-    inner_right, right = _unpack(right_pair)
+    left, inner_left = unpack(left_pair)
+    inner_right, right = unpack(right_pair)
     second = load(integral, row + inner_left)
     third = load(integral, row + inner_right)
     return second - load(integral, row + left), third - second, load(integral, row + right) - third
@@ -105,11 +105,11 @@ def _bit(cell: Values, centre: Values, value: Any) -> Values:
 
 
 @inline
-def _lbp_goes_left(integral: Any, window: Any, corners: Any, codes: Any, node: Any) -> Values:
-    left_pair = corners[0, node]
-    right_pair = corners[1, node]
-    top, upper = _unpack(corners[2, node])
-    lower, bottom = _unpack(corners[3, node])
+def _lbp_goes_left(integral: Any, window: Any, nodes: Any, codes: Any, node: Any) -> Values:
+    left_pair = nodes[0, node]
+    right_pair = nodes[1, node]
+    top, upper = unpack(nodes[2, node])
+    lower, bottom = unpack(nodes[3, node])
     top_west, top_middle, top_east = _three_strips(integral, window + top, left_pair, right_pair)
     upper_west, upper_middle, upper_east = _three_strips(integral, window + upper, left_pair, right_pair)
     lower_west, lower_middle, lower_east = _three_strips(integral, window + lower, left_pair, right_pair)
@@ -128,44 +128,46 @@ def _lbp_goes_left(integral: Any, window: Any, corners: Any, codes: Any, node: A
         | _bit(base_west - lower_west, centre, 2)
         | _bit(lower_west - upper_west, centre, 1)
     )
-    return (look_up(codes, node * LBP_CODE_WORDS, word) >> bit) & 1 == 1
+    return (look_up(codes, np.int32(node) * LBP_CODE_WORDS, word) >> bit) & 1 == 1
 
 
 @inline
-def _goes_left(integral: Any, window: Any, gain: Values, tests: Any, node: Any) -> Values:
-    if tests[0]:
-        return _lbp_goes_left(integral, window, tests[1], tests[3], node)
-    return _haar_goes_left(integral, window, gain, tests[1], tests[2], node)
+def _goes_left(
+    integral: Any, window: Any, gain: Values, is_lbp: Any, nodes: Any, weights: Any, codes: Any, node: Any
+) -> Values:
+    if is_lbp:
+        return _lbp_goes_left(integral, window, nodes, codes, node)
+    return _haar_goes_left(integral, window, gain, nodes, weights, node)
 
 
 @inline
 def tree_votes(
-    integral: Any, window: Any, gain: Values, tests: Any, trees: Any, first: Any, end: Any, stride: Any
-) -> Values:
-    """The summed votes of the trees in `range(first, end, stride)`.
-
-    `tests` is (is_lbp, corners, weights, codes), and `trees` (has_trees, votes, children, roots).
-    """
-    votes = trees[1]
-    children = trees[2]
-    roots = trees[3]
+    integral: Any, window: Any, gain: Values,
+    traits: Any, nodes: Any, weights: Any, codes: Any,
+    first: Any, end: Any, stride: Any,
+) -> Values:  # fmt: skip
+    """The summed votes of the trees in `range(first, end, stride)`."""
+    is_lbp = traits[IS_LBP]
     total = to_int64(0)
     tree = first
-    if not trees[0]:
+    if not traits[HAS_TREES]:
         while tree < end:
-            left = _goes_left(integral, window, gain, tests, tree)
-            total += select(left, votes[0, tree], votes[1, tree])
+            left = _goes_left(integral, window, gain, is_lbp, nodes, weights, codes, tree)
+            total += select(left, nodes[LEFT_VOTE, tree], nodes[RIGHT_VOTE, tree])
             tree += stride
     while tree < end:
         # Links point forward, so one pass over the nodes follows every lane's path.
-        root = np.uint32(roots[tree])
+        root, next_root = unpack(nodes[TREE_NODES, tree])
         reached = to_int32(root)
-        for node in range(root, np.uint32(roots[np.uint32(tree + 1)])):
-            here = reached == node
-            if np.int32(node - root) < EAGER_NODES or lane_bits(here):
-                left = _goes_left(integral, window, gain, tests, node)
-                total += select(here, select(left, votes[0, node], votes[1, node]), np.int64(0))
-                reached = select(here, select(left, children[0, node], children[1, node]), reached)
+        for node in range(np.uint32(root), np.uint32(next_root)):
+            here = reached == np.int32(node)
+            if np.int32(node) < root + EAGER_NODES or lane_bits(here):
+                left = _goes_left(integral, window, gain, is_lbp, nodes, weights, codes, node)
+                total += select(
+                    here, select(left, nodes[LEFT_VOTE, node], nodes[RIGHT_VOTE, node]), np.int64(0)
+                )
+                left_child, right_child = unpack(nodes[CHILDREN, node])
+                reached = select(here, select(left, left_child, right_child), reached)
         tree += stride
     return total
 

@@ -14,13 +14,15 @@ from framehawk.detectors.cascade.marks import ACCEPTED, FAILED, FLAT, PASSED, Ma
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.plan import COLUMNS, IMAGE, ROWS, STEP, X_TAP, Y_TAP, Plan
 from framehawk.detectors.cascade.tables import (
+    END_TREE,
+    FIRST_TREE,
     HAS_TILTED,
-    HAS_TREES,
     IS_LBP,
     ODD_COLUMNS,
     PITCH,
     PLANE,
     STAGE_COUNT,
+    THRESHOLD,
     WINDOW_HEIGHT,
     WINDOW_WIDTH,
     Tables,
@@ -43,10 +45,7 @@ class CpuScanner:
         tables = build_tables(cascade, TILE)
         # A core reads one node at a time, so keep each node's values together.
         self._tables = tables._replace(
-            corners=tables.corners.swapaxes(1, 2).copy(),
-            weights=np.asfortranarray(tables.weights),
-            votes=np.asfortranarray(tables.votes),
-            children=np.asfortranarray(tables.children),
+            nodes=tables.nodes.swapaxes(1, 2).copy(), weights=np.asfortranarray(tables.weights)
         )
 
     def mark(self, images: NDArray[np.uint8], plan: Plan) -> Marks:
@@ -99,7 +98,7 @@ def _scan_tiles(
             gains,
             tile,
             layout,
-            tables.corners[step - 1].T,
+            tables.nodes[step - 1].T,
             tables,
             bits[index],
             counts[index],
@@ -158,14 +157,13 @@ def _scan_rows(
     gains: Any,
     tile: Any,
     layout: Any,
-    corners: Any,
+    nodes: Any,
     tables: Tables,
     bits: Any,
     counts: Any,
 ) -> None:
     traits = tables.traits
-    tests = traits[IS_LBP], corners, tables.weights, tables.codes
-    trees = traits[HAS_TREES], tables.votes, tables.children, tables.roots
+    weights, codes = tables.weights, tables.codes
     every_window = ~np.uint64(0) >> np.uint64(64 - tile[COLUMNS])
     for row in range(tile[ROWS]):
         origin = row * tile[STEP] * layout[PITCH]
@@ -182,7 +180,10 @@ def _scan_rows(
         bits[FAILED, row] = 0
         stage = 0
         while alive and stage < traits[STAGE_COUNT]:
-            first, end = tables.stage_trees[stage], tables.stage_trees[stage + 1]
+            first, end = (
+                np.uint64(tables.stages[stage, FIRST_TREE]),
+                np.uint64(tables.stages[stage, END_TREE]),
+            )
             waiting, failed = alive, np.uint64(0)
             while waiting:
                 column = lowest_bit(waiting)
@@ -190,13 +191,15 @@ def _scan_rows(
                     integral,
                     origin + column,
                     load(gains, column),
-                    tests,
-                    trees,
-                    np.uint64(first),
-                    np.uint64(end),
+                    traits,
+                    nodes,
+                    weights,
+                    codes,
+                    first,
+                    end,
                     ONE,
                 )
-                failed |= lane_bits(total < tables.stage_thresholds[stage]) << np.uint64(column)
+                failed |= lane_bits(total < tables.stages[stage, THRESHOLD]) << np.uint64(column)
                 waiting &= ~(ALL_LANES << np.uint64(column))
             failed &= alive
             alive &= ~failed

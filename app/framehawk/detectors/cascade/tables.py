@@ -23,6 +23,11 @@ VOTE_BITS = 61
 PITCH, ODD_COLUMNS, PLANE, INSET_TOP, INSET_BOTTOM, INSET_LEFT, INSET_RIGHT = range(7)
 # The entries of `Tables.traits`.
 WINDOW_WIDTH, WINDOW_HEIGHT, STAGE_COUNT, IS_LBP, HAS_TREES, HAS_TILTED = range(6)
+# The rows of `Tables.nodes` after six pairs of corner offsets. A pair is two 32-bit halves.
+# TREE_NODES, a tree's first node and its end, is indexed by tree.
+LEFT_VOTE, RIGHT_VOTE, CHILDREN, TREE_NODES = range(6, 10)
+# The columns of `Tables.stages`.
+FIRST_TREE, END_TREE, THRESHOLD = range(3)
 
 
 class TileShape(NamedTuple):
@@ -38,14 +43,10 @@ class Tables(NamedTuple):
 
     traits: NDArray[np.int32]
     layouts: NDArray[np.int32]  # [step - 1, column]
-    corners: NDArray[np.int64]  # [step - 1, pair, node]: two 32-bit offsets in each
+    nodes: NDArray[np.int64]  # [step - 1, row, node]
     weights: NDArray[np.float32]  # [three weights and the threshold, node]
     codes: NDArray[np.int32]  # eight words a node
-    votes: NDArray[np.int64]  # [left or right, node]
-    children: NDArray[np.int32]  # [left or right, node]
-    roots: NDArray[np.int32]  # each tree's first node, and the end
-    stage_trees: NDArray[np.int32]  # each stage's first tree, and the end
-    stage_thresholds: NDArray[np.int64]
+    stages: NDArray[np.int64]  # [stage, column]
 
 
 @inline
@@ -72,28 +73,40 @@ def build_tables(cascade: Cascade, shape: TileShape) -> Tables:
         rectangles[index, : len(node.feature.rectangles)] = node.feature.rectangles
     layouts = np.array([tile_layout(cascade, shape, step) for step in (1, 2)], np.int32)
     geometry = rectangles[..., :4].astype(np.int64).T
-    offsets = np.stack([_offsets(cascade, geometry, layouts[step - 1], step) for step in (1, 2)])
 
     tree_sizes = [len(tree) for tree in cascade.trees]
-    roots = np.cumsum([0, *tree_sizes], dtype=np.int32)
-    stage_trees = np.cumsum([0, *(len(stage.trees) for stage in cascade.stages)], dtype=np.int32)
-    branches = np.array([(node.left, node.right) for node in nodes]).T
-    votes, stage_thresholds = _fixed_point(cascade, branches[1], roots[stage_trees])
+    roots = np.cumsum([0, *tree_sizes])
+    stage_trees = np.cumsum([0, *(len(stage.trees) for stage in cascade.stages)])
+    children, votes = np.array([(node.left, node.right) for node in nodes]).T
+    votes, thresholds = _fixed_point(cascade, votes, roots[stage_trees])
+
+    table = np.zeros((2, TREE_NODES + 1, len(nodes)), np.int64)
+    for step in (1, 2):
+        offsets = _offsets(cascade, geometry, layouts[step - 1], step)
+        table[step - 1, : len(offsets) // 2] = _pack(offsets[0::2], offsets[1::2])
+    table[:, [LEFT_VOTE, RIGHT_VOTE]] = votes
+    table[:, CHILDREN] = _pack(*(children.astype(np.int64) + np.repeat(roots[:-1], tree_sizes)))
+    table[:, TREE_NODES, : len(tree_sizes)] = _pack(roots[:-1], roots[1:])
     traits = [*cascade.window_wh, len(cascade.stages), cascade.is_lbp, cascade.has_trees, cascade.has_tilted]
     return Tables(
         traits=np.array(traits, np.int32),
         layouts=layouts,
-        corners=np.ascontiguousarray(offsets[:, 0::2] | offsets[:, 1::2] << 32),
+        nodes=table,
         weights=np.array([*rectangles[..., 4].T, [node.threshold for node in nodes]], np.float32),
         codes=np.array([node.codes or (0,) * LBP_CODE_WORDS for node in nodes], np.uint32)
         .view(np.int32)
         .ravel(),
-        votes=np.ascontiguousarray(votes),
-        children=np.ascontiguousarray(branches[0] + np.repeat(roots[:-1], tree_sizes), np.int32),
-        roots=roots,
-        stage_trees=stage_trees,
-        stage_thresholds=stage_thresholds,
+        stages=np.column_stack([stage_trees[:-1], stage_trees[1:], thresholds]),
     )
+
+
+def _pack(first: Any, second: Any) -> Any:
+    return first | second << 32
+
+
+@inline
+def unpack(pair: Any) -> tuple[Any, Any]:
+    return np.int32(pair), np.int32(pair >> 32)
 
 
 def _offsets(cascade: Cascade, geometry: NDArray[np.int64], layout: NDArray[np.int32], step: int) -> Any:
@@ -110,7 +123,7 @@ def _offsets(cascade: Cascade, geometry: NDArray[np.int64], layout: NDArray[np.i
     return offsets.swapaxes(0, 1).reshape(4 * MAX_RECTANGLES, -1)
 
 
-def _fixed_point(cascade: Cascade, votes: Any, stage_nodes: NDArray[np.int32]) -> tuple[Any, Any]:
+def _fixed_point(cascade: Cascade, votes: Any, stage_nodes: Any) -> tuple[Any, Any]:
     """Votes and stage thresholds as integers, scaled stage by stage to fill 64 bits.
 
     OpenCV adds float32 votes in float64. These sums are at least as exact, do not depend on the
