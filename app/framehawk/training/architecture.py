@@ -14,8 +14,8 @@ from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredic
 
 from framehawk.errors import ModelError
 
-# A 16:9 frame becomes 320x568, which pads to whole pyramid cells with almost no waste.
-MIN_SIZE = 416
+# A 16:9 frame becomes 568x320 and a 4:3 frame 512x384: about the same work, and almost no padding.
+MIN_SIZE = 384
 MAX_SIZE = 568
 
 _PYRAMID_CHANNELS = 64
