@@ -1,1 +1,55 @@
-"""Files, images, cameras and streams."""
+"""Files, images, cameras and streams. Each kind's libraries load when one is opened."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from framehawk.errors import SourceError
+from framehawk.settings.job import SourceOptions
+from framehawk.sources.names import Spec, demo_clip, is_camera, is_image, is_url, public_name, spec_text
+
+if TYPE_CHECKING:
+    from framehawk.sources.base import Source
+    from framehawk.sources.camera import CameraName
+
+__all__ = ["demo_clip", "list_cameras", "open_source", "public_name"]
+
+
+def open_source(spec: Spec, options: SourceOptions | None = None) -> "Source":
+    """Open a video, an image, a camera by number, or a URL. Raises `SourceError`."""
+    spec, options = spec_text(spec), options or SourceOptions()
+    if is_camera(spec):
+        from framehawk.sources.camera import Camera
+
+        return Camera(int(spec), options)
+    if is_url(spec):
+        from framehawk.sources.stream import open_url
+
+        return open_url(spec, options)
+    _check_file(spec)
+    if is_image(spec):
+        from framehawk.sources.image import ImageFile
+
+        return ImageFile(spec)
+    from framehawk.sources.video import VideoFile
+
+    # The prefix keeps FFmpeg from reading a name with a colon as a protocol.
+    return VideoFile(spec, f"file:{Path(spec).absolute()}")
+
+
+def list_cameras() -> "list[CameraName]":
+    """The number and name of each camera that the system knows. None of them is switched on."""
+    from framehawk.sources.camera import camera_names
+
+    return camera_names()
+
+
+def _check_file(name: str) -> None:
+    path = Path(name)
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise SourceError(f"Cannot read {name}: {error.strerror}.") from None
+    if path.is_dir():
+        raise SourceError(f"{name} is a folder; name a file in it, or add --headless or -o to run them all.")
+    if size == 0 and path.is_file():
+        raise SourceError(f"{name} is empty.")

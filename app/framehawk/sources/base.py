@@ -2,9 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Self
+from fractions import Fraction
+from typing import NamedTuple, Self
 
+from framehawk.errors import SourceError
 from framehawk.frame import Frame
+
+MAX_SIDE = 16_384
+MAX_PIXELS = 2**27
+SIZE_LIMIT = f"the limit of {MAX_SIDE} pixels a side and {MAX_PIXELS // 10**6} million in all"
+
+
+class Sound(NamedTuple):
+    """Where a source's audio can be read again."""
+
+    location: str  # for FFmpeg; may hold a password
+    origin: float  # the container's clock at the first video frame, in seconds
 
 
 class Source(ABC):
@@ -12,9 +25,12 @@ class Source(ABC):
 
     name: str  # never holds a password
     is_live: bool = False
+    is_still: bool = False  # a single image
     fps: float | None = None
     frame_count: int | None = None  # None when unknown
     duration: float | None = None  # seconds
+    pixel_aspect = Fraction(1)  # a pixel's width over its height
+    sound: Sound | None = None
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -29,8 +45,12 @@ class Source(ABC):
         Calling it again seeks, exactly, and ends the earlier iterator's use.
         """
 
+    def frames_from_time(self, seconds: float) -> Iterator[Frame]:
+        """As `frames`, from the first frame at or after that time."""
+        return (frame for frame in self.frames() if frame.time >= seconds)
+
     def interrupt(self) -> None:  # noqa: B027
-        """From any thread: make a `frames` iterator that waits for a live source end promptly."""
+        """From any thread: make a `frames` iterator that is waiting or seeking end promptly."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -40,3 +60,15 @@ class Source(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+        raise SourceError(f"{name} is {width}x{height}, above {SIZE_LIMIT}; reduce it first.")
+
+
+def clock_text(seconds: float) -> str:
+    """As 1:02.50 or 1:00:02.50, which --start accepts."""
+    minutes, hundredths = divmod(round(seconds * 100), 6000)
+    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)
+    return f"{hours}:{hundredths / 100:05.2f}"

@@ -1,0 +1,75 @@
+"""Image files. The pages of a TIFF are its frames."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.errors import SourceError
+from framehawk.frame import ArrayPicture, Frame
+from framehawk.sources.base import SIZE_LIMIT, Source, check_size
+
+AS_STORED_BUT_UPRIGHT = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+class ImageFile(Source):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        try:
+            self._bytes: NDArray[np.uint8] = np.memmap(name, np.uint8, "r")
+        except OSError as error:
+            raise SourceError(f"Cannot read {name}: {error.strerror}.") from None
+        self._check_header()
+        self._first = self._page(0)
+        if self._first is None:
+            raise SourceError(f"{name} is damaged, or not an image.")
+        self.is_still = bytes(self._bytes[:4]) not in TIFF_SIGNATURES or self._page(1) is None
+        if self.is_still:
+            self.frame_count = 1
+        else:
+            self.fps = 1.0
+
+    def frames(self, start: int = 0) -> Iterator[Frame]:
+        for index in range(start, 1) if self.is_still else count(start):
+            picture = self._page(index) if index else self._first
+            if picture is None:
+                return
+            yield Frame(self.name, index, float(index), picture)
+
+    def close(self) -> None:
+        self._bytes = self._bytes[:0].copy()  # lets go of the file
+
+    def _check_header(self) -> None:
+        """OpenCV tells an image's size only by decoding it; FFmpeg reads it from the header."""
+        try:
+            with av.open(f"file:{Path(self.name).absolute()}", options={"pattern_type": "none"}) as container:
+                stream = container.streams.video[0]
+                codec, width, height = stream.name, stream.width, stream.height
+        except (av.FFmpegError, IndexError, AttributeError):
+            return
+        if not width and codec in ("png", "mjpeg"):
+            raise SourceError(f"{self.name} is damaged, not an image, or above {SIZE_LIMIT}.")
+        check_size(self.name, width, height)
+
+    def _page(self, index: int) -> ArrayPicture | None:
+        pixels: NDArray[Any] | None
+        try:
+            if index:
+                _, pages = cv2.imdecodemulti(self._bytes, AS_STORED_BUT_UPRIGHT, range=(index, index + 1))
+                pixels = pages[0] if pages else None
+            else:
+                pixels = cv2.imdecode(self._bytes, AS_STORED_BUT_UPRIGHT)
+        except cv2.error:
+            return None
+        if pixels is None:
+            return None
+        check_size(self.name, pixels.shape[1], pixels.shape[0])
+        if pixels.dtype not in (np.uint8, np.uint16):
+            raise SourceError(f"{self.name} holds {pixels.dtype} pixels; save it with 8 or 16 unsigned bits.")
+        return ArrayPicture(pixels)

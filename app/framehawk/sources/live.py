@@ -1,0 +1,122 @@
+"""What cameras and streams share: a thread that keeps only the newest frame, and reconnects."""
+
+import threading
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from time import monotonic
+
+from framehawk.errors import SourceError
+from framehawk.frame import Frame, Picture
+from framehawk.settings.job import SourceOptions
+from framehawk.sources.base import Source, check_size, clock_text
+
+# The pictures of one connection, each with seconds on any clock that holds for that connection.
+Connection = Generator[tuple[float, Picture], None, None]
+
+RETRY_PAUSE = 0.5  # seconds
+CLOSE_PATIENCE = 0.5  # seconds
+STALL = 1.0  # seconds without a frame before the status says so
+CLOCK_JUMP = 5.0  # seconds by which a sender's clock may gain on ours between two frames
+
+
+class LiveSource(Source):
+    """Frame numbers count all frames that arrived, so a dropped frame leaves a gap."""
+
+    is_live = True
+
+    def __init__(self, name: str, options: SourceOptions, connection: Connection) -> None:
+        super().__init__(name)
+        self._options = options
+        self._changed = threading.Condition()
+        self._newest: Frame | None = None
+        self._failure: Exception | None = None
+        self._wanted = False  # frames that arrive before anyone reads are not counted as dropped
+        self._stopped = threading.Event()
+        self._received = 0
+        self._latest_time = 0.0
+        self._latest_arrival = monotonic()
+        # A daemon, as nothing can wake a read from a silent peer before its timeout.
+        self._thread = threading.Thread(
+            target=self._receive, args=[connection], name="framehawk-receive", daemon=True
+        )
+        self._thread.start()
+
+    @abstractmethod
+    def _reconnect(self) -> Connection:
+        """Raises `SourceError`, as the connection does when it breaks."""
+
+    def frames(self, start: int = 0) -> Iterator[Frame]:
+        self._wanted = True
+        while True:
+            with self._changed:
+                while not (self._newest or self._failure or self._stopped.is_set()):
+                    if not self._changed.wait(STALL):
+                        self.status = self.status or "Waiting for frames"
+                frame, self._newest = self._newest, None
+            if self._stopped.is_set():
+                return
+            if frame:
+                yield frame
+            elif self._failure:
+                raise self._failure
+
+    def interrupt(self) -> None:
+        self._stopped.set()
+        with self._changed:
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        self.interrupt()
+        self._thread.join(CLOSE_PATIENCE)
+
+    def _receive(self, connection: Connection) -> None:
+        try:
+            self._keep_connected(connection)
+        except Exception as error:
+            with self._changed:
+                self._failure = error
+                self._changed.notify_all()
+
+    def _keep_connected(self, first: Connection) -> None:
+        connection: Connection | None = first
+        lost_at = 0.0
+        while True:
+            received = self._received
+            try:
+                with closing(connection or self._reconnect()) as pictures:
+                    self._publish(pictures)
+                reason = f"{self.name} stopped sending."
+            except SourceError as error:
+                reason = str(error)
+            connection = None
+            if not self._received:
+                raise SourceError(reason)
+            if self._received > received:
+                lost_at = monotonic()
+            if monotonic() - lost_at >= self._options.reconnect:
+                raise SourceError(f"{reason}\nGave up after {self._options.reconnect:g} s; see --reconnect.")
+            self.status = "Reconnecting"
+            if self._stopped.wait(RETRY_PAUSE):
+                return
+
+    def _publish(self, pictures: Connection) -> None:
+        offset = None  # from the connection's clock to the source's
+        for sent, picture in pictures:
+            if self._stopped.is_set():
+                return
+            check_size(self.name, *picture.size_wh)
+            now = monotonic()
+            waited = now - self._latest_arrival if self._received else 0.0
+            if offset is None and self._received:
+                gap = f"{clock_text(self._latest_time)} to {clock_text(self._latest_time + waited)}"
+                self.damage.append(f"the connection was lost from {gap}")
+            if offset is None or not 0 < sent + offset - self._latest_time < waited + CLOCK_JUMP:
+                offset = self._latest_time + waited - sent
+            self._latest_time, self._latest_arrival = sent + offset, now
+            with self._changed:
+                self.dropped += self._wanted and self._newest is not None
+                self._newest = Frame(self.name, self._received, self._latest_time, picture)
+                self._received += 1
+                self.status = ""
+                self._changed.notify_all()

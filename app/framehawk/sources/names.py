@@ -1,0 +1,100 @@
+"""What a source's name stands for. Imports nothing heavy."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from framehawk.bundled import bundled
+from framehawk.errors import SourceError
+from framehawk.settings import Settings
+
+Spec = str | int | os.PathLike[str]
+
+IMAGE_SUFFIXES = frozenset(
+    {
+        ".avif",
+        ".bmp",
+        ".jp2",
+        ".jpeg",
+        ".jpg",
+        ".pbm",
+        ".pgm",
+        ".png",
+        ".pnm",
+        ".ppm",
+        ".tif",
+        ".tiff",
+        ".webp",
+    }
+)
+VIDEO_SUFFIXES = frozenset(
+    {".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".dv", ".flv", ".gif", ".h264", ".h265", ".hevc"}
+    | {".m2ts", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
+    | {".nut", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
+)
+_SECRET_PARAMETER = re.compile(r"((?:pass\w*|pwd?|pas|token|secret|key|auth|sig\w*)=)[^&]*", re.IGNORECASE)
+
+
+def is_url(spec: str) -> bool:
+    return re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", spec) is not None
+
+
+def is_camera(spec: str) -> bool:
+    return re.fullmatch("[0-9]{1,4}", spec) is not None
+
+
+def is_file(spec: str) -> bool:
+    return not is_url(spec) and not is_camera(spec)
+
+
+def is_image(spec: str) -> bool:
+    return is_file(spec) and Path(spec).suffix.lower() in IMAGE_SUFFIXES
+
+
+def spec_text(spec: Spec) -> str:
+    """A path object is always a file, even if its name is a number."""
+    if isinstance(spec, os.PathLike) and is_camera(os.fspath(spec)):
+        return os.curdir + os.sep + os.fspath(spec)
+    return os.fspath(spec) if isinstance(spec, os.PathLike) else str(spec)
+
+
+def public_name(spec: str) -> str:
+    """The name to show and store: a URL loses its user, password and tokens."""
+    if is_url(spec):
+        return _SECRET_PARAMETER.sub(r"\1***", re.sub(r"://.*@", "://", spec, flags=re.DOTALL))
+    return f"camera {spec}" if is_camera(spec) else spec
+
+
+def stem_of(spec: str) -> str:
+    """What `{stem}` stands for in an output's name."""
+    if is_file(spec):
+        return Path(spec).stem
+    return re.sub(r"[^\w.]+", "-", public_name(spec).split("://")[-1].split("?")[0]).strip("-.")
+
+
+def demo_clip(settings: Settings) -> Path:
+    """The bundled clip that suits the detector."""
+    return bundled("assets") / ("faces.avi" if settings.detector_name == "cascade" else "pedestrians.avi")
+
+
+def expand(specs: Iterable[Spec]) -> list[str]:
+    """Each input once, with folders and patterns replaced by their files in natural order."""
+    return list(dict.fromkeys(each for spec in specs for each in _expand(spec_text(spec))))
+
+
+def _expand(spec: str) -> list[str]:
+    if not is_file(spec):
+        return [spec]
+    if spec and os.path.isdir(spec):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
+        found = glob.glob(str(Path(glob.escape(spec), "*")))  # noqa: PTH207 (this one skips hidden files)
+    elif not os.path.lexists(spec) and re.search(r"[*?[]", spec):
+        found = glob.glob(spec, recursive=True)  # noqa: PTH207
+    else:
+        return [spec]
+    suffixes = IMAGE_SUFFIXES | VIDEO_SUFFIXES | {Path(spec).suffix.lower()} - {""}
+    files = [name for name in found if Path(name).suffix.lower() in suffixes and Path(name).is_file()]
+    if not files:
+        raise SourceError(f"There is no video or image in {spec}.")
+    return sorted(files, key=lambda name: (re.sub("[0-9]+", lambda run: run[0].zfill(20), name), name))

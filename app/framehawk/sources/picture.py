@@ -1,0 +1,119 @@
+"""A decoded video frame, kept in the decoder's own planes."""
+
+import threading
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+import cv2
+import numpy as np
+from av import VideoFormat, VideoFrame
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+from numpy.typing import NDArray
+
+from framehawk.frame import ArrayPicture, Brightness, Picture, Yuv420
+
+FULL_FROM_LIMITED = ((np.arange(256) - 16) * 255 / 219).round().clip(0, 255).astype(np.uint8)
+BT601 = (0.299, 0.114)
+RED_BLUE = {1: (0.2126, 0.0722), 4: (0.3, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}  # by AVColorSpace
+
+_this_thread = threading.local()
+
+
+class Orientation(NamedTuple):
+    """What makes stored pixels upright, in this order."""
+
+    transposed: bool = False
+    mirrored: bool = False
+    upside_down: bool = False
+
+    @classmethod
+    def of(cls, frame: VideoFrame) -> Self:
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls()
+        (x_to_x, x_to_y, _), (y_to_x, y_to_y, _), _ = np.frombuffer(matrix, np.int32).reshape(3, 3).tolist()
+        if abs(x_to_y) > abs(x_to_x):
+            return cls(True, y_to_x < 0, x_to_y < 0)
+        return cls(False, x_to_x < 0, y_to_y < 0)
+
+    def upright(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        if self.transposed:
+            pixels = cv2.transpose(pixels)
+        if self.mirrored or self.upside_down:
+            pixels = cv2.flip(pixels, -1 if self.mirrored and self.upside_down else int(self.mirrored))
+        return pixels
+
+
+class _Layout(NamedTuple):
+    colour: bool  # red, green and blue, not luma
+    luma_plane: bool  # the first plane is 8-bit luma alone
+    grey: bool
+    deep: bool
+
+
+@cache
+def _layout(name: str) -> _Layout:
+    pixel_format = VideoFormat(name)
+    components = pixel_format.components
+    colour = pixel_format.is_rgb or pixel_format.has_palette or pixel_format.is_bayer
+    alone = components[0].plane == 0 and all(other.plane != 0 for other in components[1:])
+    bits = components[0].bits
+    return _Layout(colour, not colour and alone and bits == 8, not colour and len(components) < 3, bits > 8)
+
+
+class DecodedPicture(Picture):
+    """Any thread may use it."""
+
+    def __init__(self, frame: VideoFrame, orientation: Orientation) -> None:
+        self._frame = frame
+        self._orientation = orientation
+        self._format = frame.format.name
+        self._converted: dict[str, NDArray[Any]] = {}
+        self._converting = threading.Lock()  # PyAV changes a frame's tags while it converts it
+
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        size = self._frame.width, self._frame.height
+        return size[::-1] if self._orientation.transposed else size
+
+    def bgr(self) -> NDArray[np.uint8]:
+        return self._as("bgr24")
+
+    def brightness(self, deep: bool = False) -> Brightness:
+        layout = _layout(self._format)
+        if layout.luma_plane:
+            return Brightness(self._plane(0), None if self._is_full_range() else FULL_FROM_LIMITED)
+        deep = deep and layout.deep
+        if layout.colour:
+            return ArrayPicture(self._as("bgr48le" if deep else "bgr24")).brightness(deep)
+        return Brightness(self._as("gray16le" if deep else "gray"))
+
+    def yuv420(self) -> Yuv420 | None:
+        if self._format not in ("yuv420p", "yuvj420p"):
+            return None
+        red_blue = RED_BLUE.get(self._frame.colorspace, BT601)
+        return Yuv420(self._plane(0), self._plane(1), self._plane(2), self._is_full_range(), red_blue)
+
+    def _is_full_range(self) -> bool:
+        tagged = self._frame.color_range == ColorRange.JPEG
+        return tagged or self._format.startswith("yuvj") or _layout(self._format).grey
+
+    def _plane(self, index: int) -> NDArray[np.uint8]:
+        plane: Any = self._frame.planes[index]
+        rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        return self._orientation.upright(rows if plane.line_size > 0 else rows[::-1])
+
+    def _as(self, name: str) -> NDArray[Any]:
+        with self._converting:
+            if name not in self._converted:
+                # A reformatter is costly to set up and unsafe to share. Bicubic is OpenCV's choice.
+                reformatter = vars(_this_thread).setdefault(name, VideoReformatter())
+                frame = reformatter.reformat(
+                    self._frame,
+                    format=name,
+                    interpolation=Interpolation.BICUBIC,
+                    dst_color_range=ColorRange.JPEG,
+                    threads=1,
+                )
+                self._converted[name] = self._orientation.upright(frame.to_ndarray())
+            return self._converted[name]

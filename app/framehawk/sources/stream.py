@@ -1,0 +1,82 @@
+"""RTSP, HTTP and the other network sources that FFmpeg reads."""
+
+import threading
+from concurrent.futures import Future
+from time import monotonic
+
+import av
+from av.container import InputContainer
+
+from framehawk.errors import SourceError
+from framehawk.settings.job import SourceOptions
+from framehawk.sources.base import Source
+from framehawk.sources.container import open_video, reason_of
+from framehawk.sources.live import Connection, LiveSource
+from framehawk.sources.names import public_name
+from framehawk.sources.picture import DecodedPicture, Orientation
+from framehawk.sources.video import VideoFile
+
+# TCP loses no packets. A short analysis starts the picture sooner, and leaves less to catch up with.
+LIVE_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "fpsprobesize": "3"}
+SEGMENTED = ("hls", "dash")  # their frames arrive seconds at a time
+UNSTAMPED = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")  # FFmpeg makes up 25 frames a second
+
+
+def open_url(url: str, options: SourceOptions) -> Source:
+    """A live stream, or a file on a server, of which no frame is dropped."""
+    opening: Future[Source] = Future()
+
+    def connect() -> None:
+        try:
+            opening.set_result(_open(url, options))
+        except Exception as error:
+            opening.set_exception(error)
+
+    # On a thread of its own, as Ctrl-C cannot interrupt FFmpeg's wait.
+    threading.Thread(target=connect, name="framehawk-connect", daemon=True).start()
+    return opening.result()
+
+
+def _open(url: str, options: SourceOptions) -> Source:
+    name = public_name(url)
+    container, stream = open_video(name, url, options.timeout, LIVE_OPTIONS)
+    kind = container.format.name
+    if kind != "rtsp" and (container.duration or (container.size and kind not in SEGMENTED)):
+        return VideoFile(name, url, options.timeout, (container, stream))
+    return Stream(url, options, container, stream)
+
+
+class Stream(LiveSource):
+    def __init__(
+        self, url: str, options: SourceOptions, container: InputContainer, stream: av.VideoStream
+    ) -> None:
+        self._url = url
+        if container.format.name not in UNSTAMPED and (rate := stream.guessed_rate or stream.average_rate):
+            self.fps = float(rate)
+        super().__init__(public_name(url), options, self._pictures(container, stream))
+
+    def _reconnect(self) -> Connection:
+        return self._pictures(*open_video(self.name, self._url, self._options.timeout, LIVE_OPTIONS))
+
+    def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Connection:
+        kind = container.format.name
+        orientation = None
+        due = 0.0
+        with container:
+            try:
+                for packet in container.demux(stream):
+                    try:
+                        frames = packet.decode()
+                    except av.InvalidDataError:  # usual until the first key frame
+                        continue
+                    for frame in frames:
+                        orientation = orientation or Orientation.of(frame)
+                        if kind in SEGMENTED and self.fps:  # played at its rate, or most would be dropped
+                            self._stopped.wait(due - monotonic())
+                            due = max(due + 1 / self.fps, monotonic())
+                        stamped = kind not in UNSTAMPED and frame.pts is not None
+                        yield frame.time if stamped else monotonic(), DecodedPicture(frame, orientation)
+                return
+            except av.FFmpegError as error:
+                reason = reason_of(error)
+        raise SourceError(f"Cannot read {self.name}: {reason}.")
