@@ -1,0 +1,63 @@
+"""Takes a detection's small mask to the pixels of the frame."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.detections import Detections
+
+CUT = 0.5
+
+
+def paste(
+    detections: Detections, index: int, frame_wh: tuple[int, int]
+) -> tuple[int, int, NDArray[np.bool_]]:
+    """One mask as a patch that lies inside the frame, after the x and y of the patch's corner.
+
+    The patch has no pixels if the object is outside the frame.
+    """
+    if detections.box_masks is None:
+        raise ValueError("these detections have no masks")
+    mask = detections.box_masks[index]
+    mask_wh = np.array(mask.shape[::-1])
+    if detections.polygon is None:
+        corners = _snapped_corners(detections.xyxy[index], mask_wh)
+    else:
+        corners = detections.polygon[index].astype(np.float64)
+    left, top = map(int, np.floor(corners.min(axis=0)).clip(0, frame_wh))
+    right, bottom = map(int, np.ceil(corners.max(axis=0)).clip(0, frame_wh))
+    cell = (corners[[1, 3]] - corners[0]).T / mask_wh
+    if left == right or top == bottom or cell[0, 0] * cell[1, 1] == cell[0, 1] * cell[1, 0]:
+        return left, top, np.zeros((0, 0), bool)
+    first_centre = corners[0] + cell.sum(axis=1) / 2 - (left + 0.5, top + 0.5)
+    patch = cv2.warpAffine(mask, np.column_stack([cell, first_centre]), (right - left, bottom - top))
+    return left, top, patch > CUT
+
+
+def _snapped_corners(xyxy: NDArray[np.float32], mask_wh: NDArray[Any]) -> NDArray[np.float64]:
+    """The box as torchvision places a mask: with a border of one cell, it spans whole pixels."""
+    border = (xyxy[2:] - xyxy[:2]) / mask_wh
+    start, end = np.trunc(xyxy[:2] - border), np.trunc(xyxy[2:] + border) + 1
+    border = (end - start) / (mask_wh + 2)
+    (left, top), (right, bottom) = start + border, end - border
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+
+
+def encode_rle(detections: Detections, index: int, frame_wh: tuple[int, int]) -> dict[str, Any]:
+    """One mask in COCO's compressed run-length encoding, with `counts` as text."""
+    from pycocotools import mask as coco_mask
+
+    left, top, patch = paste(detections, index, frame_wh)
+    width, height = frame_wh
+    # Runs go down the columns. A blank row above and below ends each one inside its column.
+    columns = np.zeros((patch.shape[1], patch.shape[0] + 2), bool)
+    columns[:, 1:-1] = patch.T
+    x, y = np.divmod(np.flatnonzero(columns[:, 1:] != columns[:, :-1]), patch.shape[0] + 1)
+    edges, repeats = np.unique((x + left) * height + y + top, return_counts=True)
+    # A run that goes on in the next column gave the same edge twice.
+    edges = edges[(repeats == 1) & (edges < width * height)]
+    runs = np.diff(edges, prepend=0, append=width * height)
+    encoded = coco_mask.frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)
+    return {"size": [height, width], "counts": encoded["counts"].decode()}
