@@ -1,0 +1,79 @@
+"""Hides regions of a picture."""
+
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.frame import Brightness, Picture
+from framehawk.result import Result
+from framehawk.view import View
+
+MOSAIC_CELLS = 5  # across a region's shorter side, so a face gets at most that many however near it is
+SMALLEST_CELL = 12  # pixels
+FILL_GREY = 96
+
+Boxes = NDArray[np.int32]
+
+
+class CoveredPicture(Picture):
+    """Gives out nothing but the covered pixels, which it makes when first asked."""
+
+    def __init__(self, original: Picture, boxes: Boxes, style: str) -> None:
+        self._original = original
+        self._boxes = boxes
+        self._style = style
+        self._pixels: NDArray[np.uint8] | None = None
+
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        return self._original.size_wh
+
+    def bgr(self) -> NDArray[np.uint8]:
+        if self._pixels is None:
+            self._pixels = hidden(self._original.bgr(), self._boxes, self._style)
+        return self._pixels
+
+    def brightness(self, deep: bool = False) -> Brightness:
+        return Brightness(self.bgr())
+
+
+def covered(result: Result, xyxy: NDArray[Any], style: str, doubt: str | None) -> Result:
+    """The result with these regions hidden in every picture that it holds."""
+    boxes = _whole_pixels(xyxy, result.frame.picture.size_wh)
+    frame = replace(result.frame, picture=CoveredPicture(result.frame.picture, boxes, style))
+    seen = None if result.seen is None else hidden(result.seen, _as_seen(boxes, result.view), style)
+    return replace(result, frame=frame, seen=seen, covers=boxes, doubt=doubt)
+
+
+def hidden(pixels: NDArray[np.uint8], boxes: Boxes, style: str) -> NDArray[np.uint8]:
+    pixels = pixels.copy()
+    # Small regions first, so that a coarser mosaic is never the one painted over.
+    for left, top, right, bottom in sorted(
+        boxes.tolist(), key=lambda box: min(box[2] - box[0], box[3] - box[1])
+    ):
+        region = pixels[top:bottom, left:right]
+        width, height = right - left, bottom - top
+        if style == "fill":
+            region[:] = FILL_GREY
+            continue
+        cell = max(min(width, height) / MOSAIC_CELLS, SMALLEST_CELL)
+        grid = max(round(width / cell), 1), max(round(height / cell), 1)
+        cells = cv2.resize(region, grid, interpolation=cv2.INTER_AREA)
+        region[:] = cv2.resize(cells, (width, height), interpolation=cv2.INTER_NEAREST)
+    return pixels
+
+
+def _whole_pixels(xyxy: NDArray[Any], size_wh: tuple[int, int]) -> Boxes:
+    boxes: Boxes = (
+        np.hstack([np.floor(xyxy[:, :2]), np.ceil(xyxy[:, 2:])]).clip(0, size_wh * 2).astype(np.int32)
+    )
+    return boxes[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)]
+
+
+def _as_seen(boxes: Boxes, view: View) -> Boxes:
+    to_seen = cv2.invertAffineTransform(view.output_to_source()[0])
+    corners = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] @ to_seen[:, :2].T + to_seen[:, 2]
+    return _whole_pixels(np.hstack([corners.min(axis=1), corners.max(axis=1)]), view.output_wh)
