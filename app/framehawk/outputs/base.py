@@ -1,0 +1,103 @@
+"""What all writers share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import av
+
+from framehawk.errors import OutputError
+from framehawk.result import Result
+from framehawk.settings import Settings
+from framehawk.sources.base import Source
+
+
+class Context(NamedTuple):
+    """What a writer may need to know before the first result."""
+
+    settings: Settings
+    source: Source  # only its description is read
+    overlay: bool = True
+    audio: bool | None = None  # None: unless anonymizing
+
+
+class Writer(ABC):
+    """Takes results in order, from one thread at a time. Every method may raise `OutputError`."""
+
+    def __init__(self, path: Path, context: Context) -> None:
+        self.path = path
+        self.context = context
+        with self._explained():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._open()
+
+    def write(self, result: Result) -> None:
+        try:  # not `_explained`, which would cost more than writing a line does
+            self._write(result)
+        except (OSError, av.FFmpegError) as error:
+            raise cannot_write(self.path, error) from error
+
+    def close(self) -> None:
+        with self._explained():
+            self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def _open(self) -> None: ...
+
+    @abstractmethod
+    def _write(self, result: Result) -> None: ...
+
+    @abstractmethod
+    def _close(self) -> None: ...
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, av.FFmpegError) as error:
+            raise cannot_write(self.path, error) from error
+
+
+class LineWriter(Writer):
+    """Hands each frame's lines to the system at once, so a killed run leaves only whole lines."""
+
+    def _header(self) -> str:
+        return ""
+
+    @abstractmethod
+    def _lines(self, result: Result) -> str: ...
+
+    def _open(self) -> None:
+        self._file = self.path.open("wb", buffering=0)
+        self._length = 0
+        self._append(self._header())
+
+    def _write(self, result: Result) -> None:
+        self._append(self._lines(result))
+
+    def _close(self) -> None:
+        self._file.close()
+
+    def _append(self, text: str) -> None:
+        data = text.encode(errors="backslashreplace")
+        written = 0
+        try:
+            while written < len(data):
+                written += self._file.write(data[written:])
+        except OSError:
+            with suppress(OSError), self._file:
+                self._file.truncate(self._length)  # a full disk may have taken half a line
+            raise
+        self._length += written
+
+
+def cannot_write(path: Path, error: OSError | av.FFmpegError) -> OutputError:
+    return OutputError(f"Cannot write {path}: {error.strerror or error}.")

@@ -1,0 +1,81 @@
+"""COCO JSON: a data set whose annotations carry scores.
+
+Images go straight to the file, and annotations to a nameless one beside it that is appended at
+the end, so memory does not grow with the video.
+"""
+
+import json
+import shutil
+import tempfile
+from typing import Any
+
+from pycocotools import mask as coco_mask
+
+from framehawk.outputs.base import Writer
+from framehawk.outputs.names import frame_digits
+from framehawk.outputs.records import Record, counts_record, detection_records, frame_record
+from framehawk.result import Result
+from framehawk.sources.names import is_image, stem_of
+
+INFO = {"description": "Detections by Framehawk", "version": "1"}
+RENAMED = {"box": "bbox", "mask": "segmentation", "track": "track_id"}
+
+
+class CocoWriter(Writer):
+    def _open(self) -> None:
+        self._annotations = tempfile.TemporaryFile("w+", encoding="ascii", dir=self.path.parent)  # noqa: SIM115
+        self._file = self.path.open("w", encoding="ascii")
+        self._file.write(f'{{"info": {json.dumps(INFO)}, "licenses": [], "images": [')
+        self._image_count = self._annotation_count = 0
+        self._class_names: tuple[str, ...] = ()
+
+    def _write(self, result: Result) -> None:
+        frame = result.frame
+        self._class_names = result.detections.class_names
+        self._image_count += 1
+        width, height = result.view.source_wh
+        # The name that -o {stem}.jpg gives this frame's picture.
+        name = (
+            frame.source
+            if is_image(frame.source)
+            else f"{stem_of(frame.source)}_{frame_digits(frame.index)}.jpg"
+        )
+        image = {
+            "id": self._image_count,
+            "file_name": name,
+            "width": width,
+            "height": height,
+            **frame_record(result),
+        }
+        if result.counts:
+            image["counts"] = counts_record(result.counts)
+        self._file.write(_item(image))
+        records = detection_records(result, masks=True)
+        for record, class_id in zip(records, result.detections.class_id.tolist(), strict=True):
+            self._annotation_count += 1
+            self._annotations.write(_item(self._annotation(record, class_id)))
+
+    def _annotation(self, record: Record, class_id: int) -> Record:
+        area = (
+            int(coco_mask.area(record["mask"])) if "mask" in record else record["box"][2] * record["box"][3]
+        )
+        return {
+            "id": self._annotation_count,
+            "image_id": self._image_count,
+            "category_id": class_id + 1,
+            "area": round(area, 2),
+            "iscrowd": 0,
+            **{RENAMED.get(name, name): value for name, value in record.items() if name != "label"},
+        }
+
+    def _close(self) -> None:
+        categories = [{"id": number, "name": name} for number, name in enumerate(self._class_names, 1)]
+        with self._file, self._annotations:
+            self._file.write('\n], "annotations": [')
+            self._annotations.seek(0)
+            shutil.copyfileobj(self._annotations, self._file)
+            self._file.write(f'\n], "categories": {json.dumps(categories)}}}\n')
+
+
+def _item(record: dict[str, Any]) -> str:
+    return ("\n" if record["id"] == 1 else ",\n") + json.dumps(record)

@@ -1,0 +1,37 @@
+"""The output formats, by extension."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from framehawk.errors import UsageError
+
+
+class Format(NamedTuple):
+    writer: str  # module and class
+    holds_several_inputs: bool = False
+    is_picture: bool = False
+
+
+_VIDEO = Format("video.VideoWriter")
+_PICTURE = Format("pictures.PictureWriter", is_picture=True)
+COUNTS = Format("tables.CountsWriter", holds_several_inputs=True)
+FORMATS = {
+    ".jsonl": Format("records.JsonLinesWriter", holds_several_inputs=True),
+    ".csv": Format("tables.CsvWriter", holds_several_inputs=True),
+    ".json": Format("coco.CocoWriter", holds_several_inputs=True),
+    ".txt": Format("tables.MotWriter"),
+    ".mp4": _VIDEO,
+    ".mkv": _VIDEO,
+    ".avi": _VIDEO,
+    ".png": _PICTURE,
+    ".jpg": _PICTURE,
+    ".jpeg": _PICTURE,
+}
+
+
+def format_of(name: str) -> Format:
+    if (suffix := Path(name).suffix.lower()) not in FORMATS:
+        raise UsageError(
+            f"Cannot tell which format {name} should have; end it in one of {', '.join(FORMATS)}."
+        )
+    return FORMATS[suffix]

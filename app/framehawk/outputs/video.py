@@ -1,0 +1,114 @@
+"""Annotated H.264 video with the source's timing, which stays playable if the run is killed."""
+
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+from numpy.typing import NDArray
+
+from framehawk.outputs.base import Writer
+from framehawk.outputs.drawing import annotated
+from framehawk.outputs.sound import SoundTrack
+from framehawk.result import Result
+
+# Each hands finished frames to the disk twice a second or more. The MP4 is written in fragments,
+# and becomes an ordinary one when it is closed.
+CONTAINERS = {
+    ".mp4": ("mp4", {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "400000"}),
+    ".mkv": ("matroska", {"cluster_time_limit": "400"}),
+    ".avi": ("avi", {}),
+}
+# Without look-ahead and B-frames, the encoder holds back only one frame for each of its threads.
+X264 = {
+    "preset": "superfast",
+    "crf": "20",
+    "x264-params": "bframes=0:rc-lookahead=0:sync-lookahead=0:force-cfr=1",
+}
+HELD_BACK = 0.3  # seconds
+MOST_THREADS = 8
+KEY_FRAME_SECONDS = 2
+FINE_TICK = Fraction(1, 90_000)
+FALLBACK_FPS = 30
+BT709 = 1  # as AVColorSpace
+
+
+class VideoWriter(Writer):
+    """The first frame sets the size, made even; later ones of another size are fitted into it."""
+
+    def _open(self) -> None:
+        kind, options = CONTAINERS[self.path.suffix.lower()]
+        self.path.write_bytes(b"")  # FFmpeg would report a bad path only with the first packet
+        location = f"file:{self.path.absolute()}"
+        self._container = av.open(location, "w", kind, container_options={**options, "flush_packets": "1"})
+        self._stream: av.VideoStream | None = None
+        self._sound: SoundTrack | None = None
+        self._reformatter = VideoReformatter()
+
+    def _start(self, result: Result) -> av.VideoStream:
+        source, kind = self.context.source, self._container.format.name
+        rate = Fraction(source.fps or FALLBACK_FPS).limit_denominator(1001)
+        # An AVI has a slot for each tick, and players show its tick as the frame rate.
+        self._tick = {"avi": 1 / rate, "matroska": Fraction(1, 1000)}.get(kind, FINE_TICK)
+        self._duration = max(round(1 / (rate * self._tick)), 1)
+        self._origin, self._stamp = result.frame.time, -1
+        stream = self._container.add_stream("libx264", rate, options=dict(X264), time_base=self._tick)
+        stream.width, stream.height = (side + side % 2 for side in result.frame.picture.size_wh)
+        stream.pix_fmt = "yuv420p"
+        encoder = stream.codec_context
+        encoder.sample_aspect_ratio = source.pixel_aspect
+        encoder.colorspace, encoder.color_range = BT709, ColorRange.MPEG
+        encoder.color_primaries, encoder.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        encoder.gop_size = max(round(rate * KEY_FRAME_SECONDS), 1)
+        encoder.thread_type = "FRAME"
+        encoder.thread_count = 2 if source.is_live else min(max(int(rate * HELD_BACK), 1), MOST_THREADS)
+        wanted = not self.context.settings.anonymize if self.context.audio is None else self.context.audio
+        if wanted and source.sound:
+            self._sound = SoundTrack(
+                self._container, source.sound.location, source.sound.origin + self._origin
+            )
+        return stream
+
+    def _write(self, result: Result) -> None:
+        stream = self._stream = self._stream or self._start(result)
+        pixels = annotated(result) if self.context.overlay else result.frame.image
+        frame = self._reformatter.reformat(
+            av.VideoFrame.from_numpy_buffer(_fitted(pixels, stream.width, stream.height), "bgr24"),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+        )
+        self._stamp = max(round((result.frame.time - self._origin) / self._tick), self._stamp + 1)
+        frame.pts, frame.time_base = self._stamp, self._tick
+        self._encode(stream, frame)
+        if self._sound:
+            self._sound.copy_until(float(self._stamp * self._tick))
+
+    def _encode(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:
+        for packet in stream.encode(frame):
+            packet.duration = self._duration  # counts only for the last frame, which would get none
+            self._container.mux(packet)
+
+    def _close(self) -> None:
+        with self._container:
+            if self._stream:
+                self._encode(self._stream, None)
+            if self._sound:
+                self._sound.finish(float((self._stamp + self._duration) * self._tick))
+
+
+def _fitted(pixels: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
+    spare_rows, spare_columns = height - pixels.shape[0], width - pixels.shape[1]
+    if spare_rows == spare_columns == 0:
+        return np.ascontiguousarray(pixels)
+    if spare_rows in (0, 1) and spare_columns in (0, 1):
+        return np.asarray(cv2.copyMakeBorder(pixels, 0, spare_rows, 0, spare_columns, cv2.BORDER_REPLICATE))
+    scale = min(width / pixels.shape[1], height / pixels.shape[0])
+    columns, rows = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
+    canvas = np.zeros((height, width, 3), np.uint8)
+    top, left = (height - rows) // 2, (width - columns) // 2
+    canvas[top : top + rows, left : left + columns] = cv2.resize(
+        pixels, (columns, rows), interpolation=cv2.INTER_AREA
+    )
+    return canvas
