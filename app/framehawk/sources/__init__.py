@@ -1,5 +1,6 @@
 """Files, images, cameras and streams. Each kind's libraries load when one is opened."""
 
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,13 @@ if TYPE_CHECKING:
 __all__ = ["demo_clip", "list_cameras", "open_source", "public_name"]
 
 
-def open_source(spec: Spec, options: SourceOptions | None = None) -> "Source":
-    """Open a video, an image, a camera by number, or a URL. Raises `SourceError`."""
+def open_source(
+    spec: Spec, options: SourceOptions | None = None, give_up: threading.Event | None = None
+) -> "Source":
+    """Open a video, an image, a camera by number, or a URL. Raises `SourceError`.
+
+    Setting `give_up` ends the wait for a server.
+    """
     spec, options = spec_text(spec), options or SourceOptions()
     if is_camera(spec):
         from framehawk.sources.camera import Camera
@@ -24,7 +30,7 @@ def open_source(spec: Spec, options: SourceOptions | None = None) -> "Source":
     if is_url(spec):
         from framehawk.sources.stream import open_url
 
-        return open_url(spec, options)
+        return open_url(spec, options, give_up or threading.Event())
     _check_file(spec)
     if is_image(spec):
         from framehawk.sources.image import ImageFile

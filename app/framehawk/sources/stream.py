@@ -1,7 +1,7 @@
 """RTSP, HTTP and the other network sources that FFmpeg reads."""
 
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from time import monotonic
 
 import av
@@ -18,11 +18,12 @@ from framehawk.sources.video import VideoFile
 
 # TCP loses no packets. A short analysis starts the picture sooner, and leaves less to catch up with.
 LIVE_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000", "fpsprobesize": "3"}
+GIVE_UP_POLL = 0.1  # seconds
 SEGMENTED = ("hls", "dash")  # their frames arrive seconds at a time
 UNSTAMPED = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")  # FFmpeg makes up 25 frames a second
 
 
-def open_url(url: str, options: SourceOptions) -> Source:
+def open_url(url: str, options: SourceOptions, give_up: threading.Event) -> Source:
     """A live stream, or a file on a server, of which no frame is dropped."""
     opening: Future[Source] = Future()
 
@@ -32,8 +33,19 @@ def open_url(url: str, options: SourceOptions) -> Source:
         except Exception as error:
             opening.set_exception(error)
 
-    # On a thread of its own, as Ctrl-C cannot interrupt FFmpeg's wait.
+    def discard(late: Future[Source]) -> None:
+        if not late.exception():
+            late.result().close()
+
+    # On a thread of its own, as nothing can interrupt FFmpeg's wait.
     threading.Thread(target=connect, name="framehawk-connect", daemon=True).start()
+    try:
+        while wait([opening], GIVE_UP_POLL).not_done:
+            if give_up.is_set():
+                raise SourceError(f"Stopped waiting for {public_name(url)}.")
+    except BaseException:
+        opening.add_done_callback(discard)
+        raise
     return opening.result()
 
 

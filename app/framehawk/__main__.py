@@ -1,0 +1,5 @@
+import sys
+
+from framehawk.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,82 @@
+"""A run without a window: results on stdout or in files, everything else on stderr."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from time import monotonic
+
+from framehawk.batch import Batch, Summary
+from framehawk.cli.progress import show_progress
+from framehawk.cli.report import closing_lines, frame_line, summary_lines
+from framehawk.cli.status import DONE, FAILED, INCOMPLETE, INTERRUPTED
+from framehawk.devices import describe_choice
+from framehawk.pipeline.job import plan
+from framehawk.result import Result
+from framehawk.settings import Settings
+from framehawk.settings.job import BatchOptions, JobOptions
+
+REFRESH = 0.2  # seconds
+SECOND_THOUGHT = 1.0  # seconds; a supervisor may deliver one interrupt twice
+
+
+def run_headless(sources: Sequence[str], settings: Settings, options: JobOptions, crew: BatchOptions) -> int:
+    prints_frames = not (options.output or options.counts)
+    started = monotonic()
+    batch = Batch(plan(sources, settings, options), crew)
+    _tell([describe_choice(settings.device)])
+    for summary in batch.summaries:
+        if summary.skipped:
+            _tell(summary_lines(summary))
+    with (
+        _stopping_on_signal(batch.stop) as interrupts,
+        show_progress(
+            batch, bar=sys.stderr.isatty() and not (prints_frames and sys.stdout.isatty())
+        ) as refresh,
+        batch,
+    ):
+        batch.start(
+            _print_frame if prints_frames else lambda _: None, lambda done: _tell(summary_lines(done))
+        )
+        while not batch.wait(REFRESH):
+            refresh()
+    _tell(closing_lines(batch.summaries, options, monotonic() - started, bool(interrupts)))
+    return INTERRUPTED if interrupts else _status(batch.summaries)
+
+
+def _status(summaries: list[Summary]) -> int:
+    if all(summary.error for summary in summaries):
+        return FAILED
+    return INCOMPLETE if any(summary.error or summary.damage for summary in summaries) else DONE
+
+
+def _print_frame(result: Result) -> None:
+    encoding = sys.stdout.encoding or "ascii"
+    sys.stdout.write(frame_line(result).encode(encoding, "backslashreplace").decode(encoding) + "\n")
+    sys.stdout.flush()
+
+
+def _tell(lines: list[str]) -> None:
+    sys.stderr.write("".join(line + "\n" for line in lines))
+
+
+@contextmanager
+def _stopping_on_signal(stop: Callable[[], None]) -> Iterator[list[float]]:
+    """Ctrl-C asks the work to stop between two frames, so that no output is left half done."""
+    interrupts: list[float] = []
+
+    def on_signal(*_: object) -> None:
+        interrupts.append(monotonic())
+        if interrupts[-1] - interrupts[0] > SECOND_THOUGHT:
+            os._exit(INTERRUPTED)
+        threading.Thread(target=stop).start()  # the interrupted code may hold a lock that `stop` needs
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    earlier = {number: signal.signal(number, on_signal) for number in numbers}
+    try:
+        yield interrupts
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

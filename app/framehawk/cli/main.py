@@ -1,0 +1,110 @@
+"""The `framehawk` command. Each mode imports what it needs, so that `--help` is quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from framehawk.cli.parser import Command, parse
+from framehawk.cli.status import DONE, FAILED, INTERRUPTED, WRONG_USAGE
+from framehawk.errors import FramehawkError, UsageError
+from framehawk.settings import Settings
+from framehawk.settings.job import BatchOptions, JobOptions
+from framehawk.sources.names import demo_clip, expand
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Returns the exit status."""
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # we report bad files ourselves
+    try:
+        return _dispatch(parse(sys.argv[1:] if words is None else words))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+    except FramehawkError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    except Exception as error:
+        if os.environ.get("FRAMEHAWK_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        print(f"Error: {cause}\nSet FRAMEHAWK_DEBUG=1 to see where it arose.", file=sys.stderr)
+        return FAILED
+
+
+def _dispatch(command: Command) -> int:
+    settings = Settings.from_options(**command.settings)
+    options = JobOptions(**command.job)
+    if command.doctor:
+        from framehawk.doctor import report
+
+        report()
+        return DONE
+    if command.benchmark:
+        return _benchmark(command, settings, options)
+    if not (command.headless or options.output or options.counts):
+        from framehawk.gui.launch import display_problem
+
+        problem = display_problem()
+        if problem is None:
+            return _window(command)
+        if command.sources:
+            raise FramehawkError(problem)
+        print(f"{problem}\nRunning the demo headless instead.", file=sys.stderr)
+
+    from framehawk.cli.headless import run_headless
+
+    return run_headless(
+        command.sources or [str(demo_clip(settings))], settings, options, BatchOptions(**command.batch)
+    )
+
+
+def _window(command: Command) -> int:
+    from framehawk.gui.launch import open_window
+
+    _refuse_others(command, set(), "the window; add --headless or -o FILE")
+    return open_window(
+        _one_source(command, "The window shows one source; add --headless or -o FILE"), command.settings
+    )
+
+
+def _benchmark(command: Command, settings: Settings, options: JobOptions) -> int:
+    import json
+
+    from framehawk.benchmark.command import run_benchmark
+    from framehawk.outputs.base import cannot_write
+    from framehawk.outputs.names import check_free
+    from framehawk.pipeline.job import model_files
+
+    _refuse_others(command, {"frames", "output", "force"}, "--benchmark")
+    source = _one_source(command, "--benchmark times one source")
+    paths = [Path(name) for name in options.output]
+    if any(path.suffix.lower() != ".json" for path in paths):
+        raise UsageError("--benchmark writes its figures as JSON; use -o FILE.json.")
+    check_free(filter(os.path.lexists, paths), [source or "", *model_files(settings)], options.force)
+    figures = run_benchmark(source, settings, options.frames)
+    for path in paths:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(figures, indent=2) + "\n", encoding="ascii")
+        except OSError as error:
+            raise cannot_write(path, error) from error
+    return DONE
+
+
+def _one_source(command: Command, complaint: str) -> str | None:
+    sources = expand(command.sources)
+    if len(sources) > 1:
+        raise UsageError(f"{complaint}, as there are {len(sources)}.")
+    return sources[0] if sources else None
+
+
+def _refuse_others(command: Command, allowed: set[str], mode: str) -> None:
+    """An option that would have no effect is a mistake worth telling."""
+    for name, value in {**command.job, **command.batch}.items():
+        if name not in allowed:
+            raise UsageError(
+                f"--{'no-' * (value is False)}{name.replace('_', '-')} does not apply to {mode}."
+            )

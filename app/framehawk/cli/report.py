@@ -1,0 +1,75 @@
+"""The words of a headless run."""
+
+from framehawk.batch import Summary
+from framehawk.outputs.drawing import line_caption
+from framehawk.outputs.records import detection_records
+from framehawk.result import Result
+from framehawk.settings.job import JobOptions
+from framehawk.sources.base import clock_text
+
+
+def frame_line(result: Result) -> str:
+    frame = result.frame
+    objects = [
+        "".join([record["label"], f" #{record['track']}" if "track" in record else "", f" {record['box']}"])
+        for record in detection_records(result)
+    ]
+    return "  ".join(
+        [frame.source, f"frame {frame.index}", f"{frame.time:.3f} s", f"{len(objects)} found", *objects]
+    )
+
+
+def summary_lines(summary: Summary) -> list[str]:
+    lines = [f"Warning: {warning}" for warning in summary.warnings()]
+    if summary.frames:
+        lines += [_totals(summary), *(f"  {line}" for line in _details(summary))]
+    return lines + ([f"Error: {summary.error}"] if summary.error else [])
+
+
+def closing_lines(
+    summaries: list[Summary], options: JobOptions, seconds: float, interrupted: bool
+) -> list[str]:
+    lines = []
+    if len(summaries) > 1:
+        outcomes = {
+            "done": sum(each.finished and not each.skipped for each in summaries),
+            "skipped": sum(each.skipped for each in summaries),
+            "damaged": sum(bool(each.damage) for each in summaries),
+            "failed": sum(bool(each.error) for each in summaries),
+        }
+        tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items() if count) or "none done"
+        lines.append(f"{len(summaries)} inputs in {seconds:.1f} s: {tally}.")
+    names = [*options.output, *filter(None, [options.counts])]
+    if names and any(each.frames and not each.skipped for each in summaries):
+        lines.append(f"Wrote {', '.join(names)}.")
+    return lines + ["Interrupted."] * interrupted
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _totals(summary: Summary) -> str:
+    parts = [_counted(summary.frames, "frame"), _counted(summary.detections, "detection")]
+    if summary.counts:
+        parts.append(_counted(summary.counts.tracks, "distinct track"))
+    if summary.dropped:
+        parts.append(f"{_counted(summary.dropped, 'frame')} dropped")
+    pace = f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.1f} frames/s)"
+    return (
+        f"{summary.source}: {', '.join(parts)}, {'skipped as finished earlier' if summary.skipped else pace}."
+    )
+
+
+def _details(summary: Summary) -> list[str]:
+    lines = []
+    if counts := summary.counts:
+        lines += [line_caption(number, line) for number, line in enumerate(counts.lines, 1)]
+        lines += [
+            f"zone {number}: {_counted(zone.visits, 'visit')}, at most {peak} at once, "
+            f"dwell {zone.mean_dwell:.1f} s on average and {zone.longest_dwell:.1f} s at most"
+            for number, (zone, peak) in enumerate(zip(counts.zones, summary.peak_occupancy, strict=True), 1)
+        ]
+    return lines + [
+        f"check {clock_text(start)} to {clock_text(end)}: {reason}" for start, end, reason in summary.to_check
+    ]
