@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.detectors.cascade.finder import Finder, make_finder
-from framehawk.detectors.cascade.plan import Search
 from framehawk.detectors.cascade.stock import load_cascade
+from framehawk.detectors.limits import Search
 from framehawk.devices import open_device
 from framehawk.errors import ModelError, UsageError
 from framehawk.frame import ArrayPicture

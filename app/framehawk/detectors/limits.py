@@ -1,6 +1,11 @@
-"""Size limits, from the source's pixels to those of the image that is scanned."""
+"""Which object sizes a sliding-window detector looks for."""
 
 import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from framehawk.errors import UsageError
 from framehawk.settings import Settings
@@ -8,8 +13,25 @@ from framehawk.settings import Settings
 Size = tuple[int, int]
 
 
+@dataclass(frozen=True)
+class Search:
+    """In pixels of the scanned image. A maximum of 0 means no limit."""
+
+    scale_factor: float = 1.1
+    min_wh: Size = (0, 0)
+    max_wh: Size = (0, 0)
+
+    def allows(self, windows_wh: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which levels to scan, given their windows: if none fits, that nearest to the minimum."""
+        largest = self.max_wh if all(self.max_wh) else np.inf
+        allowed = np.asarray(((windows_wh >= self.min_wh) & (windows_wh <= largest)).all(axis=1))
+        if len(allowed) and not allowed.any():
+            allowed[((windows_wh - self.min_wh) ** 2).sum(axis=1).argmin()] = True
+        return allowed
+
+
 def size_limits(settings: Settings, window_wh: Size) -> tuple[Size, Size]:
-    """The smallest and largest window to try; (0, 0) means no limit."""
+    """The settings' limits, from the source's pixels to those of the scanned image."""
     smallest, largest = (
         (round(size[0] * settings.scale), round(size[1] * settings.scale)) if size else (0, 0)
         for size in (settings.min_size, settings.max_size)

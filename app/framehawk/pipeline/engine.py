@@ -74,7 +74,7 @@ class Engine:
             results = []
             for index, (frame, view) in enumerate(zip(frames, views, strict=True)):
                 first = index * angles
-                detections = _in_source(found.per_image[first : first + angles], view, settings)
+                detections = in_source(found.per_image[first : first + angles], view, settings)
                 too_flat = not detections and (
                     found.too_flat or (not settings.normalize and _is_dim(frame.picture))
                 )
@@ -83,7 +83,8 @@ class Engine:
         return results
 
 
-def _in_source(per_angle: list[Detections], view: View, settings: Settings) -> Detections:
+def in_source(per_angle: list[Detections], view: View, settings: Settings) -> Detections:
+    """One frame's result, from the detections in each of its images."""
     if settings.angles:
         found = Detections.joined(
             [

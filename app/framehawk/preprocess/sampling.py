@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.devices.cpu import inline, kernel
-from framehawk.devices.lanes import load, store
+from framehawk.devices.lanes import Values, load, store
 from framehawk.devices.simd import LANES, gather_pairs
 
 TAP_BITS = 8
@@ -68,18 +68,28 @@ def sample(image: Any, x_tap: Any, y_tap: Any) -> Any:
 
 
 @inline
-def resize_row(image: Any, x_taps: Any, y_tap: Any, blended: Any, pixels: Any) -> None:
-    """`sample` along a row, for the CPU: first down the columns, then across.
+def blend_rows(image: Any, first_tap: Any, last_tap: Any, y_tap: Any, blended: Any) -> None:
+    """The first half of `sample` for a whole row, on the CPU: down the columns between two taps.
 
-    `blended` is uint16 scratch, one longer than the image is wide. `x_taps` and `pixels` must
-    have room for a whole vector past their ends.
+    `blended` is uint16, and one longer than the image is wide.
     """
     top, bottom = tap_pixels(y_tap)
-    first, last = tap_pixels(x_taps[0])[0], tap_pixels(x_taps[-1])[1]
+    first, last = tap_pixels(first_tap)[0], tap_pixels(last_tap)[1]
     upper, lower, span = image[top, first : last + 1], image[bottom, first : last + 1], blended[first:]
     for x in range(len(upper)):
         span[x] = mix(np.int32(upper[x]), np.int32(lower[x]), y_tap)
+
+
+@inline
+def sample_row(blended: Any, x_taps: Values) -> Values:
+    """The second half, for one vector of pixels."""
+    before, after = gather_pairs(blended, x_taps >> TAP_BITS)
+    return to_pixel(mix(before, after, x_taps))
+
+
+@inline
+def resize_row(image: Any, x_taps: Any, y_tap: Any, blended: Any, pixels: Any) -> None:
+    """Both halves. `x_taps` and `pixels` must have room for a whole vector past their ends."""
+    blend_rows(image, x_taps[0], x_taps[-1], y_tap, blended)
     for x in range(0, len(x_taps), LANES):
-        taps = load(x_taps, x)
-        before, after = gather_pairs(blended, taps >> TAP_BITS)
-        store(pixels, x, to_pixel(mix(before, after, taps)))
+        store(pixels, x, sample_row(blended, load(x_taps, x)))

@@ -5,9 +5,9 @@ from functools import lru_cache
 from framehawk.detections import Detections
 from framehawk.detectors import Found
 from framehawk.detectors.cascade.finder import make_finder
-from framehawk.detectors.cascade.plan import Search, Size, level_factors
+from framehawk.detectors.cascade.plan import level_factors
 from framehawk.detectors.cascade.stock import label_of, load_cascade
-from framehawk.detectors.limits import size_limits
+from framehawk.detectors.limits import Search, Size, size_limits
 from framehawk.devices.base import Array, Device, image_size
 from framehawk.settings import Settings
 

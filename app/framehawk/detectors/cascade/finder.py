@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from framehawk.detectors.cascade.marks import FLAT, Marks, marked_boxes
 from framehawk.detectors.cascade.model import Cascade
-from framehawk.detectors.cascade.plan import Plan, Search, make_plan
+from framehawk.detectors.cascade.plan import Plan, make_plan
 from framehawk.detectors.cascade.tables import TileShape
 from framehawk.detectors.grouping import clip_boxes, group_boxes
+from framehawk.detectors.limits import Search
 from framehawk.devices.base import Array, Device
 
 

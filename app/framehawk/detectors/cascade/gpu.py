@@ -187,7 +187,7 @@ def _first_stage(
                 alive = False
                 jit.atomic_add(books, FLAT_COUNTER, 1)
         gains[entry] = gain
-        failed = 0
+        failed = np.int32(0)
         if alive:
             end = np.int32(stages[0, END_TREE])
             alive = (

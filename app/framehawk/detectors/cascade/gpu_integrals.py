@@ -75,10 +75,10 @@ def _integrate(
     for x in range(np.int32(jit.threadIdx.x), width + 1, np.int32(jit.blockDim.x)):
         column = column_offset(x, step, odd_columns)
         source = first_pixel + max(x - 1, 0)
-        total = 0
+        total = np.int32(0)
         integral[column] = 0
         for y in range(height):
-            pixel = np.int32(pixels[source + y * width]) if x > 0 else 0
+            pixel = np.int32(pixels[source + y * width]) if x > 0 else np.int32(0)
             total += pixel * pixel if squared else pixel
             integral[(y + 1) * pitch + column] = total
     jit.syncthreads()
@@ -86,7 +86,7 @@ def _integrate(
     stride = 3 - step
     odd = column_offset(1, step, odd_columns)
     for y in range(np.int32(jit.threadIdx.x) + 1, height + 1, np.int32(jit.blockDim.x)):
-        total = 0
+        total = np.int32(0)
         for pair in range((width + 1) >> 1):
             even = y * pitch + pair * stride
             before = total + integral[even]

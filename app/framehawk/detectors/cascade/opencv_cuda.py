@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from framehawk.detectors.cascade.finder import Objects
 from framehawk.detectors.cascade.model import Cascade
-from framehawk.detectors.cascade.plan import Search, level_factors
+from framehawk.detectors.cascade.plan import level_factors
 from framehawk.detectors.cascade.writer import lbp_xml, old_haar_xml
 from framehawk.detectors.grouping import clip_boxes, group_boxes
+from framehawk.detectors.limits import Search
 from framehawk.devices.base import image_size
 from framehawk.devices.opencv_cuda import cuda, refusal
 
@@ -85,4 +86,4 @@ class OpenCvCudaFinder:
 
     def _at_scale(self, image: Any, factor: float) -> NDArray[np.int32]:
         level = cuda.resize(image, tuple(round(side / factor) for side in image.size()))
-        return np.rint(detect(self._classifier, level) * factor).astype(np.int32)
+        return np.asarray(np.rint(detect(self._classifier, level) * factor), np.int32)

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.detectors.cascade.tables import TileShape
+from framehawk.detectors.limits import Search, Size
 from framehawk.devices.cpu import kernel
 from framehawk.errors import UsageError
 from framehawk.preprocess.sampling import pyramid_taps
-
-Size = tuple[int, int]
 
 MAX_LEVELS = 10_000
 STRIPE_ORIGINS = 32
@@ -20,15 +19,6 @@ STRIPE_ORIGINS = 32
 # Y_TAP index the taps of that pixel.
 IMAGE, LEVEL, X, Y, COLUMNS, ROWS, STEP, X_TAP, Y_TAP = range(9)
 TILE_FIELDS = 9
-
-
-@dataclass(frozen=True)
-class Search:
-    """The sizes to look for, in pixels of the scanned image. A maximum of 0 means no limit."""
-
-    scale_factor: float = 1.1
-    min_wh: Size = (0, 0)
-    max_wh: Size = (0, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +42,7 @@ def level_factors(window_wh: Size, image_wh: Size, search: Search) -> NDArray[np
             )
     factors = np.array(fitting, np.float32)
     windows = np.rint(factors[:, None] * np.array(window_wh, np.float32))
-    largest = search.max_wh if all(search.max_wh) else image_wh
-    allowed = np.asarray(((windows >= search.min_wh) & (windows <= largest)).all(axis=1))
-    if fitting and not allowed.any():
-        allowed[((windows - search.min_wh) ** 2).sum(axis=1).argmin()] = True
-    chosen: NDArray[np.float32] = factors[allowed]
+    chosen: NDArray[np.float32] = factors[search.allows(windows)]
     return chosen
 
 

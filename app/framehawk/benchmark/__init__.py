@@ -1,0 +1,1 @@
+"""`--benchmark`: every available device, and plain OpenCV, on the same frames."""

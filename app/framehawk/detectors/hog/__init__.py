@@ -1,0 +1,1 @@
+"""Histograms of oriented gradients with a linear SVM, as `cv2.HOGDescriptor` computes them."""

@@ -1,0 +1,217 @@
+"""HOG on the CPU: jobs of blocks, then jobs of windows, with SIMD lanes on neighbouring ones."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.detectors.hog.arithmetic import (
+    block_feature,
+    block_start,
+    border_tap,
+    gradient_votes,
+    intensity,
+    normalise,
+    window_scores,
+)
+from framehawk.detectors.hog.model import HogModel
+from framehawk.detectors.hog.plan import (
+    BLOCK_COLUMNS,
+    BLOCK_ROWS,
+    COLUMN,
+    HEIGHT,
+    IMAGE,
+    LAYER,
+    ROW,
+    SCORE_COLUMNS,
+    SCORE_ROWS,
+    WIDTH,
+    WINDOW_COLUMNS,
+    X_TAP,
+    Y_TAP,
+    Plan,
+)
+from framehawk.detectors.hog.tables import (
+    BIAS,
+    BINS,
+    BINS_PER_RADIAN,
+    BLOCK_HEIGHT,
+    BLOCK_LENGTH,
+    BLOCKS_ACROSS,
+    BLOCKS_DOWN,
+    CELLS_ACROSS,
+    CELLS_DOWN,
+    CLIP,
+    GAMMA,
+    PIXEL_PITCH,
+    SPACING_X,
+    SPACING_Y,
+    TILE_BLOCKS,
+    TILE_COLUMNS,
+    Tables,
+    block_columns,
+    build_tables,
+)
+from framehawk.devices.cpu import inline, kernel, next_job, share_out
+from framehawk.devices.lanes import load, select, store, to_float32
+from framehawk.devices.simd import LANES
+from framehawk.preprocess.sampling import blend_rows, sample_row
+
+TILE_ROWS = 12
+
+
+class CpuScorer:
+    def __init__(self, model: HogModel, stride: int) -> None:
+        self._tables = build_tables(model, stride, 32 * (block_columns(model, stride) // 16 + 1))
+        self.tile_wh = int(self._tables.traits[TILE_BLOCKS]), TILE_ROWS
+        self.features = np.zeros(0, np.float32)
+
+    def score(self, images: NDArray[np.uint8], plan: Plan) -> NDArray[np.float32]:
+        if len(self.features) != plan.features:
+            self.features = np.zeros(plan.features, np.float32)
+        scores = np.full((len(plan.score_jobs), SCORE_ROWS, SCORE_COLUMNS), -np.inf, np.float32)
+        share_out(
+            _describe,
+            len(plan.block_jobs),
+            images,
+            plan.block_jobs,
+            plan.layers,
+            plan.taps,
+            self._tables,
+            self.features,
+        )
+        share_out(
+            _score, len(plan.score_jobs), plan.score_jobs, plan.layers, self._tables, self.features, scores
+        )
+        return scores
+
+
+@kernel
+def _describe(
+    ticket: Any, images: Any, jobs: Any, layers: Any, taps: Any, tables: Tables, features: Any
+) -> None:
+    traits = tables.traits
+    pitch, spacing = traits[PIXEL_PITCH], traits[SPACING_Y]
+    most_rows = (TILE_ROWS - 1) * spacing + traits[BLOCK_HEIGHT]
+    x_taps = np.empty(pitch + LANES, np.int32)
+    blended = np.zeros(images.shape[2] + 1, np.uint16)
+    pixels = np.zeros((most_rows + 2) * pitch + LANES, np.float32)
+    votes = np.empty((traits[BINS], most_rows * LANES), np.float32)
+    sums = np.zeros(
+        (TILE_ROWS, traits[CELLS_DOWN] * traits[BINS] * traits[SPACING_X] * traits[TILE_COLUMNS] + LANES),
+        np.float32,
+    )
+    blocks = np.empty(traits[BLOCK_LENGTH] * LANES, np.float32)
+    index = next_job(ticket)
+    while index < len(jobs):
+        job = jobs[index]
+        layer = layers[job[LAYER]]
+        rows = min(TILE_ROWS, layer[BLOCK_ROWS] - job[ROW])
+        columns = min(traits[TILE_BLOCKS], layer[BLOCK_COLUMNS] - job[COLUMN])
+        height = (rows - 1) * spacing + traits[BLOCK_HEIGHT]
+
+        # Taps in the tile's own order make the resize deliver its pixels by phase.
+        left = job[COLUMN] * traits[SPACING_X] - 1
+        x_taps[:] = border_tap(taps, layer[X_TAP], left, layer[WIDTH])
+        for x, offset in enumerate(tables.pixel_offsets):
+            x_taps[offset] = border_tap(taps, layer[X_TAP], left + x, layer[WIDTH])
+        first_tap, last_tap = x_taps.min(), x_taps.max()
+        for y in range(height + 2):
+            y_tap = border_tap(taps, layer[Y_TAP], job[ROW] * spacing + y - 1, layer[HEIGHT])
+            blend_rows(images[layer[IMAGE]], first_tap, last_tap, y_tap, blended)
+            for x in range(0, pitch, LANES):
+                store(pixels, y * pitch + x, intensity(sample_row(blended, load(x_taps, x)), traits[GAMMA]))
+
+        for phase in range(traits[SPACING_X]):
+            for column in range(0, columns + traits[TILE_COLUMNS] - traits[TILE_BLOCKS], LANES):
+                _vote(pixels, phase, column, height, tables, votes)
+                _sum_down(votes, rows, phase * traits[TILE_COLUMNS] + column, tables, sums)
+        for block_row in range(rows):
+            for column in range(0, columns, LANES):
+                _sum_across(sums[block_row], column, tables, blocks)
+                start = block_start(layer, job[ROW] + block_row, job[COLUMN] + column, traits)
+                _keep(blocks, min(LANES, columns - column), features, start, layer[BLOCK_COLUMNS])
+        index = next_job(ticket)
+
+
+@inline
+def _vote(pixels: Any, phase: Any, column: Any, height: Any, tables: Tables, votes: Any) -> None:
+    """Every bin's vote from each pixel down one strip of lanes. Most are zero, but none scatter."""
+    pitch, bins, bins_per_radian = (
+        tables.traits[PIXEL_PITCH],
+        tables.traits[BINS],
+        tables.reals[BINS_PER_RADIAN],
+    )
+    left, middle, right = (
+        tables.pixel_offsets[phase],
+        tables.pixel_offsets[phase + 1],
+        tables.pixel_offsets[phase + 2],
+    )
+    for y in range(height):
+        at = (y + 1) * pitch + column
+        dx = load(pixels, at + right) - load(pixels, at + left)
+        dy = load(pixels, at + pitch + middle) - load(pixels, at - pitch + middle)
+        lower, upper, lower_share, upper_share = gradient_votes(dx, dy, bins, bins_per_radian)
+        for each in range(bins):
+            store(
+                votes[each],
+                y * LANES,
+                select(lower == each, lower_share, select(upper == each, upper_share, 0)),
+            )
+
+
+@inline
+def _sum_down(votes: Any, rows: Any, strip: Any, tables: Tables, sums: Any) -> None:
+    traits = tables.traits
+    bins, width = traits[BINS], traits[SPACING_X] * traits[TILE_COLUMNS]
+    for cell in range(traits[CELLS_DOWN]):
+        span, shares = tables.spans[traits[CELLS_ACROSS] + cell], tables.shares[traits[CELLS_ACROSS] + cell]
+        first, end = np.uint32(span[0]), np.uint32(span[1])
+        for row in range(rows):
+            top = row * traits[SPACING_Y]
+            for each in range(bins):
+                total = to_float32(0)
+                for y in range(first, end):
+                    total += load(votes[each], (top + np.int64(y)) * LANES) * shares[y]
+                store(sums[row], (cell * bins + each) * width + strip, total)
+
+
+@inline
+def _sum_across(sums: Any, column: Any, tables: Tables, blocks: Any) -> None:
+    traits = tables.traits
+    per_cell = traits[CELLS_DOWN] * traits[BINS]
+    for cell in range(traits[CELLS_ACROSS]):
+        for feature in range(per_cell):
+            total = block_feature(
+                sums, column, feature, cell, traits, tables.spans, tables.shares, tables.sum_offsets
+            )
+            store(blocks, (cell * per_cell + feature) * LANES, total)
+    normalise(blocks, 0, LANES, traits[BLOCK_LENGTH], tables.reals[CLIP])
+
+
+@inline
+def _keep(blocks: Any, count: Any, features: Any, start: Any, pitch: Any) -> None:
+    """Copy `count` lanes, and no more: the features beyond belong to another job."""
+    for feature in range(len(blocks) // LANES):
+        if count == LANES:
+            store(features, start + feature * pitch, load(blocks, feature * LANES))
+        else:
+            for lane in range(count):
+                features[start + feature * pitch + lane] = blocks[feature * LANES + lane]
+
+
+@kernel
+def _score(ticket: Any, jobs: Any, layers: Any, tables: Tables, features: Any, scores: Any) -> None:
+    traits = tables.traits
+    blocks = traits[BLOCKS_ACROSS] * traits[BLOCKS_DOWN]
+    index = next_job(ticket)
+    while index < len(jobs):
+        job = jobs[index]
+        layer = layers[job[LAYER]]
+        for column in range(0, min(SCORE_COLUMNS, layer[WINDOW_COLUMNS] - job[COLUMN]), LANES):
+            four = window_scores(
+                features, layer, job[ROW], job[COLUMN] + column, traits, tables.svm, 0, blocks, 1
+            )
+            for row in range(SCORE_ROWS):
+                store(scores[index, row], column, four[row] + tables.reals[BIAS])
+        index = next_job(ticket)

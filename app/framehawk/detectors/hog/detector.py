@@ -1,0 +1,82 @@
+"""HOG as the pipeline's detector: settings in, labelled detections out."""
+
+from functools import lru_cache, partial
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.detections import Detections
+from framehawk.detectors import Found
+from framehawk.detectors.grouping import clip_boxes, group_boxes
+from framehawk.detectors.hog.model import HogModel, load_model
+from framehawk.detectors.hog.plan import Plan, hits_of, make_plan
+from framehawk.detectors.limits import Search, size_limits
+from framehawk.devices.base import Array, Device, image_size
+from framehawk.settings import Settings
+
+SCALE_FACTOR = 1.05
+MIN_NEIGHBORS = 2
+
+
+class Windows(Protocol):
+    def hits(self, images: Array, search: Search, threshold: float) -> list[tuple[Any, Any]]:
+        """For each image, the boxes and margins of the windows that reach `threshold`."""
+
+
+class Scorer(Protocol):
+    tile_wh: tuple[int, int]
+
+    def score(self, images: Array, plan: Plan) -> NDArray[np.float32]: ...
+
+
+class ScoredWindows:
+    def __init__(self, model: HogModel, stride: int, scorer: Scorer) -> None:
+        self._model = model
+        self._stride = stride
+        self._scorer = scorer
+        self._plan_for = lru_cache(maxsize=1)(
+            partial(make_plan, model, stride=stride, tile_wh=scorer.tile_wh)
+        )
+
+    def hits(self, images: Array, search: Search, threshold: float) -> list[tuple[Any, Any]]:
+        plan = self._plan_for(images.shape, search)
+        boxes, margins, numbers = hits_of(
+            self._scorer.score(images, plan), plan, self._model, self._stride, threshold
+        )
+        return [(boxes[numbers == image], margins[numbers == image]) for image in range(len(images))]
+
+
+def make_windows(model: HogModel, stride: int, device: Device) -> Windows:
+    if device.name == "opencv-cuda":
+        from framehawk.detectors.hog.opencv_cuda import OpenCvCudaWindows
+
+        return OpenCvCudaWindows(model, stride)
+    if device.name == "gpu":
+        from framehawk.detectors.hog.gpu import GpuScorer
+
+        return ScoredWindows(model, stride, GpuScorer(model, stride, device))
+    from framehawk.detectors.hog.cpu import CpuScorer
+
+    return ScoredWindows(model, stride, CpuScorer(model, stride))
+
+
+class HogDetector:
+    def __init__(self, settings: Settings, device: Device) -> None:
+        self._model = load_model(settings.svm)
+        self._windows = make_windows(self._model, settings.stride, device)
+
+    def detect(self, images: Array, settings: Settings) -> Found:
+        search = Search(settings.scale_factor or SCALE_FACTOR, *size_limits(settings, self._model.window_wh))
+        found = []
+        for boxes, margins in self._windows.hits(images, search, settings.hit_threshold):
+            boxes, margins = group_boxes(boxes, settings.neighbours(MIN_NEIGHBORS), margins)
+            found.append(
+                Detections.of_one_class(
+                    clip_boxes(boxes, image_size(images)), margins, self._model.label, "margin"
+                )
+            )
+        return Found(found)
+
+
+create = HogDetector

@@ -1,0 +1,113 @@
+"""Times three GPU jobs: a file to JSONL, the any-angle search, and the heaviest preprocessing.
+
+    python benchmarks/gpu_pipeline.py IMAGE
+
+IMAGE is panned across to make the 1080p H.264 file, and reduced for the any-angle search.
+"""
+
+import json
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import av
+import cv2
+import numpy as np
+
+import framehawk
+from detectors import cuda_rival, milliseconds, ours
+from framehawk.devices import availability, open_device
+from framehawk.frame import ArrayPicture
+from framehawk.pipeline.engine import Engine
+from framehawk.preprocess.frames import Preprocessor
+from framehawk.settings import Settings
+from framehawk.view import View
+
+CLIP_FRAMES = 120
+REPEATS = 25
+RIVAL_FRAMES = 200
+
+
+def write_clip(path, image):
+    """The same stretch of packets again and again, as encoding all of them would take minutes."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(
+            "libx264", rate=30, width=1920, height=1080, options={"preset": "veryfast"}
+        )
+        packets = []
+        for index in range(CLIP_FRAMES):
+            frame = av.VideoFrame.from_ndarray(np.roll(image, 3 * index, axis=1), format="gray")
+            frame.pts = index
+            packets += stream.encode(frame)
+        packets += stream.encode()
+        for repeat in range(REPEATS):
+            for original in packets:
+                packet = av.Packet(bytes(original))
+                packet.stream, packet.time_base, packet.is_keyframe = (
+                    stream,
+                    original.time_base,
+                    original.is_keyframe,
+                )
+                packet.pts, packet.dts = (
+                    stamp + repeat * CLIP_FRAMES for stamp in (original.pts, original.dts)
+                )
+                container.mux(packet)
+
+
+def serial_cuda_loop(clip, output):
+    detect = cuda_rival(Settings(), from_bgr=True)
+    with av.open(str(clip)) as container, output.open("w") as lines:
+        container.streams.video[0].thread_type = "AUTO"
+        for index, frame in zip(range(RIVAL_FRAMES + 1), container.decode(video=0), strict=False):
+            print(
+                json.dumps({"frame": index, "boxes": detect(frame.to_ndarray(format="bgr24")).tolist()}),
+                file=lines,
+            )
+            if index == 0:
+                started = perf_counter()
+    return RIVAL_FRAMES / (perf_counter() - started)
+
+
+def file_to_jsonl(clip, output, **options):
+    """From the tenth frame, when every engine has started."""
+    for result in framehawk.run(clip, device="gpu", output=output, force=True, **options):
+        if result.frame.index == 9:
+            started = perf_counter()
+    return (CLIP_FRAMES * REPEATS - 10) / (perf_counter() - started)
+
+
+def preprocessing_ms(image):
+    """The replayed steps, upload included, without the copy into pinned memory."""
+    device, settings = open_device("gpu"), Settings(spin=True, scale=0.9, blur=15)
+    preprocess = Preprocessor(device, colour=False)
+    with device.active():
+        preprocess([ArrayPicture(image)], [View.of(image.shape[::-1], settings, 30)], settings)
+        samples = []
+        for _ in range(200):
+            device.wait()
+            started = perf_counter()
+            preprocess._program._produce()
+            device.wait()
+            samples.append(perf_counter() - started)
+    return 1000 * median(samples)
+
+
+def main():
+    image = cv2.resize(cv2.imread(sys.argv[1], cv2.IMREAD_GRAYSCALE), (1920, 1080))
+    print(availability("gpu").detail, "and", availability("cpu").detail)
+    with tempfile.TemporaryDirectory() as folder:
+        clip, output = Path(folder, "clip.mp4"), Path(folder, "out.jsonl")
+        write_clip(clip, image)
+        rate, rival = file_to_jsonl(clip, output), serial_cuda_loop(clip, output)
+    print(f"1080p H.264 to JSONL: {rate:.0f} frames/s; serial cv2.cuda loop {rival:.0f}; {rate / rival:.1f}x")
+    small = cv2.resize(image, (640, 480), interpolation=cv2.INTER_AREA)
+    sweep = partial(ours, Engine("gpu"), Settings(angles="0:360:15", min_size=30, max_size=34))
+    print(f"24 angles, 640x480, 30 to 34 px: {1000 / milliseconds(sweep, [small], 1):.0f} frames/s")
+    print(f"Upload, rotate, resize by 0.9 and blur with sigma 15 at 1080p: {preprocessing_ms(image):.3f} ms")
+
+
+if __name__ == "__main__":
+    main()
