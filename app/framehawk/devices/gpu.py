@@ -108,7 +108,11 @@ class GpuDevice(Device):
         return Mirrored(_pinned(shape, dtype), self.empty(shape, dtype))
 
     def upload(self, inbox: Mirrored) -> None:
-        inbox.device.data.copy_from_host_async(inbox.host.ctypes.data, inbox.host.nbytes, self.stream)
+        # CuPy's own copy refuses to be recorded in a graph, not knowing that the source stays pinned.
+        runtime, host = cupy.cuda.runtime, inbox.host
+        runtime.memcpyAsync(
+            inbox.device.data.ptr, host.ctypes.data, host.nbytes, runtime.memcpyHostToDevice, self.stream.ptr
+        )
 
     def outbox(self, shape: tuple[int, ...], dtype: DTypeLike) -> Mirrored:
         # Kernels write straight to pinned memory, so results travel while the rest still runs.
