@@ -10,6 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from framehawk.settings.job import SourceOptions
+
 HEADLESS = "run without a window: add --headless or -o FILE"
 DISPLAY_VARIABLES = {"wayland": "WAYLAND_DISPLAY", "xcb": "DISPLAY"}
 
@@ -31,14 +33,16 @@ def display_problem() -> str | None:
     return problem
 
 
-def open_window(source: str | None, given: dict[str, Any]) -> int:
+def open_window(
+    source: str | None, given: dict[str, Any], source_options: SourceOptions | None = None
+) -> int:
     """Show the window until it is closed, and return the exit status.
 
     `source` None plays a demo clip. `given` holds only the options that the user typed.
     """
     from framehawk.gui.application import run
 
-    return run(source, given)
+    return run(source, given, source_options)
 
 
 def _platform_problem(platform: str, plugins: Path) -> str | None:

@@ -1,0 +1,108 @@
+"""Runs the whole file through the present settings, as the command line would."""
+
+import threading
+from concurrent.futures import Future
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QProgressBar, QVBoxLayout, QWidget
+
+from framehawk.errors import SourceError
+from framehawk.gui.session import Session
+from framehawk.settings.job import BatchOptions, JobOptions
+from framehawk.sources.base import clock_text
+
+if TYPE_CHECKING:
+    from framehawk.pipeline.summary import Summary
+
+POLL = 0.1  # seconds
+STEPS = 1000
+MOST_STRETCHES = 5
+
+
+class ExportDialog(QDialog):
+    """Closing it stops the work, and what has been written stays valid."""
+
+    def __init__(self, parent: QWidget, session: Session, path: Path) -> None:
+        super().__init__(parent)
+        self._session, self._path = session, path
+        self._summary: Summary | None = None
+        self._cancelled = threading.Event()
+        self._started = monotonic()
+        self._total = session.frame_total
+        self.setWindowTitle("Export")
+        self.setMinimumWidth(420)
+        self._status = QLabel("Warming up…")
+        self._bar = QProgressBar(maximum=0, textVisible=False)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.rejected.connect(self.reject)
+        column = QVBoxLayout(self)
+        for widget in (
+            QLabel(f"Writing {path.name}", textFormat=Qt.TextFormat.PlainText),
+            self._bar,
+            self._status,
+            buttons,
+        ):
+            column.addWidget(widget)
+        session.playback.pause()  # leaves the cores to the export
+        session.ticked.connect(self._show_progress)
+        session.closing.connect(self.reject)
+        self._request = session.spec, session.settings
+        session.in_background(self._work, self._ended, writes=True)
+
+    def reject(self) -> None:
+        self._cancelled.set()
+        self._status.setText("Finishing the file…")
+
+    def _work(self) -> "Summary":
+        from framehawk.batch import Batch
+        from framehawk.pipeline.job import plan
+
+        spec, settings = self._request
+        # The file dialog has asked about replacing this very file, and no other.
+        options = JobOptions(output=(str(self._path),), force=self._path.exists())
+        jobs = plan([spec], settings, options)
+        if any(target.path != self._path for target in jobs[0].targets):
+            jobs = plan([spec], settings, JobOptions(output=options.output))
+        with Batch(jobs, BatchOptions()) as batch:
+            self._summary = summary = batch.summaries[0]
+            batch.start()
+            while not batch.wait(POLL) and not self._cancelled.is_set():
+                pass
+        if summary.error:
+            raise SourceError(summary.error)
+        return summary
+
+    def _show_progress(self) -> None:
+        frames = self._summary.frames if self._summary else 0
+        if not frames:
+            self._started = monotonic()
+        elif not self._cancelled.is_set():
+            rate = frames / (monotonic() - self._started)
+            text = f"{frames} frames, {rate:.0f} a second"
+            if self._total:
+                self._bar.setMaximum(STEPS)
+                self._bar.setValue(min(STEPS * frames // self._total, STEPS))
+                text += f", {clock_text(max(self._total - frames, 0) / rate)[:-3]} left"
+            self._status.setText(text)
+
+    def _ended(self, done: "Future[Summary]") -> None:
+        session = self._session
+        self.accept()
+        self.deleteLater()
+        if summary := session.outcome(done):
+            news = f"Exported {summary.frames} frames to {self._path}"
+            if not summary.finished:
+                news = f"Cancelled. {news}" if summary.frames else "Cancelled before anything was written"
+            checks = [
+                f"Check {clock_text(start)} to {clock_text(end)}: {why}."
+                for start, end, why in summary.to_check
+            ]
+            if len(checks) > MOST_STRETCHES:
+                checks[MOST_STRETCHES:] = [
+                    f"There are {len(checks) - MOST_STRETCHES} more; the command line lists all."
+                ]
+            notes = summary.warnings() + checks
+            (session.warned if notes else session.told).emit("\n".join([news, *notes]))

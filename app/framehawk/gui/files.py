@@ -1,0 +1,100 @@
+"""Choosing sources, and saving snapshots, recordings and exports."""
+
+from concurrent.futures import Future
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import platformdirs
+from PySide6.QtWidgets import QFileDialog, QInputDialog
+
+from framehawk.gui.export import ExportDialog
+from framehawk.outputs import open_writer
+from framehawk.outputs.names import frame_digits
+from framehawk.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_file, is_url, stem_of
+
+if TYPE_CHECKING:
+    from framehawk.gui.window import Window
+
+EXPORT_KINDS = {
+    "Annotated video (*.mp4 *.mkv *.avi)": ".mp4",
+    "JSON Lines (*.jsonl)": ".jsonl",
+    "Table (*.csv)": ".csv",
+    "COCO (*.json)": ".json",
+    "MOT (*.txt)": ".txt",
+    "Annotated pictures (*.png *.jpg)": ".png",
+}
+
+
+def ask_for_file(window: "Window") -> None:
+    suffixes = sorted(IMAGE_SUFFIXES | VIDEO_SUFFIXES)
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in suffixes)
+    kinds = f"Videos and images ({patterns});;All files (*)"
+    hide_patterns = QFileDialog.Option.HideNameFilterDetails
+    if path := QFileDialog.getOpenFileName(window, "Open", _folder(window), kinds, options=hide_patterns)[0]:
+        window.session.open(path)
+
+
+def ask_for_url(window: "Window") -> None:
+    prompt = "The address of a stream or video, such as rtsp://user:password@camera.local/stream"
+    url, accepted = QInputDialog.getText(window, "Open a URL", prompt)
+    if accepted and is_url(url.strip()):
+        window.session.open(url.strip())
+    elif accepted:
+        window.session.warned.emit("A URL begins with its protocol, such as rtsp:// or https://.")
+
+
+def snapshot(window: "Window") -> None:
+    session = window.session
+    if not (session.scene and (result := session.scene.shown.result)):
+        session.warned.emit("No snapshot was taken, as this frame has not been through the detector.")
+        return
+    shown, stem = session.scene.shown, f"{stem_of(session.spec)}_{frame_digits(result.frame.index)}"
+
+    def write() -> Path:
+        from framehawk.outputs.base import Context
+
+        path = _unused(platformdirs.user_pictures_path(), stem, ".png")
+        with open_writer(path, Context(shown.settings, shown.source)) as writer:
+            writer.write(result)
+        return path
+
+    def written(done: "Future[Path]") -> None:
+        if path := session.outcome(done):
+            session.told.emit(f"Saved {path}")
+
+    session.in_background(write, written, writes=True)
+
+
+def record(window: "Window") -> None:
+    session = window.session
+    if session.player.recorder:
+        session.stop_recording()
+    else:
+        session.player.record(_unused(platformdirs.user_videos_path(), stem_of(session.spec), ".mp4"))
+
+
+def export(window: "Window") -> None:
+    session = window.session
+    dialog = QFileDialog(window, "Export the whole file", _folder(window))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(list(EXPORT_KINDS))
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(EXPORT_KINDS[kind]))
+    if session.source and session.source.is_still:
+        dialog.selectNameFilter(list(EXPORT_KINDS)[-1])
+    dialog.setDefaultSuffix(EXPORT_KINDS[dialog.selectedNameFilter()])
+    dialog.selectFile(f"{stem_of(session.spec)}-detected")
+    dialog.fileSelected.connect(lambda name: ExportDialog(window, session, Path(name)).open())
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+
+
+def _folder(window: "Window") -> str:
+    recent = next(filter(is_file, window.memory.recent), None)
+    return str(Path(recent).parent if recent else Path.cwd())
+
+
+def _unused(folder: Path, stem: str, suffix: str) -> Path:
+    stem = stem.replace("{", "(").replace("}", ")")  # braces mean something in an output's name
+    paths = (folder / "Framehawk" / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    return next(path for path in paths if not path.exists())

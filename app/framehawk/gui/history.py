@@ -1,0 +1,78 @@
+"""What has been seen so far: times for the overlay and the plot, and marks for the timeline."""
+
+from collections import deque
+from dataclasses import replace
+from itertools import takewhile
+from statistics import median
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from framehawk.pipeline.live import Shown
+from framehawk.result import Timings
+from framehawk.sources.base import Source
+
+SAMPLES = 120
+TYPICAL_OF = 15  # samples
+MARKS = 2048
+RATE_SECONDS = 1.5
+
+
+class Sample(NamedTuple):
+    device: str
+    stages: tuple[float, float, float]  # seconds to decode, preprocess and detect
+
+
+def frame_total(source: Source) -> int | None:
+    """The number of frames, or else an estimate from the duration."""
+    if source.is_live or source.frame_count or not (source.duration and source.fps):
+        return source.frame_count
+    return max(round(source.duration * source.fps), 1)
+
+
+class History:
+    """One thread adds; any may read."""
+
+    def __init__(self) -> None:
+        self.samples: tuple[Sample, ...] = ()
+        self.marks = np.zeros(0, bool)  # for equal parts of the source: whether anything was found
+        self._before: Shown | None = None
+        self._shown_at: deque[float] = deque(maxlen=500)
+
+    def add(self, shown: Shown) -> None:
+        before, self._before = self._before, shown
+        total = frame_total(shown.source) or 0
+        if before is None or before.source is not shown.source or not _finds_the_same(before, shown):
+            self.marks = np.zeros(min(total, MARKS), bool)
+        if shown.result is None or (before and before.result is shown.result):
+            return
+        timings = shown.result.timings
+        sample = Sample(shown.result.device, (timings.decode, timings.preprocess, timings.detect))
+        self.samples = (*self.samples[1 - SAMPLES :], sample)
+        if shown.result.detections and shown.frame.index < total:
+            self.marks[shown.frame.index * len(self.marks) // total] = True
+
+    def typical(self, device: str) -> Timings | None:
+        """Medians over the latest frames, since that device took over."""
+        latest = takewhile(lambda each: each.device == device, self.samples[::-1][:TYPICAL_OF])
+        rows = [each.stages for each in latest]
+        return Timings(*map(median, zip(*rows, strict=True))) if rows else None
+
+    def count_shown(self) -> None:
+        """From the window's thread, for each new frame that it paints."""
+        self._shown_at.append(perf_counter())
+
+    def shown_per_second(self) -> float:
+        now = perf_counter()
+        times = [time for time in self._shown_at if now - time < RATE_SECONDS]
+        if len(times) < 2:  # a detector may take longer than that for one frame
+            times = [*list(self._shown_at)[-2:-1], now]
+        return (len(times) - 1) / (times[-1] - times[0]) if times[-1] > times[0] else 0.0
+
+
+def _finds_the_same(one: Shown, other: Shown) -> bool:
+    return (
+        one.settings is other.settings
+        or replace(one.settings, device=other.settings.device) == other.settings
+    )

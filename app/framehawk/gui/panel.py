@@ -1,0 +1,114 @@
+"""The settings panel, made from the declared options."""
+
+import html
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPalette
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from framehawk.gui.editors import editor_for
+from framehawk.gui.overlay import DETECTOR_TITLES, sized
+from framehawk.gui.session import Session
+from framehawk.settings import Settings
+from framehawk.settings.declare import Option, declared_options
+from framehawk.settings.kinds import Flag
+
+HEADLESS_ONLY = ("batch",)
+TITLES = {"svm": "SVM", "largest": "Largest only", "tensorrt": "TensorRT", "nms": "NMS"}
+
+
+def _detectors_of(group: str) -> set[str]:
+    """Those that the group's title names; none for a group that serves all."""
+    return {name for name, title in DETECTOR_TITLES.items() if title in group}
+
+
+class Panel(QWidget):
+    """Shows the groups that the chosen detector uses. Every change applies at once."""
+
+    def __init__(self, session: Session, buttons: Sequence[tuple[str, QAction]]) -> None:
+        super().__init__()
+        self._session = session
+        self.editors: dict[str, Any] = {}
+        self._rows: dict[str, list[QWidget]] = {}
+        sheet = QWidget()
+        self._form = QFormLayout(sheet)
+        self._form.setContentsMargins(10, 0, 10, 8)
+        self._form.setVerticalSpacing(4)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        options = [each for each in declared_options(Settings).values() if each.name not in HEADLESS_ONLY]
+        first, *groups = dict.fromkeys(each.group for each in options)
+        for group in (
+            first,
+            *sorted(groups, key=lambda group: len(_detectors_of(group)) or len(DETECTOR_TITLES)),
+        ):
+            self._add_group(group, [each for each in options if each.group == group])
+
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(sheet)
+        row = QHBoxLayout()
+        row.setContentsMargins(10, 6, 10, 6)
+        for text, action in buttons:
+            button = QPushButton(text)
+            button.setToolTip(action.toolTip())
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            button.clicked.connect(action.trigger)
+            row.addWidget(button, len(text))
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(scroller)
+        column.addLayout(row)
+        session.changed.connect(self._show_settings)
+        self._show_settings()
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, 600)
+
+    def _add_group(self, group: str, options: list[Option]) -> None:
+        heading = QLabel(group.upper())
+        heading.setFont(sized(self.font(), 0.82, bold=True))
+        heading.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        heading.setContentsMargins(0, 9, 0, 1)
+        self._form.addRow(heading)
+        self._rows[group] = [heading]
+        for option in options:
+            editor = self.editors[option.name] = editor_for(option, partial(self._commit, option.name))
+            title = TITLES.get(option.name, option.name.replace("_", " ").capitalize())
+            label = QLabel(title)
+            usage = option.flag if isinstance(option.kind, Flag) else f"{option.flag} {option.kind.metavar}"
+            for widget in (label, editor):
+                widget.setToolTip(f"<p>{html.escape(option.help)}</p><code>{html.escape(usage)}</code>")
+            editor.setAccessibleName(title)
+            self._form.addRow(label, editor)
+            self._rows[group].append(editor)
+
+    def _commit(self, name: str, value: Any) -> None:
+        self._session.change(**{name: value})
+
+    def _show_settings(self) -> None:
+        settings = self._session.settings
+        in_use = {settings.detector_name}
+        if settings.anonymize and not settings.detector:
+            in_use.add("maskrcnn")
+        for group, widgets in self._rows.items():
+            is_wanted = not _detectors_of(group) or bool(_detectors_of(group) & in_use)
+            if widgets[0].isHidden() == is_wanted or not is_wanted:
+                for widget in widgets:
+                    self._form.setRowVisible(widget, is_wanted)
+        for name, editor in self.editors.items():
+            editor.show_value(getattr(settings, name))

@@ -1,0 +1,111 @@
+"""Turns a frame into the image on screen. This runs off the window's thread."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from framehawk.detections import Detections
+from framehawk.masks import paste
+from framehawk.outputs.drawing import MASK_OPACITY, Colour, colour_of
+from framehawk.pipeline.live import Shown
+
+Affine = NDArray[np.float64]  # 2x3, for coordinates that count pixel edges
+
+
+class Viewport(NamedTuple):
+    width: int  # device pixels
+    height: int
+    zoom: float = 1.0  # 1 fits the whole picture
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The picture as it is laid out: turned as the detector saw it, unless that was at several angles."""
+
+    shown: Shown
+    image: QImage  # stretches over `size_wh`, with the masks blended in
+    size_wh: tuple[float, float]
+    from_source: Affine
+    viewport: Viewport  # that the image's resolution was chosen for
+
+
+def render(shown: Shown, viewport: Viewport) -> Scene:
+    result = shown.result
+    size_wh: tuple[float, float]
+    if result and result.view.is_turned and (result.seen is not None or len(result.view.angles) == 1):
+        size_wh = result.view.canvas_wh
+        from_source = np.asarray(cv2.invertAffineTransform(result.view.canvas_to_source()[0]), np.float64)
+    else:
+        (width, height), aspect = shown.frame.picture.size_wh, float(shown.source.pixel_aspect)
+        size_wh, from_source = (width * aspect, height), np.array([[aspect, 0, 0], [0, 1, 0]], np.float64)
+
+    # Fitted, the window only copies the image. Zoomed in, the source's own pixels are enough.
+    fit = min(viewport.width / size_wh[0], viewport.height / size_wh[1])
+    density = fit if viewport.zoom == 1 else min(fit * viewport.zoom, 1.0)
+    image_wh = max(round(size_wh[0] * density), 1), max(round(size_wh[1] * density), 1)
+    to_image = from_source * np.divide(image_wh, size_wh)[:, None]
+    if result and result.seen is not None:
+        pixels = _resized(result.seen, image_wh, cv2.INTER_NEAREST_EXACT)
+    elif result and result.view.is_turned and len(result.view.angles) == 1:
+        pixels = _warped(shown.frame.image, to_image, image_wh)
+    else:
+        pixels = _resized(shown.frame.image, image_wh, cv2.INTER_LINEAR)
+    image = _as_qimage(pixels)
+    if result and result.detections.box_masks is not None:
+        _blend_masks(image, result.detections, to_image)
+    return Scene(shown, image, size_wh, from_source, viewport)
+
+
+def moved(points: NDArray[Any], matrix: Affine) -> NDArray[np.float64]:
+    return np.asarray(points @ matrix[:, :2].T + matrix[:, 2], np.float64)
+
+
+def qcolour(colour: Colour, opacity: float = 1.0) -> QColor:
+    blue, green, red = colour
+    return QColor(red, green, blue, round(255 * opacity))
+
+
+def _resized(pixels: NDArray[Any], size_wh: tuple[int, int], enlarging: int) -> NDArray[Any]:
+    # Halving first is far quicker than one area filter at an odd ratio, and aliases as little.
+    while pixels.shape[1] >= 2 * size_wh[0] and pixels.shape[0] >= 2 * size_wh[1]:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    if pixels.shape[1::-1] == size_wh:
+        return pixels
+    return cv2.resize(
+        pixels, size_wh, interpolation=enlarging if pixels.shape[1] < size_wh[0] else cv2.INTER_LINEAR
+    )
+
+
+def _warped(pixels: NDArray[Any], to_image: Affine, image_wh: tuple[int, int]) -> NDArray[Any]:
+    source_wh = pixels.shape[1::-1]
+    shrink = min(math.hypot(*to_image[0, :2]), 1)
+    small_wh = max(round(source_wh[0] * shrink), 1), max(round(source_wh[1] * shrink), 1)
+    matrix = to_image * [*np.divide(source_wh, small_wh), 1]
+    matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixel centres
+    return cv2.warpAffine(_resized(pixels, small_wh, cv2.INTER_LINEAR), matrix, image_wh)
+
+
+def _as_qimage(pixels: NDArray[Any]) -> QImage:
+    height, width = pixels.shape[:2]
+    image = QImage(width, height, QImage.Format.Format_RGB32)
+    memory = np.frombuffer(image.bits(), np.uint8).reshape(height, width, 4)
+    cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGRA if pixels.ndim == 2 else cv2.COLOR_BGR2BGRA, memory)
+    return image
+
+
+def _blend_masks(image: QImage, found: Detections, to_image: Affine) -> None:
+    """Pasted at the image's own resolution, so their edges stay smooth when a small video is enlarged."""
+    placed = replace(found, polygon=moved(found.corners, to_image).astype(np.float32))
+    with QPainter(image) as painter:
+        for row in range(len(found)):
+            left, top, mask = paste(placed, row, (image.width(), image.height()))
+            if mask.size:
+                height, width = mask.shape
+                patch = QImage(mask.view(np.uint8).data, width, height, width, QImage.Format.Format_Indexed8)
+                patch.setColorTable([0, qcolour(colour_of(found, row), MASK_OPACITY).rgba()])
+                painter.drawImage(left, top, patch)

@@ -1,0 +1,48 @@
+"""Reads a file's frames by number, in any order."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from framehawk.frame import Frame
+from framehawk.sources.base import Source
+
+KEPT_PIXELS = 40_000_000  # twenty 1080p frames
+KEPT_FRAMES = 120
+
+
+class Cursor:
+    """Keeps the latest frames, so that pausing and stepping back rarely need a seek."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._frames: Iterator[Frame] = iter(())
+        self._kept: deque[Frame] = deque()
+
+    def at(self, index: int) -> Frame | None:
+        """That frame, or after damage the next readable one; None past the end."""
+        kept = self._kept
+        if not kept or not kept[0].index <= index <= kept[-1].index + 1:
+            kept.clear()
+            self._frames = self._source.frames(index)
+        elif index <= kept[-1].index:
+            return next(frame for frame in kept if frame.index >= index)
+        return self._read()
+
+    def last_before(self, index: int) -> Frame | None:
+        """The file's last frame, given a number past it. Headers can promise too many."""
+        reach = 1
+        while index > 0 and not self._kept:
+            index, reach = max(index - reach, 0), reach * 2
+            self.at(index)
+        while self._read():
+            pass
+        return self._kept[-1] if self._kept else None
+
+    def _read(self) -> Frame | None:
+        frame = next(self._frames, None)
+        if frame:
+            self._kept.append(frame)
+            width, height = frame.picture.size_wh
+            while len(self._kept) > min(max(KEPT_PIXELS // (width * height), 4), KEPT_FRAMES):
+                self._kept.popleft()
+        return frame
