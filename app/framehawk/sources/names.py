@@ -63,7 +63,8 @@ def spec_text(spec: Spec) -> str:
 def public_name(spec: str) -> str:
     """The name to show and store: a URL loses its user, password and tokens."""
     if is_url(spec):
-        return _SECRET_PARAMETER.sub(r"\1***", re.sub(r"://.*@", "://", spec, flags=re.DOTALL))
+        name = _SECRET_PARAMETER.sub(r"\1***", re.sub(r"^([^:]*://)[^/?#]*@", r"\1", spec))
+        return re.sub(r"://.*@", "://", name, flags=re.DOTALL)  # people type / and # in passwords, too
     return f"camera {spec}" if is_camera(spec) else spec
 
 

@@ -14,6 +14,7 @@ from framehawk.sources.container import reason_of
 Packet: TypeAlias = "av.Packet[Any]"
 AVI_CHUNK_HEADER = 8  # bytes
 MATROSKA_OVERHEAD = 1024  # more bytes than this between two packets were skipped as unreadable
+SUSPECT_PACKETS = 2  # a parser may flag a packet this far ahead of the fault
 END_TOLERANCE = 0.5  # seconds
 
 CUT_SHORT = "the file is cut short"
@@ -43,32 +44,45 @@ class Packets:
         """The video's packets, from wherever the container stands."""
         next_entry = 0 if from_start else None
         last: dict[int, Packet] = {}  # by stream
-        reached_byte = 0
+        self._reached_byte = self._suspicion = 0
         try:
             for packet in self._container.demux():
                 if not packet.size:
                     continue
-                last[packet.stream_index] = packet
-                if self._format == "matroska" and packet.pos is not None:
-                    if reached_byte and packet.pos - reached_byte > MATROSKA_OVERHEAD + packet.size // 2:
-                        self._report(FRAMES_LOST, None)
-                    # Laced packets share one position.
-                    reached_byte = max(reached_byte, packet.pos) + _stored_size(packet)
+                before, last[packet.stream_index] = last.get(packet.stream_index), packet
+                if self._format == "matroska":
+                    self._follow_bytes(packet)
                 if packet.stream_index != self._stream.index:
                     continue
                 if self._positions:
                     next_entry = self._follow_index(packet, next_entry)
-                if packet.is_corrupt:
-                    self._report(FRAMES_LOST, packet.dts)
-                    if self._format != "mpegts":  # elsewhere it is the stump at a cut
-                        continue
-                yield packet
+                if before is not None and (before.is_corrupt or self._suspicion):
+                    self._follow_corruption(before, packet)
+                # In a transport stream a corrupt packet may have a hole; elsewhere it is the stump at a cut.
+                if not packet.is_corrupt or self._format == "mpegts":
+                    yield packet
         except av.FFmpegError as error:
             self._report(f"reading stopped, as {reason_of(error)},", None)
             return
         if last and self._ends_early(last, next_entry):
             video = last.get(self._stream.index)
-            self._report(CUT_SHORT, video.dts if video else None)
+            self._report(CUT_SHORT, None if video is None else video.dts)
+
+    def _follow_bytes(self, packet: Packet) -> None:
+        if packet.pos is None:
+            return
+        if self._reached_byte and packet.pos - self._reached_byte > MATROSKA_OVERHEAD + packet.size // 2:
+            self._report(FRAMES_LOST, None)
+        # Laced packets share one position.
+        self._reached_byte = max(self._reached_byte, packet.pos) + _stored_size(packet)
+
+    def _follow_corruption(self, before: Packet, packet: Packet) -> None:
+        """A transport stream is also flagged where recordings were joined; a loss skips time too."""
+        if self._format == "mpegts":
+            self._suspicion = SUSPECT_PACKETS if before.is_corrupt else self._suspicion - 1
+            if (packet.dts or 0) - (before.dts or 0) <= 1.5 * (before.duration or 0):
+                return
+        self._report(FRAMES_LOST, before.dts)
 
     def _follow_index(self, packet: Packet, expected: int | None) -> int | None:
         """An AVI's packets are timed by counting them, so a lost one would shift all that follow."""

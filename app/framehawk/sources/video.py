@@ -31,6 +31,7 @@ NEAR_FRAMES = 60  # are decoded sooner than the packets are scanned
 SEEK_LEADS = (0, 1, 4, 16, 64)  # seconds; some containers land after the point asked for
 HIDDEN_FRAME_CODECS = ("vp8", "theora", "wmv3", "vc1")
 PLACEHOLDER_BYTES = 20  # an MPEG-4 packet this small may hold no frame
+UNFINISHED_AVI_COUNT = 2**30  # stands in the header until the writer knows better
 MOST_DAMAGE_NOTES = 100
 
 
@@ -103,14 +104,13 @@ class VideoFile(Source):
         self._orientation = Orientation.of(first)
         aspect = Fraction(stream.sample_aspect_ratio or 1)
         self.pixel_aspect = 1 / aspect if self._orientation.transposed else aspect
-        if stream.frames:
+        if 0 < stream.frames < UNFINISHED_AVI_COUNT:
             # An AVI's header also counts the empty frames that pad its timeline.
             indexed = sum(not entry.is_discard for entry in stream.index_entries)
             self.frame_count = indexed if indexed > PROBED_FRAMES else stream.frames
-        if stream.duration:
-            self.duration = float(stream.duration * self._tick)
-        elif container.duration:
-            self.duration = container.duration / av.time_base
+        if stream.frames < UNFINISHED_AVI_COUNT:
+            overall = (container.duration or 0) / av.time_base
+            self.duration = float((stream.duration or 0) * self._tick) or overall or None
         if container.streams.audio:
             origin = stream.start_time or 0 if self._packets.is_avi else self._stamps[0]
             self.sound = Sound(self._location, float(origin * self._tick))

@@ -1,0 +1,90 @@
+"""Makes small videos for tests. Each frame shows its own number as a row of eight bars."""
+
+from fractions import Fraction
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+
+from footage import FACES, bgr_frame
+
+SOUND_RATE = 48_000
+
+
+def numbered(number, size_wh=(64, 48)):
+    bits = np.unpackbits(np.uint8([number]))[None] * np.uint8(255)
+    return cv2.cvtColor(cv2.resize(bits, size_wh, interpolation=cv2.INTER_NEAREST), cv2.COLOR_GRAY2BGR)
+
+
+def number_of(image):
+    bars = cv2.resize(image[..., 1], (8, 1), interpolation=cv2.INTER_AREA)
+    return int(np.packbits(bars[0] > 128)[0])
+
+
+def counting(count, size_wh=(64, 48)):
+    return [numbered(number, size_wh) for number in range(count)]
+
+
+@cache
+def portraits():
+    """160x120, with two faces."""
+    return cv2.resize(bgr_frame(FACES), (160, 120), interpolation=cv2.INTER_AREA)
+
+
+def drifting_portraits(count):
+    return [np.roll(portraits(), index % 8, axis=0) for index in range(count)]
+
+
+def write_clip(
+    path,
+    images,
+    codec="libx264",
+    pix_fmt="yuv420p",
+    fps=25,
+    times=None,
+    options=None,
+    muxing=None,
+    prepare=None,
+    beep_at=None,
+):
+    """`prepare(stream)` may tag the video. With `beep_at` there is sound: silence, and a short tone then."""
+    tick = Fraction(1, 1000) if times else 1 / Fraction(fps)
+    with av.open(f"file:{path}", "w", container_options=muxing or {}) as container:
+        stream = container.add_stream(codec, Fraction(fps), options=dict(options or {}), time_base=tick)
+        stream.height, stream.width = images[0].shape[:2]
+        stream.pix_fmt, stream.thread_count = pix_fmt, 1
+        if prepare:
+            prepare(stream)
+        if beep_at is not None:
+            first = times[0] if times else 0
+            _write_beep(container, first, (times[-1] - first if times else len(images) / fps), beep_at)
+        for index, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(image, "bgr24" if image.ndim == 3 else "gray16le")
+            frame = frame.reformat(format=pix_fmt, dst_color_range=stream.codec_context.color_range)
+            frame.pts, frame.time_base = round(times[index] / tick) if times else index, tick
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+def _write_beep(container, start, seconds, beep_at):
+    codec = "aac" if container.format.name in ("mp4", "mpegts") else "pcm_s16le"
+    stream = container.add_stream(codec, SOUND_RATE, layout="mono")
+    moments = np.arange(round(seconds * SOUND_RATE)) / SOUND_RATE
+    wave = (0.8 * np.sin(6000 * moments) * ((moments >= beep_at) & (moments < beep_at + 0.1))).astype(
+        np.float32
+    )
+    for first in range(0, len(wave), 1024):
+        frame = av.AudioFrame.from_ndarray(wave[None, first : first + 1024], "fltp", "mono")
+        frame.rate, frame.time_base = SOUND_RATE, Fraction(1, SOUND_RATE)
+        frame.pts = first + round(start * SOUND_RATE)
+        container.mux(stream.encode(frame))
+    container.mux(stream.encode(None))
+
+
+def read_clip(path):
+    """Times and BGR images, by PyAV alone."""
+    with av.open(f"file:{path}") as container:
+        frames = list(container.decode(video=0))
+        return [frame.time for frame in frames], [frame.to_ndarray(format="bgr24") for frame in frames]
