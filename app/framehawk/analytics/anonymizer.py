@@ -94,8 +94,8 @@ def _with_margin(sightings: Boxes, share: Any = MARGIN) -> Boxes:
 def _not_within(sightings: Boxes, others: Boxes) -> Boxes:
     """The sightings that no cover of the others contains."""
     inner, outer = sightings[:, None, XYXY], _with_margin(others)[None]
-    within: Any = (inner[..., :2] >= outer[..., :2]) & (inner[..., 2:] <= outer[..., 2:])
-    return sightings[~within.all(axis=2).any(axis=1)]
+    within = (inner[..., :2] >= outer[..., :2]) & (inner[..., 2:] <= outer[..., 2:])
+    return np.compress(~np.any(within.all(axis=2), axis=1), sightings, axis=0)
 
 
 def _covered(frame: _Waiting, options: AnalyticsOptions) -> Result:

@@ -22,12 +22,14 @@ TENTATIVE_MISSES = 2  # frames that one without an id does
 POSITION_NOISE = 0.09
 FIRST_SPEED = 3.0
 ACCELERATION = 0.6  # the drift of the speed in one second
-SIZE_NOISE = 0.18  # of the logarithm
-SIZE_DRIFT = 0.15
+SWERVE = 1.0  # more drift, as a share of the speed
+SIZE_NOISE = 0.14  # of the logarithm
+SIZE_DRIFT = 0.12
 SIZE_GAIN = 0.3
 
 GATE = 20.0  # squared standard deviations
-FARTHEST = 3.0  # object sizes from the prediction
+FARTHEST = 1.5  # object sizes from the prediction
+MOST_VAGUENESS = 14.0  # stays under the gate, or nothing would match in a time-lapse
 TENTATIVE_HANDICAP = 4.0
 FORBIDDEN = 1e6
 
@@ -106,7 +108,8 @@ class Tracker:
         alive = recent & ((tracks[:, ID] != NO_ID) | (misses <= TENTATIVE_MISSES))
         if not alive.all():
             tracks = self._tracks = tracks[alive]
-        noise = ACCELERATION**2 * step
+        speed_squared = (tracks[:, SPEED] ** 2).sum(axis=1) * np.exp(-tracks[:, LOG_SIZE].sum(axis=1))
+        noise = (ACCELERATION**2 + SWERVE**2 * speed_squared) * step
         tracks[:, CENTRE] += tracks[:, SPEED] * step
         carried = tracks[:, SPEED_VARIANCE] * step
         tracks[:, POSITION_VARIANCE] += (2 * tracks[:, COVARIANCE] + carried + noise * step / 3) * step
@@ -128,10 +131,9 @@ class Tracker:
         surprise = distance / spread + misfit / size_spread
         allowed = (surprise < GATE) & (distance < FARTHEST**2) & (tracks[:, CLASS, None] == classes)
         # A vague prediction fits anything, so it pays for its vagueness.
-        vagueness = 2 * np.log(spread / POSITION_NOISE**2) + TENTATIVE_HANDICAP * (
-            tracks[:, ID, None] == NO_ID
-        )
-        return np.where(allowed, surprise + vagueness, FORBIDDEN)
+        vagueness = np.minimum(2 * np.log(spread / POSITION_NOISE**2), MOST_VAGUENESS)
+        handicap = TENTATIVE_HANDICAP * (tracks[:, ID, None] == NO_ID)
+        return np.where(allowed, surprise + (vagueness + handicap), FORBIDDEN)
 
     def _match(self, costs: Table, strong: NDArray[np.bool_]) -> Rows:
         """Each detection's row among the tracks, or -1."""
