@@ -29,6 +29,7 @@ class Writer(ABC):
     def __init__(self, path: Path, context: Context) -> None:
         self.path = path
         self.context = context
+        self._has_failed = False
         with self._explained():
             path.parent.mkdir(parents=True, exist_ok=True)
             self._open()
@@ -37,6 +38,7 @@ class Writer(ABC):
         try:  # not `_explained`, which would cost more than writing a line does
             self._write(result)
         except (OSError, av.FFmpegError) as error:
+            self._has_failed = True
             raise cannot_write(self.path, error) from error
 
     def close(self) -> None:

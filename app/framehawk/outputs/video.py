@@ -92,6 +92,8 @@ class VideoWriter(Writer):
 
     def _close(self) -> None:
         with self._container:
+            if self._has_failed:  # a muxer that has failed crashes on the next packet
+                return
             if self._stream:
                 self._encode(self._stream, None)
             if self._sound:
