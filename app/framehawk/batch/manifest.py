@@ -11,14 +11,15 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from framehawk.bundled import bundled
 from framehawk.errors import ModelError, UsageError
 from framehawk.outputs.base import cannot_write
 from framehawk.outputs.names import STEM
 from framehawk.pipeline.job import Job, model_files
+from framehawk.pipeline.passes import passes_of
 from framehawk.pipeline.summary import Stretch, Summary
 from framehawk.result import Counts, LineCount, ZoneCount
 from framehawk.settings.job import JobOptions
@@ -119,7 +120,7 @@ class Manifest:
 
 
 def _recipe(job: Job) -> list[Any]:
-    """All that decides the outputs' content, besides the input. The release stands for the bundled models."""
+    """All that decides the outputs' content, besides the input."""
     options = job.options
     of_content = JobOptions(
         start=options.start,
@@ -128,8 +129,12 @@ def _recipe(job: Job) -> list[Any]:
         overlay=options.overlay,
         audio=options.audio,
     )
-    digests = [_digest(Path(name)) for name in model_files(job.settings)]
-    return [version("framehawk"), command_words(job.settings), command_words(of_content), digests]
+    models = list(map(Path, model_files(job.settings)))
+    if (
+        passes_of(job.settings)[0].detector_name == "maskrcnn"
+    ):  # the bundled network may change with a release
+        models += sorted(bundled("models").glob("*.onnx"))
+    return [command_words(job.settings), command_words(of_content), list(map(_digest, models))]
 
 
 def _digest(path: Path) -> str:

@@ -9,7 +9,8 @@ from framehawk.cli.parser import Command, parse
 from framehawk.cli.status import DONE, FAILED, INTERRUPTED, WRONG_USAGE
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.settings import Settings
-from framehawk.settings.job import BatchOptions, JobOptions
+from framehawk.settings.declare import declared_options
+from framehawk.settings.job import BatchOptions, JobOptions, SourceOptions
 from framehawk.sources.names import demo_clip, expand
 
 
@@ -64,10 +65,9 @@ def _dispatch(command: Command) -> int:
 def _window(command: Command) -> int:
     from framehawk.gui.launch import open_window
 
-    _refuse_others(command, set(), "the window; add --headless or -o FILE")
-    return open_window(
-        _one_source(command, "The window shows one source; add --headless or -o FILE"), command.settings
-    )
+    _refuse_others(command, set(declared_options(SourceOptions)), "the window; add --headless or -o FILE")
+    source = _one_source(command, "The window shows one source, not {count}; add --headless or -o FILE.")
+    return open_window(source, command.settings, SourceOptions(**command.job))
 
 
 def _benchmark(command: Command, settings: Settings, options: JobOptions) -> int:
@@ -79,7 +79,7 @@ def _benchmark(command: Command, settings: Settings, options: JobOptions) -> int
     from framehawk.pipeline.job import model_files
 
     _refuse_others(command, {"frames", "output", "force"}, "--benchmark")
-    source = _one_source(command, "--benchmark times one source")
+    source = _one_source(command, "--benchmark times one source, not {count}.")
     paths = [Path(name) for name in options.output]
     if any(path.suffix.lower() != ".json" for path in paths):
         raise UsageError("--benchmark writes its figures as JSON; use -o FILE.json.")
@@ -97,7 +97,7 @@ def _benchmark(command: Command, settings: Settings, options: JobOptions) -> int
 def _one_source(command: Command, complaint: str) -> str | None:
     sources = expand(command.sources)
     if len(sources) > 1:
-        raise UsageError(f"{complaint}, as there are {len(sources)}.")
+        raise UsageError(complaint.format(count=len(sources)))
     return sources[0] if sources else None
 
 

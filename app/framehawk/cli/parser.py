@@ -1,6 +1,7 @@
 """The command line's grammar, derived from the declared options. Imports nothing heavy."""
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
@@ -38,7 +39,7 @@ class Command(NamedTuple):
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        message = " ".join(map(_without_password, message.split(" ")))
+        message = _without_password(message)
         raise UsageError(f"{message[0].upper()}{message[1:]}; see framehawk --help.")
 
 
@@ -145,5 +146,5 @@ def _refuse_unknown(flag: str, options: list[Option], parser: argparse.ArgumentP
     parser.error(f"there is no option {flag}")
 
 
-def _without_password(word: str) -> str:
-    return public_name(word) if "://" in word else word
+def _without_password(text: str) -> str:
+    return re.sub(r"[a-zA-Z]{2,}://.*", lambda url: public_name(url[0]), text)

@@ -1,0 +1,175 @@
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from clips import counting, drifting_portraits, read_clip, write_clip
+from framehawk.cli.main import main
+from framehawk.cli.parser import parse
+from framehawk.devices import availability
+from framehawk.gui import launch
+from framehawk.settings import Settings
+from framehawk.settings.declare import declared_options
+from framehawk.settings.job import SourceOptions
+from framehawk.settings.words import command_words
+from servers import PASSWORD, http_server, send_mjpeg
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_clip("a.mp4", drifting_portraits(6))
+    Path("empty.avi").touch()
+
+
+@pytest.fixture
+def framehawk(capsys):
+    return lambda line: (main(line.split()), *capsys.readouterr())
+
+
+def test_headless_prints_a_line_per_frame_and_names_the_device(framehawk, device):
+    status, out, err = framehawk(f"--video a.mp4 --headless --device {device}")
+    assert (status, len(out.splitlines())) == (0, 6)
+    assert out.startswith("a.mp4  frame 0  0.000 s  2 found  face [")
+    assert err.startswith(f"Running on {device}")
+    assert "a.mp4: 6 frames, 12 detections" in err
+    assert "\x1b" not in err
+
+
+def test_several_outputs_and_the_summary(framehawk):
+    status, out, err = framehawk(
+        "a.mp4 -o a.jsonl --line -5,0,9,9 -o new/a.mkv --zone 0,0,160,0,160,120,0,120"
+    )
+    assert (status, out) == (0, "")
+    assert len(Path("a.jsonl").read_text().splitlines()) == len(read_clip("new/a.mkv")[0]) == 6
+    for words in (
+        "2 distinct tracks",
+        "line 1: in 0, out 0",
+        "zone 1: 2 visits, at most 2 at once, dwell 0.2 s",
+    ):
+        assert words in err
+
+
+def test_anonymizing_lists_what_to_check(framehawk):
+    write_clip("gap.mp4", drifting_portraits(3) + counting(50, (160, 120)))
+    err = framehawk("gap.mp4 --anonymize --detector cascade --no-overlay -o clean.mp4")[2]
+    assert "check 0:00.12 to 0:00.6" in err
+    assert "to 0:02.08: nobody was found" in err
+    assert "0 detections" in framehawk("clean.mp4 --headless")[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("a.mp4 --headless --scael 2", 2, "did you mean --scale?"),
+        ("a.mp4 --headless --scale", 2, "--scale: expected one argument"),
+        ("a.mp4 --headless --scale huge", 2, "--scale takes a number"),
+        ("a.mp4 --headless --min-size 90 --max-size 40", 2, "larger than --max-size"),
+        ("a.mp4 --headless --max-size 10", 2, "--scale 2.4"),
+        ("a.mp4 --headless --start 2 --end 1", 2, "not after --start"),
+        ("a.mp4 -o b.mp4 --anonymize --largest", 2, "uncovered"),
+        ("--camera front", 2, "camera's number"),
+        ("a.mp4 --benchmark -o a.csv", 2, "FILE.json"),
+        ("missing.avi --headless", 1, "missing.avi: No such file"),
+        ("empty.avi -o a.jsonl", 1, "empty.avi is empty"),
+        ("a.mp4 --headless --cascade missing.xml", 1, "missing.xml"),
+        ("a.mp4 -o a.mp4 --force", 1, "is an input"),
+        ("a.mp4 -o empty.avi", 1, "--force"),
+        ("a.mp4 -o empty.avi/a.jsonl", 1, "Cannot write"),
+    ],
+)
+def test_an_error_is_a_line_or_two_and_a_status(framehawk, line, status, words):
+    result, out, err = framehawk(line)
+    error = [each for each in err.splitlines() if not each.startswith("Running on")]
+    assert (result, out) == (status, "")
+    assert len(error) <= 2
+    assert words in err
+    assert sorted(path.name for path in Path().iterdir()) == ["a.mp4", "empty.avi"]
+
+
+def test_a_gpu_that_is_not_there(framehawk):
+    if availability("gpu").usable:
+        pytest.skip("there is a GPU")
+    status, _, err = framehawk("a.mp4 --headless --device gpu")
+    assert (status, "install" in err) == (1, True)
+
+
+def test_damage_and_failed_inputs_give_status_3(framehawk):
+    path = Path(write_clip("cut.avi", drifting_portraits(30), "mjpeg", "yuvj420p"))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
+    status, _, err = framehawk("cut.avi -o cut.json -o cut.mp4")
+    assert (status, "Warning: cut.avi: the file is cut short at 0:00." in err) == (3, True)
+    assert len(json.loads(Path("cut.json").read_text())["images"]) == len(read_clip("cut.mp4")[0]) > 5
+    status, _, err = framehawk("empty.avi a.mp4 --headless")
+    assert (status, "1 done, 1 failed" in err) == (3, True)
+
+
+def test_dim_footage_names_normalize(framehawk):
+    write_clip("dim.mp4", [image // 16 for image in drifting_portraits(3)])
+    assert "--normalize" in framehawk("dim.mp4 --headless")[2]
+    assert "--normalize" not in framehawk("a.mp4 --headless")[2]
+
+
+def test_a_password_is_in_no_message_or_output(framehawk):
+    with http_server(lambda request, closing: send_mjpeg(request, closing, range(999))) as url:
+        status, *said = framehawk(f"{url} --frames 3 -o {{stem}}.jsonl -o a.csv -o a.json -o b.mp4")
+        said += framehawk(f"--headless={url}")[1:] + framehawk(f"{url} {url}2 -o c.mp4")[1:]
+    assert (status, len(read_clip("b.mp4")[0])) == (0, 3)
+    assert PASSWORD not in "".join(said)
+    assert not any(PASSWORD.encode() in path.name.encode() + path.read_bytes() for path in Path().iterdir())
+
+
+def test_without_a_display_only_the_demo_runs(framehawk, monkeypatch):
+    monkeypatch.setattr(launch, "display_problem", lambda: "There is no display; add --headless.")
+    status, out, err = framehawk("--frames 2")
+    assert (status, len(out.splitlines()), "demo headless" in err) == (0, 2, True)
+    assert framehawk("a.mp4") == (1, "", "Error: There is no display; add --headless.\n")
+
+
+def test_the_window_gets_only_what_was_typed(framehawk, monkeypatch):
+    calls = []
+    monkeypatch.setattr(launch, "display_problem", lambda: None)
+    monkeypatch.setattr(launch, "open_window", lambda *arguments: calls.append(arguments) or 0)
+    assert [
+        framehawk(line)[0]
+        for line in ("", "--camera 1 --scale 1 --no-filter --camera-fps 5", "a.mp4 empty.avi")
+    ] == [
+        0,
+        0,
+        2,
+    ]
+    assert calls == [
+        (None, {}, SourceOptions()),
+        ("1", {"scale": 1.0, "filter": False}, SourceOptions(camera_fps=5)),
+    ]
+
+
+def test_benchmark_figures_follow_the_overwrite_rules(framehawk, monkeypatch):
+    stand_in = SimpleNamespace(run_benchmark=lambda source, _, frames: {"source": source, "frames": frames})
+    monkeypatch.setitem(sys.modules, "framehawk.benchmark.command", stand_in)
+    assert [framehawk(f"a.mp4 --benchmark --frames {frames} -o b.json")[0] for frames in (3, 4)] == [0, 1]
+    assert json.loads(Path("b.json").read_text()) == {"source": "a.mp4", "frames": 3}
+
+
+def test_help_lists_every_option(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"])
+    text = capsys.readouterr().out
+    assert all(option.flag in text for option in declared_options(Settings).values())
+
+
+def test_settings_survive_the_trip_through_words():
+    settings = Settings(
+        detector="hog",
+        angles="-30:30:7.5",
+        rotate=-0.5,
+        filter=False,
+        min_size="30x40",
+        svm="my file.yml",
+        line=["-1,2,3,4.5", "0,0,9,9"],
+        anonymize=True,
+    )
+    assert Settings.from_options(**parse(command_words(settings)).settings) == settings
+    assert command_words(Settings()) == []
