@@ -79,9 +79,9 @@ def test_random_cascades_sizes_and_limits(device, seed, tmp_path):
 
 
 def test_sums_of_squares_beyond_31_bits(device, tmp_path):
-    rng = np.random.default_rng(3)
+    rng = np.random.default_rng(4)
     path = random_cascade(tmp_path, rng, (250, 240), lbp=False, trees=False, tilted=False)
-    assert assert_same(*both(path, device), 255 - grey_frame(PEDESTRIANS, 50, (340, 320)) // 2, 1.05, 0) > 0
+    assert assert_same(*both(path, device), 255 - grey_frame(PEDESTRIANS, 50, (340, 320)) // 3, 1.05, 0) > 0
 
 
 def test_a_grid_of_150_faces_and_noise_come_back_whole(device, tmp_path):

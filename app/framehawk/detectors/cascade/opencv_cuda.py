@@ -50,6 +50,8 @@ class OpenCvCudaFinder:
     def find(self, images: list[Any], search: Search, min_neighbors: int) -> Objects:
         image_wh = image_size(images)
         factors = level_factors(self._window_wh, image_wh, search)
+        # A level with no room for a step launches an empty grid, whose error hits the next call.
+        factors = factors[factors <= min(np.divide(image_wh, np.add(self._window_wh, 2)))]
         if not len(factors):
             return Objects([(np.zeros((0, 4), np.int32), np.zeros(0))] * len(images))
         found = (self._find(image, search, factors, min_neighbors) for image in images)
