@@ -107,7 +107,10 @@ def _read_bgr(photo: Photo) -> cv2.typing.MatLike:
         raise SourceError(f"Cannot read the image {photo.path}: {error.strerror}.") from error
     # Annotation tools differ on whether they turn a photo upright; the stated size tells which did.
     for flags in (cv2.IMREAD_COLOR, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION):
-        image = cv2.imdecode(data, flags) if data.size else None
+        try:
+            image = cv2.imdecode(data, flags)
+        except cv2.error:  # an empty file, or more pixels than OpenCV accepts
+            image = None
         if image is None:
             raise SourceError(f"{photo.path} is damaged or is not an image. Replace it or take it out.")
         if image.shape[1::-1] == photo.size_wh:

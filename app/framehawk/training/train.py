@@ -19,7 +19,7 @@ from framehawk.training.pool import Pool
 _REPORT_SECONDS = 1.0
 _SAVE_SECONDS = 60.0
 _INPUT_SIZES = (128, 2048)
-_GPU_BYTES_PER_SCENE_PIXEL = 2000  # generous: the pool and the graph's own copy need room too
+_GPU_BYTES_PER_SCENE_PIXEL = 2000  # a generous estimate, which leaves room for the pool of photos
 _LARGEST_DEFAULT_BATCH = 32
 _CPU_BATCH = 4
 
