@@ -80,7 +80,7 @@ def file_to_jsonl(clip, output, **options):
 
 
 def preprocessing_ms(image):
-    """The replayed steps, upload included, without the copy into pinned memory."""
+    """The replayed steps, on a frame that is already on the card."""
     device, settings = open_device("gpu"), Settings(spin=True, scale=0.9, blur=15)
     preprocess = Preprocessor(device, colour=False)
     with device.active():
@@ -106,7 +106,7 @@ def main():
     small = cv2.resize(image, (640, 480), interpolation=cv2.INTER_AREA)
     sweep = partial(ours, Engine("gpu"), Settings(angles="0:360:15", min_size=30, max_size=34))
     print(f"24 angles, 640x480, 30 to 34 px: {1000 / milliseconds(sweep, [small], 1):.0f} frames/s")
-    print(f"Upload, rotate, resize by 0.9 and blur with sigma 15 at 1080p: {preprocessing_ms(image):.3f} ms")
+    print(f"Rotate, resize by 0.9 and blur with sigma 15 at 1080p: {preprocessing_ms(image):.3f} ms")
 
 
 if __name__ == "__main__":

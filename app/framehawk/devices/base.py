@@ -43,6 +43,10 @@ class Device:
     def upload(self, inbox: Mirrored) -> None:
         pass
 
+    def send(self, array: NDArray[Any], inbox: Mirrored) -> None:
+        """Copy an image to `inbox.device` now, instead of by a step."""
+        np.copyto(inbox.host, array)
+
     def outbox(self, shape: tuple[int, ...], dtype: DTypeLike) -> Mirrored:
         """For results: what kernels write to `device` can be read from `host` after `wait`."""
         return self.inbox(shape, dtype)

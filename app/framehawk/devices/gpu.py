@@ -114,6 +114,14 @@ class GpuDevice(Device):
             inbox.device.data.ptr, host.ctypes.data, host.nbytes, runtime.memcpyHostToDevice, self.stream.ptr
         )
 
+    def send(self, array: NDArray[Any], inbox: Mirrored) -> None:
+        # The driver's own pinned staging stays in cache, and beats ours where no rows need packing.
+        if array.flags.c_contiguous:
+            inbox = inbox._replace(host=array)
+        else:
+            np.copyto(inbox.host, array)
+        self.upload(inbox)
+
     def outbox(self, shape: tuple[int, ...], dtype: DTypeLike) -> Mirrored:
         # Kernels write straight to pinned memory, so results travel while the rest still runs.
         host = _pinned(shape, dtype)
@@ -124,7 +132,8 @@ class GpuDevice(Device):
         return np.asarray(array.get(stream=self.stream))
 
     def program(self, steps: list[Step]) -> Step:
-        return _Graph(super().program(steps), self.stream)
+        run = super().program(steps)
+        return _Graph(run, self.stream) if steps else run
 
     def wait(self) -> None:
         self.stream.synchronize()

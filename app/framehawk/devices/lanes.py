@@ -43,6 +43,18 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(address(context, builder, signature, values, vector), align=1)
 
 
+def element(array: Any, index: Any) -> Any:
+    """One element for all lanes, without Numba's check for an index that counts from the end."""
+    return array[index]
+
+
+@_on_cpu(element, lambda array, index: array.dtype)
+def _element(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(
+        address(context, builder, signature, values, context.get_value_type(signature.return_type))
+    )
+
+
 def store(array: Any, index: Any, values: Values) -> None:
     """The reverse of `load`."""
     array[index] = values

@@ -93,7 +93,9 @@ class _Program:
         self._normalize = options.normalize
         channels = 3 if colour else 1
         chain = Chain(device)
-        self._inboxes = [[chain.inbox(array.shape, array.dtype) for array in each.arrays] for each in uploads]
+        self._inboxes = [
+            [device.inbox(array.shape, array.dtype) for array in each.arrays] for each in uploads
+        ]
         sources = [_to_planes(chain, inboxes, view, channels) for inboxes in self._inboxes]
 
         self._histograms = []
@@ -128,7 +130,7 @@ class _Program:
     def run(self, uploads: list[_Upload], views: Sequence[View]) -> Array:
         for upload, inboxes in zip(uploads, self._inboxes, strict=True):
             for array, inbox in zip(upload.arrays, inboxes, strict=True):
-                np.copyto(inbox.host, array)
+                self._device.send(array, inbox)
         if self._normalize:
             self._measure()
         for index, inbox in enumerate(self._levels):

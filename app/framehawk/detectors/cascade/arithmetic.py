@@ -11,22 +11,38 @@ import numpy as np
 from framehawk.detectors.cascade.reader import LBP_CODE_WORDS
 from framehawk.detectors.cascade.tables import (
     CHILDREN,
+    FIRST_BASE,
+    FIRST_TOP,
+    FIRST_WEIGHT,
     HAS_TREES,
     INSET_BOTTOM,
     INSET_LEFT,
     INSET_RIGHT,
     INSET_TOP,
     IS_LBP,
+    LEFT_COLUMNS,
     LEFT_VOTE,
+    LOWER_ROWS,
+    NODE_THRESHOLD,
+    RIGHT_COLUMNS,
     RIGHT_VOTE,
+    SECOND_BASE,
+    SECOND_TOP,
+    SECOND_WEIGHT,
+    THIRD_BASE,
+    THIRD_TOP,
+    THIRD_WEIGHT,
     TREE_NODES,
+    UPPER_ROWS,
     WINDOW_HEIGHT,
     WINDOW_WIDTH,
+    record,
     unpack,
 )
 from framehawk.devices.cpu import inline
 from framehawk.devices.lanes import (
     Values,
+    element,
     lane_bits,
     load,
     look_up,
@@ -67,33 +83,43 @@ def contrast_gain(total: Values, squares: Values, traits: Any) -> Values:
 
 
 @inline
-def _difference(integral: Any, window: Any, pair: Any) -> Values:
-    first, second = unpack(pair)
-    return load(integral, window + first) - load(integral, window + second)
+def _rectangle_sum(integral: Any, window: Any, top: Any, base: Any, half_bits: Any) -> Values:
+    top_left, top_right = unpack(top, half_bits)
+    base_left, base_right = unpack(base, half_bits)
+    upper = load(integral, window + top_right) - load(integral, window + top_left)
+    return to_float32(load(integral, window + base_right) - load(integral, window + base_left) - upper)
 
 
 @inline
-def _weighted_sum(integral: Any, window: Any, upper: Any, lower: Any, weight: Any) -> Values:
-    total = _difference(integral, window, upper) - _difference(integral, window, lower)
-    return product(to_float32(total), weight)
-
-
-@inline
-def _haar_goes_left(integral: Any, window: Any, gain: Values, nodes: Any, weights: Any, node: Any) -> Values:
-    third_weight = weights[2, node]
-    threshold = weights[3, node]
-    value = _weighted_sum(integral, window, nodes[0, node], nodes[1, node], weights[0, node])
-    value += _weighted_sum(integral, window, nodes[2, node], nodes[3, node], weights[1, node])
+def _haar_goes_left(
+    integral: Any, window: Any, gain: Values, pairs: Any, half_bits: Any, weights: Any, at: Any
+) -> Values:
+    third_weight = element(weights, at + THIRD_WEIGHT)
+    threshold = element(weights, at + NODE_THRESHOLD)
+    first = _rectangle_sum(
+        integral, window, element(pairs, at + FIRST_TOP), element(pairs, at + FIRST_BASE), half_bits
+    )
+    second = _rectangle_sum(
+        integral, window, element(pairs, at + SECOND_TOP), element(pairs, at + SECOND_BASE), half_bits
+    )
+    value = product(first, element(weights, at + FIRST_WEIGHT)) + product(
+        second, element(weights, at + SECOND_WEIGHT)
+    )
     if third_weight != 0:
-        value += _weighted_sum(integral, window, nodes[4, node], nodes[5, node], third_weight)
+        third = _rectangle_sum(
+            integral, window, element(pairs, at + THIRD_TOP), element(pairs, at + THIRD_BASE), half_bits
+        )
+        value += product(third, third_weight)
     return value * gain < threshold
 
 
 @inline
-def _three_strips(integral: Any, row: Any, left_pair: Any, right_pair: Any) -> tuple[Values, Values, Values]:
+def _three_strips(
+    integral: Any, row: Any, left_pair: Any, right_pair: Any, half_bits: Any
+) -> tuple[Values, Values, Values]:
     """The sums above `row` in the three columns of an LBP grid."""
-    left, inner_left = unpack(left_pair)
-    inner_right, right = unpack(right_pair)
+    left, inner_left = unpack(left_pair, half_bits)
+    inner_right, right = unpack(right_pair, half_bits)
     second = load(integral, row + inner_left)
     third = load(integral, row + inner_right)
     return second - load(integral, row + left), third - second, load(integral, row + right) - third
@@ -105,15 +131,16 @@ def _bit(cell: Values, centre: Values, value: Any) -> Values:
 
 
 @inline
-def _lbp_goes_left(integral: Any, window: Any, nodes: Any, codes: Any, node: Any) -> Values:
-    left_pair = nodes[0, node]
-    right_pair = nodes[1, node]
-    top, upper = unpack(nodes[2, node])
-    lower, bottom = unpack(nodes[3, node])
-    top_west, top_middle, top_east = _three_strips(integral, window + top, left_pair, right_pair)
-    upper_west, upper_middle, upper_east = _three_strips(integral, window + upper, left_pair, right_pair)
-    lower_west, lower_middle, lower_east = _three_strips(integral, window + lower, left_pair, right_pair)
-    base_west, base_middle, base_east = _three_strips(integral, window + bottom, left_pair, right_pair)
+def _lbp_goes_left(integral: Any, window: Any, pairs: Any, half_bits: Any, codes: Any, node: Any) -> Values:
+    at = record(node)
+    left = element(pairs, at + LEFT_COLUMNS)
+    right = element(pairs, at + RIGHT_COLUMNS)
+    top, upper = unpack(element(pairs, at + UPPER_ROWS), half_bits)
+    lower, base = unpack(element(pairs, at + LOWER_ROWS), half_bits)
+    top_west, top_middle, top_east = _three_strips(integral, window + top, left, right, half_bits)
+    upper_west, upper_middle, upper_east = _three_strips(integral, window + upper, left, right, half_bits)
+    lower_west, lower_middle, lower_east = _three_strips(integral, window + lower, left, right, half_bits)
+    base_west, base_middle, base_east = _three_strips(integral, window + base, left, right, half_bits)
     centre = lower_middle - upper_middle
     # The code's bits run clockwise from the top left: three choose a word, five a bit in it.
     word = (
@@ -128,22 +155,13 @@ def _lbp_goes_left(integral: Any, window: Any, nodes: Any, codes: Any, node: Any
         | _bit(base_west - lower_west, centre, 2)
         | _bit(lower_west - upper_west, centre, 1)
     )
-    return (look_up(codes, np.int32(node) * LBP_CODE_WORDS, word) >> bit) & 1 == 1
-
-
-@inline
-def _goes_left(
-    integral: Any, window: Any, gain: Values, is_lbp: Any, nodes: Any, weights: Any, codes: Any, node: Any
-) -> Values:
-    if is_lbp:
-        return _lbp_goes_left(integral, window, nodes, codes, node)
-    return _haar_goes_left(integral, window, gain, nodes, weights, node)
+    return (look_up(codes, node * LBP_CODE_WORDS, word) >> bit) & 1 == 1
 
 
 @inline
 def tree_votes(
     integral: Any, window: Any, gain: Values,
-    traits: Any, nodes: Any, weights: Any, codes: Any,
+    traits: Any, pairs: Any, half_bits: Any, weights: Any, votes: Any, codes: Any,
     first: Any, end: Any, stride: Any,
 ) -> Values:  # fmt: skip
     """The summed votes of the trees in `range(first, end, stride)`."""
@@ -152,21 +170,28 @@ def tree_votes(
     tree = first
     if not traits[HAS_TREES]:
         while tree < end:
-            left = _goes_left(integral, window, gain, is_lbp, nodes, weights, codes, tree)
-            total += select(left, nodes[LEFT_VOTE, tree], nodes[RIGHT_VOTE, tree])
+            vote = element(votes, record(tree) + LEFT_VOTE)
+            if is_lbp:
+                left = _lbp_goes_left(integral, window, pairs, half_bits, codes, tree)
+            else:
+                left = _haar_goes_left(integral, window, gain, pairs, half_bits, weights, record(tree))
+            total += select(left, vote, np.int64(0))
             tree += stride
     while tree < end:
         # Links point forward, so one pass over the nodes follows every lane's path.
-        root, next_root = unpack(nodes[TREE_NODES, tree])
+        root, next_root = unpack(element(pairs, record(tree) + TREE_NODES), half_bits)
         reached = to_int32(root)
-        for node in range(np.uint32(root), np.uint32(next_root)):
-            here = reached == np.int32(node)
-            if np.int32(node) < root + EAGER_NODES or lane_bits(here):
-                left = _goes_left(integral, window, gain, is_lbp, nodes, weights, codes, node)
-                total += select(
-                    here, select(left, nodes[LEFT_VOTE, node], nodes[RIGHT_VOTE, node]), np.int64(0)
-                )
-                left_child, right_child = unpack(nodes[CHILDREN, node])
+        for node in range(root, next_root):
+            here = reached == node
+            if node < root + EAGER_NODES or lane_bits(here):
+                at = record(node)
+                if is_lbp:
+                    left = _lbp_goes_left(integral, window, pairs, half_bits, codes, node)
+                else:
+                    left = _haar_goes_left(integral, window, gain, pairs, half_bits, weights, at)
+                chosen = select(left, element(votes, at + LEFT_VOTE), element(votes, at + RIGHT_VOTE))
+                total += select(here, chosen, np.int64(0))
+                left_child, right_child = unpack(element(pairs, at + CHILDREN), half_bits)
                 reached = select(here, select(left, left_child, right_child), reached)
         tree += stride
     return total

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.detectors.cascade.arithmetic import ONE, contrast_gain, inset_sum, surely_skipped, tree_votes
+from framehawk.detectors.cascade.arithmetic import contrast_gain, inset_sum, surely_skipped, tree_votes
 from framehawk.detectors.cascade.marks import ACCEPTED, FAILED, FLAT, PASSED, Marks
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.plan import COLUMNS, IMAGE, ROWS, STEP, X_TAP, Y_TAP, Plan
@@ -35,6 +35,7 @@ from framehawk.devices.simd import LANES, accumulate, last_lane, load_alternate
 from framehawk.preprocess.sampling import resize_row
 
 TILE = TileShape(columns=64, rows=(128, 96), row_multiple=LANES)
+HALF_BITS = 32
 ALL_LANES = np.uint64(2**LANES - 1)
 
 
@@ -42,11 +43,7 @@ class CpuScanner:
     shape = TILE
 
     def __init__(self, cascade: Cascade) -> None:
-        tables = build_tables(cascade, TILE)
-        # A core reads one node at a time, so keep each node's values together.
-        self._tables = tables._replace(
-            nodes=tables.nodes.swapaxes(1, 2).copy(), weights=np.asfortranarray(tables.weights)
-        )
+        self._tables = build_tables(cascade, TILE, HALF_BITS)
 
     def mark(self, images: NDArray[np.uint8], plan: Plan) -> Marks:
         count = len(plan.tiles)
@@ -98,7 +95,7 @@ def _scan_tiles(
             gains,
             tile,
             layout,
-            tables.nodes[step - 1].T,
+            tables.pairs[step - 1],
             tables,
             bits[index],
             counts[index],
@@ -157,13 +154,13 @@ def _scan_rows(
     gains: Any,
     tile: Any,
     layout: Any,
-    nodes: Any,
+    pairs: Any,
     tables: Tables,
     bits: Any,
     counts: Any,
 ) -> None:
     traits = tables.traits
-    weights, codes = tables.weights, tables.codes
+    weights, votes, codes = tables.weights, tables.votes, tables.codes
     every_window = ~np.uint64(0) >> np.uint64(64 - tile[COLUMNS])
     for row in range(tile[ROWS]):
         origin = row * tile[STEP] * layout[PITCH]
@@ -181,8 +178,8 @@ def _scan_rows(
         stage = 0
         while alive and stage < traits[STAGE_COUNT]:
             first, end = (
-                np.uint64(tables.stages[stage, FIRST_TREE]),
-                np.uint64(tables.stages[stage, END_TREE]),
+                tables.stages[stage, FIRST_TREE],
+                tables.stages[stage, END_TREE],
             )
             waiting, failed = alive, np.uint64(0)
             while waiting:
@@ -192,12 +189,14 @@ def _scan_rows(
                     origin + column,
                     load(gains, column),
                     traits,
-                    nodes,
+                    pairs,
+                    HALF_BITS,
                     weights,
+                    votes,
                     codes,
                     first,
                     end,
-                    ONE,
+                    1,
                 )
                 failed |= lane_bits(total < tables.stages[stage, THRESHOLD]) << np.uint64(column)
                 waiting &= ~(ALL_LANES << np.uint64(column))

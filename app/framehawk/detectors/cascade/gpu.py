@@ -34,10 +34,12 @@ from framehawk.devices.base import Array, Device
 from framehawk.devices.gpu import ALL_LANES, SHARED_BYTES, WARP, WARP_BITS, jit, rawkernel
 
 THREADS = 256
-MAX_ROWS = 32
+MAX_ROWS = 48
 MIN_ROWS = 4  # if fewer fit in shared memory, integrals go to global memory
 TEAM_SLOTS = 256  # teams grow until a stage has about this many threads' work
 SPILL_BYTES = 256 * 2**20
+# Every word of a node that a thread loads costs as much as a corner, so offsets are short if they can be.
+HALF_BITS = {False: 16, True: 32}
 
 # A block's bookkeeping, in words of shared memory: counters, marks, gains and two queues.
 FLAT_COUNTER = 4  # after four queue counters, which the stages use in turn
@@ -49,12 +51,14 @@ class GpuScanner:
     def __init__(self, cascade: Cascade, device: Device) -> None:
         self._device = device
         rows = [_rows_that_fit(cascade, step) for step in (1, 2)]
-        self._spills = min(rows) < MIN_ROWS
+        self._spills = min(rows) < MIN_ROWS or len(cascade.nodes) >= 2**15
         self.shape = TileShape(WARP, (MAX_ROWS, MAX_ROWS) if self._spills else (rows[0], rows[1]))
         sizes = [_tile_bytes(cascade, self.shape, step) for step in (1, 2)]
         self._shared_bytes = max(books + (0 if self._spills else images) for books, images in sizes)
         self._image_bytes = max(images for _, images in sizes)
-        self._tables = [device.constant(table) for table in build_tables(cascade, self.shape)]
+        self._tables = [
+            device.constant(table) for table in build_tables(cascade, self.shape, HALF_BITS[self._spills])
+        ]
         self._prepared_for: object = None
 
     def mark(self, images: Array, plan: Plan) -> Marks:
@@ -100,7 +104,7 @@ def _scan_kernel(spills: bool) -> Callable[..., None]:
     @rawkernel
     def scan_tiles(
         images: Any, tiles: Any, taps: Any,
-        traits: Any, layouts: Any, step_nodes: Any, weights: Any, codes: Any, stages: Any,
+        traits: Any, layouts: Any, step_pairs: Any, weights: Any, votes: Any, codes: Any, stages: Any,
         bits: Any, counts: Any, spill: Any, spill_bytes: Any,
     ) -> None:  # fmt: skip
         # Dynamic shared memory starts at one address, whatever type it is asked for as.
@@ -131,10 +135,13 @@ def _scan_kernel(spills: bool) -> Callable[..., None]:
                 first_pixel,
                 _squares(books, tile),
             )
-            nodes = step_nodes[tile[STEP] - 1]
-            _first_stage(books, gains, integral, tile, layout, traits, nodes, weights, codes, stages)
+            pairs = step_pairs[tile[STEP] - 1]
+            half_bits = HALF_BITS[spills]
+            _first_stage(
+                books, gains, integral, tile, layout, traits, pairs, half_bits, weights, votes, codes, stages
+            )
             survivors = _later_stages(
-                books, gains, integral, tile, layout, traits, nodes, weights, codes, stages
+                books, gains, integral, tile, layout, traits, pairs, half_bits, weights, votes, codes, stages
             )
             _report(books, survivors, tile, traits, bits[index], counts[index])
             if not spills:
@@ -165,8 +172,10 @@ def _first_stage(
     tile: Any,
     layout: Any,
     traits: Any,
-    nodes: Any,
+    pairs: Any,
+    half_bits: Any,
     weights: Any,
+    votes: Any,
     codes: Any,
     stages: Any,
 ) -> None:
@@ -191,7 +200,7 @@ def _first_stage(
         if alive:
             end = np.int32(stages[0, END_TREE])
             alive = (
-                tree_votes(integral, window, gain, traits, nodes, weights, codes, 0, end, 1)
+                tree_votes(integral, window, gain, traits, pairs, half_bits, weights, votes, codes, 0, end, 1)
                 >= stages[0, THRESHOLD]
             )
             failed = np.int32(not alive) << column
@@ -211,8 +220,10 @@ def _later_stages(
     tile: Any,
     layout: Any,
     traits: Any,
-    nodes: Any,
+    pairs: Any,
+    half_bits: Any,
     weights: Any,
+    votes: Any,
     codes: Any,
     stages: Any,
 ) -> Any:
@@ -245,8 +256,10 @@ def _later_stages(
                     window,
                     gains[entry],
                     traits,
-                    nodes,
+                    pairs,
+                    half_bits,
                     weights,
+                    votes,
                     codes,
                     first + member,
                     end,

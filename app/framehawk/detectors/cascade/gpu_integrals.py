@@ -19,6 +19,8 @@ from framehawk.detectors.cascade.tables import (
 from framehawk.devices.gpu import WARP, WARP_BITS, jit
 from framehawk.preprocess.sampling import sample
 
+ROWS_AT_ONCE = 4
+
 
 def build_integrals(
     image: Any,
@@ -41,10 +43,13 @@ def build_integrals(
     step = tile[STEP]
     width = (tile[COLUMNS] - 1) * step + traits[WINDOW_WIDTH]
     height = (tile[ROWS] - 1) * step + traits[WINDOW_HEIGHT]
+    y_taps = tile[Y_TAP]
     for x in range(lane, width, WARP):
         x_tap = taps[tile[X_TAP] + x]
-        for y in range(thread >> WARP_BITS, height, warps):
-            pixels[first_pixel + y * width + x] = np.uint8(sample(image, x_tap, taps[tile[Y_TAP] + y]))
+        for top in range((thread >> WARP_BITS) * ROWS_AT_ONCE, height, warps * ROWS_AT_ONCE):
+            for below in jit.range(ROWS_AT_ONCE, unroll=True):  # no branch, so their loads overlap
+                y = min(top + below, height - 1)
+                pixels[first_pixel + y * width + x] = np.uint8(sample(image, x_tap, taps[y_taps + y]))
     jit.syncthreads()
 
     if not traits[IS_LBP]:
@@ -77,10 +82,12 @@ def _integrate(
         source = first_pixel + max(x - 1, 0)
         total = np.int32(0)
         integral[column] = 0
-        for y in range(height):
-            pixel = np.int32(pixels[source + y * width]) if x > 0 else np.int32(0)
+        upcoming = np.int32(pixels[source])
+        for y in range(1, height + 1):  # the load runs a row ahead, as it cannot pass the store
+            pixel = upcoming if x > 0 else np.int32(0)
+            upcoming = np.int32(pixels[source + min(y, height - 1) * width])
             total += pixel * pixel if squared else pixel
-            integral[(y + 1) * pitch + column] = total
+            integral[y * pitch + column] = total
     jit.syncthreads()
     # Two columns at a time, which at step 2 lie in the two halves of the row.
     stride = 3 - step

@@ -23,9 +23,20 @@ VOTE_BITS = 61
 PITCH, ODD_COLUMNS, PLANE, INSET_TOP, INSET_BOTTOM, INSET_LEFT, INSET_RIGHT = range(7)
 # The entries of `Tables.traits`.
 WINDOW_WIDTH, WINDOW_HEIGHT, STAGE_COUNT, IS_LBP, HAS_TREES, HAS_TILTED = range(6)
-# The rows of `Tables.nodes` after six pairs of corner offsets. A pair is two 32-bit halves.
-# TREE_NODES, a tree's first node and its end, is indexed by tree.
-LEFT_VOTE, RIGHT_VOTE, CHILDREN, TREE_NODES = range(6, 10)
+
+# Nodes are stored in groups, field by field: GPU threads on neighbouring nodes then read together,
+# and a field is a constant distance from `record(node)`.
+GROUP_BITS = 5
+GROUP = 1 << GROUP_BITS
+FIELDS = 8
+# The fields of `Tables.pairs`. TREE_NODES, a tree's first node and its end, is indexed by tree.
+FIRST_TOP, FIRST_BASE, SECOND_TOP, SECOND_BASE, THIRD_TOP, THIRD_BASE, CHILDREN, TREE_NODES = range(
+    0, FIELDS * GROUP, GROUP
+)
+LEFT_COLUMNS, RIGHT_COLUMNS, UPPER_ROWS, LOWER_ROWS = range(0, 4 * GROUP, GROUP)  # for LBP
+# The fields of `Tables.weights`, and of `Tables.votes`.
+FIRST_WEIGHT, SECOND_WEIGHT, THIRD_WEIGHT, NODE_THRESHOLD = range(0, 4 * GROUP, GROUP)
+LEFT_VOTE, RIGHT_VOTE = range(0, 2 * GROUP, GROUP)
 # The columns of `Tables.stages`.
 FIRST_TREE, END_TREE, THRESHOLD = range(3)
 
@@ -39,12 +50,11 @@ class TileShape(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """Nodes lie along the last axis, so that GPU threads on neighbouring nodes read together."""
-
     traits: NDArray[np.int32]
     layouts: NDArray[np.int32]  # [step - 1, column]
-    nodes: NDArray[np.int64]  # [step - 1, row, node]
-    weights: NDArray[np.float32]  # [three weights and the threshold, node]
+    pairs: NDArray[Any]  # [step - 1, field]: two offsets or indices in the halves of each element
+    weights: NDArray[np.float32]
+    votes: NDArray[np.int64]
     codes: NDArray[np.int32]  # eight words a node
     stages: NDArray[np.int64]  # [stage, column]
 
@@ -66,7 +76,8 @@ def tile_layout(cascade: Cascade, shape: TileShape, step: int) -> list[int]:
     return [pitch, odd_columns, plane, pitch, (height - 1) * pitch, *inset_columns]
 
 
-def build_tables(cascade: Cascade, shape: TileShape) -> Tables:
+def build_tables(cascade: Cascade, shape: TileShape, half_bits: int) -> Tables:
+    """`half_bits` is 32, or 16 where that holds every offset and node index."""
     nodes = cascade.nodes
     rectangles = np.zeros((len(nodes), MAX_RECTANGLES, 5))
     for index, node in enumerate(nodes):
@@ -80,33 +91,46 @@ def build_tables(cascade: Cascade, shape: TileShape) -> Tables:
     children, votes = np.array([(node.left, node.right) for node in nodes]).T
     votes, thresholds = _fixed_point(cascade, votes, roots[stage_trees])
 
-    table = np.zeros((2, TREE_NODES + 1, len(nodes)), np.int64)
+    if not cascade.has_trees:  # every stump votes, so its right vote can move into the threshold
+        thresholds -= np.add.reduceat(votes[1], stage_trees[:-1])
+        votes -= votes[1]
+
+    halves = np.zeros((2, 2 * FIELDS, len(nodes)), np.int64)
     for step in (1, 2):
         offsets = _offsets(cascade, geometry, layouts[step - 1], step)
-        table[step - 1, : len(offsets) // 2] = _pack(offsets[0::2], offsets[1::2])
-    table[:, [LEFT_VOTE, RIGHT_VOTE]] = votes
-    table[:, CHILDREN] = _pack(*(children.astype(np.int64) + np.repeat(roots[:-1], tree_sizes)))
-    table[:, TREE_NODES, : len(tree_sizes)] = _pack(roots[:-1], roots[1:])
-    traits = [*cascade.window_wh, len(cascade.stages), cascade.is_lbp, cascade.has_trees, cascade.has_tilted]
+        halves[step - 1, : len(offsets)] = offsets
+    halves[:, -4:-2] = children + np.repeat(roots[:-1], tree_sizes)
+    halves[:, -2:, : len(tree_sizes)] = roots[:-1], roots[1:]
+    pairs = _records(halves[:, 0::2] | halves[:, 1::2] << half_bits).astype(f"i{half_bits // 4}")
+    weights = np.array([*rectangles[..., 4].T, [node.threshold for node in nodes]], np.float32)
+    codes = np.array([node.codes or (0,) * LBP_CODE_WORDS for node in nodes], np.uint32)
+    kind = cascade.is_lbp, cascade.has_trees, cascade.has_tilted
     return Tables(
-        traits=np.array(traits, np.int32),
+        traits=np.array([*cascade.window_wh, len(cascade.stages), *kind], np.int32),
         layouts=layouts,
-        nodes=table,
-        weights=np.array([*rectangles[..., 4].T, [node.threshold for node in nodes]], np.float32),
-        codes=np.array([node.codes or (0,) * LBP_CODE_WORDS for node in nodes], np.uint32)
-        .view(np.int32)
-        .ravel(),
+        pairs=pairs,
+        weights=_records(weights),
+        votes=_records(votes),
+        codes=codes.view(np.int32).ravel(),
         stages=np.column_stack([stage_trees[:-1], stage_trees[1:], thresholds]),
     )
 
 
-def _pack(first: Any, second: Any) -> Any:
-    return first | second << 32
+def _records(fields: NDArray[Any]) -> NDArray[Any]:
+    """From [..., field, node] to the grouped order."""
+    *outer, count, nodes = fields.shape
+    padded = np.pad(fields, [*[(0, 0)] * len(outer), (0, FIELDS - count), (0, -nodes % GROUP)])
+    return padded.reshape(*outer, FIELDS, -1, GROUP).swapaxes(-2, -3).reshape(*outer, -1)
 
 
 @inline
-def unpack(pair: Any) -> tuple[Any, Any]:
-    return np.int32(pair), np.int32(pair >> 32)
+def record(node: Any) -> Any:
+    return (node >> GROUP_BITS) * (FIELDS * GROUP) + (node & (GROUP - 1))
+
+
+@inline
+def unpack(pair: Any, half_bits: Any) -> tuple[Any, Any]:
+    return np.int32(pair) if half_bits == 32 else np.int32(pair & 0xFFFF), np.int32(pair >> half_bits)
 
 
 def _offsets(cascade: Cascade, geometry: NDArray[np.int64], layout: NDArray[np.int32], step: int) -> Any:
