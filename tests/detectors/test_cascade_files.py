@@ -25,6 +25,7 @@ FUZZ_ROUNDS = int(os.environ.get("FRAMEHAWK_FUZZ_ROUNDS", 400))
 SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "blank lines first": lambda text: b"\n\n" + text.encode(),
     "licence first": lambda text: "<!-- © someone -- MIT -->\n".encode("latin-1") + text.encode(),
     "no declaration": lambda text: text.split("\n", 1)[1].encode(),

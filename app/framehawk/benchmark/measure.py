@@ -57,6 +57,8 @@ def measure(
         announce("OpenCV")
         row, count = _opencv_row(spec, settings, checks.rival, frames)
         rows.append(row)
+    else:
+        left_out["OpenCV"] = "it cannot run this model with these options"
     for name in devices:
         announce(name)
         try:

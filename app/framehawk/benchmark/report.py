@@ -33,7 +33,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Report:
-    """The first row is the reference: OpenCV or, for a detector that it lacks, `cpu`."""
+    """The first row is the reference: OpenCV or, where that cannot do the same work, `cpu`."""
 
     source: str
     size_wh: tuple[int, int]

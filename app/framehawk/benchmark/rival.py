@@ -20,7 +20,7 @@ Rival = Callable[[Any], Detections]
 
 
 def opencv_detector(settings: Settings) -> Rival | None:
-    """From a grey image to its detections; `None` for a detector that OpenCV does not have."""
+    """From a grey image to its detections; `None` where OpenCV cannot do the same work."""
     if settings.detector_name == "cascade":
         classifier = cv2.CascadeClassifier()
         try:
@@ -28,7 +28,7 @@ def opencv_detector(settings: Settings) -> Rival | None:
         except cv2.error:
             loaded = False
         return partial(_cascade, classifier, settings) if loaded else None
-    if settings.detector_name == "hog":
+    if settings.detector_name == "hog" and not (settings.min_size or settings.max_size):
         return partial(_hog, load_model(settings.svm).descriptor(), settings)
     return None
 

@@ -34,11 +34,13 @@ def opened(path: Path, kind: str) -> Iterator[dict[str, Any]]:
 
 
 def _read(path: Path) -> str:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
+    with (gzip.open if path.suffix == ".gz" else open)(
+        path, "rt", encoding="utf-8-sig", errors="replace"
+    ) as file:
+        text = file.read(MAX_FILE_BYTES + 1)
+    if len(text) > MAX_FILE_BYTES:
         raise Malformed(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-    return content.decode("utf-8-sig", errors="replace")
+    return str(text)
 
 
 def _parse(text: str) -> dict[str, Any]:

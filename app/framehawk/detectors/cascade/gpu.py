@@ -86,9 +86,9 @@ class GpuScanner:
 def _tile_bytes(cascade: Cascade, shape: TileShape, step: int) -> tuple[int, int]:
     """The room for a block's bookkeeping, and for its integrals followed by its pixels."""
     plane = tile_layout(cascade, shape, step)[PLANE]
-    return 4 * (GAINS + 3 * WARP * shape.rows[step - 1]), 4 * (
-        plane * (1 + cascade.has_tilted) + plane // 4 + 1
-    )
+    books = GAINS + 3 * WARP * shape.rows[step - 1]
+    images = plane * (1 + cascade.has_tilted) + plane // 4 + 1
+    return 4 * books, 4 * images
 
 
 def _rows_that_fit(cascade: Cascade, step: int) -> int:
@@ -124,16 +124,9 @@ def _scan_kernel(spills: bool) -> Callable[..., None]:
                 integral = books + start
                 pixels = jit.shared_memory(np.uint8, None)
                 first_pixel = 4 * (start + integrals)
+            image = images[tile[IMAGE]]
             build_integrals(
-                images[tile[IMAGE]],
-                taps,
-                tile,
-                traits,
-                layout,
-                integral,
-                pixels,
-                first_pixel,
-                _squares(books, tile),
+                image, taps, tile, traits, layout, integral, pixels, first_pixel, _squares(books, tile)
             )
             pairs = step_pairs[tile[STEP] - 1]
             half_bits = HALF_BITS[spills]
@@ -166,19 +159,9 @@ def _squares(books: Any, tile: Any) -> Any:
 
 
 def _first_stage(
-    books: Any,
-    gains: Any,
-    integral: Any,
-    tile: Any,
-    layout: Any,
-    traits: Any,
-    pairs: Any,
-    half_bits: Any,
-    weights: Any,
-    votes: Any,
-    codes: Any,
-    stages: Any,
-) -> None:
+    books: Any, gains: Any, integral: Any, tile: Any, layout: Any,
+    traits: Any, pairs: Any, half_bits: Any, weights: Any, votes: Any, codes: Any, stages: Any,
+) -> None:  # fmt: skip
     queue = _queue(books, tile, 0)
     thread = np.int32(jit.threadIdx.x)
     column = thread & (WARP - 1)
@@ -214,19 +197,9 @@ def _first_stage(
 
 
 def _later_stages(
-    books: Any,
-    gains: Any,
-    integral: Any,
-    tile: Any,
-    layout: Any,
-    traits: Any,
-    pairs: Any,
-    half_bits: Any,
-    weights: Any,
-    votes: Any,
-    codes: Any,
-    stages: Any,
-) -> Any:
+    books: Any, gains: Any, integral: Any, tile: Any, layout: Any,
+    traits: Any, pairs: Any, half_bits: Any, weights: Any, votes: Any, codes: Any, stages: Any,
+) -> Any:  # fmt: skip
     """Returns how many windows passed the last stage."""
     thread = np.int32(jit.threadIdx.x)
     row_pitch = tile[STEP] * layout[PITCH]
