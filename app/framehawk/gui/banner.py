@@ -11,7 +11,7 @@ from framehawk.gui.theme import icon
 
 MARGIN = 12
 WIDEST = 720
-GLANCE, PER_LETTER, WARNING_EXTRA = 1200, 45, 8000  # milliseconds on show
+GLANCE, PER_LETTER, WARNING_EXTRA = 1200, 55, 8000  # milliseconds on show
 STYLE = (
     "Banner {{ background: {}; border-radius: 7px }} QLabel {{ color: white }} QToolButton {{ border: 0 }}"
 )

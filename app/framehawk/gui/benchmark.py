@@ -103,7 +103,7 @@ class BenchmarkDialog(QDialog):
             self._column.addWidget(widget)
         session.playback.pause()  # it would take cores from what is being timed
         session.ticked.connect(self._show_stage)
-        session.closing.connect(self.reject)
+        session.closing.connect(self._closed.set)
         session.in_background(self._work, self._ended)
 
     def reject(self) -> None:

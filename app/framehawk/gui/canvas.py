@@ -120,7 +120,7 @@ class Canvas(QWidget):
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, text)
             if scene and self.shows_figures:
                 painter.setFont(overlay.sized(self.font(), 0.85 if self.width() < 560 else 1))
-                overlay.paint_figures(painter, self._figures, session.player.recorder is not None)
+                overlay.paint_figures(painter, self._figures, self.width())
             if self.help_rows:
                 painter.setFont(self.font())
                 overlay.paint_help(painter, self.help_rows, QRectF(self.rect()))
@@ -145,7 +145,7 @@ class Canvas(QWidget):
             painter, self._session.settings, result.counts if result else None, to_widget, bounds
         )
         if result and result.detections:
-            marks.paint_detections(painter, result.detections, to_widget, bounds)
+            marks.paint_detections(painter, result.detections, to_widget, bounds, scene.shown.settings.filter)
         if self.sketch and self.sketch.corners:
             outline = marks.outline_of(self.sketch.kind, self.sketch.shape(with_pointer=True))
             marks.paint_outline(painter, self.sketch.kind, moved(outline, to_widget))

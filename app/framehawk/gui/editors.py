@@ -24,8 +24,17 @@ WHEN_UNSET = {
     "min_size": "no limit",
     "max_size": "no limit",
     "classes": "all",
+    "detector": "default",
 }
-FIRST_STEP = {"scale_factor": 1.1, "min_neighbors": 4, "min_size": (24, 24), "max_size": (400, 400)}
+FIRST_STEP = {  # where the arrows take an unset value
+    "scale_factor": 1.1,
+    "min_neighbors": 4,
+    "min_size": (24, 24),
+    "max_size": (400, 400),
+    "nms_threshold": 0.5,
+    "input_size": 640,
+    "proposals": 100,
+}
 SIZE_STEP = 1.1
 BROWSE = "Open a file…"
 SEPARATOR = ";"
@@ -58,7 +67,7 @@ class _Switch(QCheckBox):
         super().__init__()
         self.setFixedSize(34, 20)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.clicked.connect(commit)
+        self.clicked.connect(lambda: commit(self.isChecked()))
 
     def show_value(self, value: bool) -> None:
         self.setChecked(value)
@@ -183,9 +192,7 @@ class _Stepper(QAbstractSpinBox):
         self._typing.finish()
         kind, value = self._option.kind, self._value
         if value is None:
-            self._commit(
-                FIRST_STEP.get(self._option.name, kind.low if isinstance(kind, Number) else (640, 640))
-            )
+            self._commit(FIRST_STEP.get(self._option.name, kind.low if isinstance(kind, Number) else 1))
         elif isinstance(kind, Number):
             self._commit(min(max(round(value + steps * kind.step, 9), kind.low), kind.high))
         else:

@@ -25,9 +25,9 @@ MOST_STRETCHES = 5
 class ExportDialog(QDialog):
     """Closing it stops the work, and what has been written stays valid."""
 
-    def __init__(self, parent: QWidget, session: Session, path: Path) -> None:
+    def __init__(self, parent: QWidget, session: Session, options: JobOptions) -> None:
         super().__init__(parent)
-        self._session, self._path = session, path
+        self._session, self._path = session, Path(options.output[0])
         self._summary: Summary | None = None
         self._cancelled = threading.Event()
         self._started = monotonic()
@@ -40,7 +40,7 @@ class ExportDialog(QDialog):
         buttons.rejected.connect(self.reject)
         column = QVBoxLayout(self)
         for widget in (
-            QLabel(f"Writing {path.name}", textFormat=Qt.TextFormat.PlainText),
+            QLabel(f"Writing {self._path.name}", textFormat=Qt.TextFormat.PlainText),
             self._bar,
             self._status,
             buttons,
@@ -48,8 +48,8 @@ class ExportDialog(QDialog):
             column.addWidget(widget)
         session.playback.pause()  # leaves the cores to the export
         session.ticked.connect(self._show_progress)
-        session.closing.connect(self.reject)
-        self._request = session.spec, session.settings
+        session.closing.connect(self._cancelled.set)
+        self._request = [session.spec], session.settings, options
         session.in_background(self._work, self._ended, writes=True)
 
     def reject(self) -> None:
@@ -60,13 +60,7 @@ class ExportDialog(QDialog):
         from framehawk.batch import Batch
         from framehawk.pipeline.job import plan
 
-        spec, settings = self._request
-        # The file dialog has asked about replacing this very file, and no other.
-        options = JobOptions(output=(str(self._path),), force=self._path.exists())
-        jobs = plan([spec], settings, options)
-        if any(target.path != self._path for target in jobs[0].targets):
-            jobs = plan([spec], settings, JobOptions(output=options.output))
-        with Batch(jobs, BatchOptions()) as batch:
+        with Batch(plan(*self._request), BatchOptions()) as batch:
             self._summary = summary = batch.summaries[0]
             batch.start()
             while not batch.wait(POLL) and not self._cancelled.is_set():

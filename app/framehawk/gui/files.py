@@ -1,16 +1,20 @@
 """Choosing sources, and saving snapshots, recordings and exports."""
 
+import html
+import os
 from concurrent.futures import Future
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import platformdirs
-from PySide6.QtWidgets import QFileDialog, QInputDialog
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 
+from framehawk.errors import FramehawkError
 from framehawk.gui.export import ExportDialog
 from framehawk.outputs import open_writer
-from framehawk.outputs.names import frame_digits
+from framehawk.outputs.names import check_free, frame_digits, targets_of
+from framehawk.settings.job import JobOptions
 from framehawk.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_file, is_url, stem_of
 
 if TYPE_CHECKING:
@@ -24,6 +28,8 @@ EXPORT_KINDS = {
     "MOT (*.txt)": ".txt",
     "Annotated pictures (*.png *.jpg)": ".png",
 }
+
+_promised: set[Path] = set()  # names that a thread may be about to write
 
 
 def ask_for_file(window: "Window") -> None:
@@ -51,16 +57,17 @@ def snapshot(window: "Window") -> None:
         return
     shown, stem = session.scene.shown, f"{stem_of(session.spec)}_{frame_digits(result.frame.index)}"
 
+    path = _unused(platformdirs.user_pictures_path(), stem, ".png")
+
     def write() -> Path:
         from framehawk.outputs.base import Context
 
-        path = _unused(platformdirs.user_pictures_path(), stem, ".png")
         with open_writer(path, Context(shown.settings, shown.source)) as writer:
             writer.write(result)
         return path
 
     def written(done: "Future[Path]") -> None:
-        if path := session.outcome(done):
+        if session.outcome(done):
             session.told.emit(f"Saved {path}")
 
     session.in_background(write, written, writes=True)
@@ -78,15 +85,35 @@ def export(window: "Window") -> None:
     session = window.session
     dialog = QFileDialog(window, "Export the whole file", _folder(window))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)  # it does not know the pictures' numbered names
     dialog.setNameFilters(list(EXPORT_KINDS))
     dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(EXPORT_KINDS[kind]))
     if session.source and session.source.is_still:
         dialog.selectNameFilter(list(EXPORT_KINDS)[-1])
     dialog.setDefaultSuffix(EXPORT_KINDS[dialog.selectedNameFilter()])
     dialog.selectFile(f"{stem_of(session.spec)}-detected")
-    dialog.fileSelected.connect(lambda name: ExportDialog(window, session, Path(name)).open())
+    dialog.fileSelected.connect(lambda name: _export_to(window, name))
     dialog.finished.connect(dialog.deleteLater)
     dialog.open()
+
+
+def _export_to(window: "Window", name: str) -> None:
+    try:
+        [target] = targets_of(window.session.spec, JobOptions(output=(name,)))
+        existing = target.existing()
+        check_free(existing, [window.session.spec], force=True)
+    except FramehawkError as error:
+        window.session.warned.emit(str(error))
+        return
+    if not existing or _may_replace(window, existing):
+        ExportDialog(window, window.session, JobOptions(output=(name,), force=bool(existing))).open()
+
+
+def _may_replace(window: "Window", paths: list[Path]) -> bool:
+    others = f" and {len(paths) - 1} more" * (len(paths) > 1)
+    answers = QMessageBox.StandardButton
+    question = f"<p>Replace {html.escape(paths[0].name)}{others}?</p>"
+    return QMessageBox.question(window, "Export", question, defaultButton=answers.No) == answers.Yes
 
 
 def _folder(window: "Window") -> str:
@@ -97,4 +124,6 @@ def _folder(window: "Window") -> str:
 def _unused(folder: Path, stem: str, suffix: str) -> Path:
     stem = stem.replace("{", "(").replace("}", ")")  # braces mean something in an output's name
     paths = (folder / "Framehawk" / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
-    return next(path for path in paths if not path.exists())
+    path = next(path for path in paths if path not in _promised and not os.path.lexists(path))
+    _promised.add(path)
+    return path

@@ -51,7 +51,15 @@ class History:
         sample = Sample(shown.result.device, (timings.decode, timings.preprocess, timings.detect))
         self.samples = (*self.samples[1 - SAMPLES :], sample)
         if shown.result.detections and shown.frame.index < total:
-            self.marks[shown.frame.index * len(self.marks) // total] = True
+            first = last = shown.frame.index
+            if (
+                before
+                and before.result
+                and before.result.detections
+                and before.generation == shown.generation
+            ):
+                first = min(before.frame.index, last)  # bridges the frames that were skipped in between
+            self.marks[first * len(self.marks) // total : last * len(self.marks) // total + 1] = True
 
     def typical(self, device: str) -> Timings | None:
         """Medians over the latest frames, since that device took over."""

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from framehawk.settings.job import SourceOptions
+from framehawk.sources import open_source
+from framehawk.sources.names import is_file
 
 HEADLESS = "run without a window: add --headless or -o FILE"
 DISPLAY_VARIABLES = {"wayland": "WAYLAND_DISPLAY", "xcb": "DISPLAY"}
@@ -39,7 +41,15 @@ def open_window(
     """Show the window until it is closed, and return the exit status.
 
     `source` None plays a demo clip. `given` holds only the options that the user typed.
+    A bad source file or cascade raises, as it is best corrected where it was typed.
     """
+    if source and is_file(source) and not Path(source).is_fifo():
+        open_source(source).close()
+    if given.get("cascade"):
+        from framehawk.detectors.cascade.stock import load_cascade
+
+        load_cascade(given["cascade"])
+
     from framehawk.gui.application import run
 
     return run(source, given, source_options)

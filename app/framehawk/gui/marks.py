@@ -26,10 +26,13 @@ ARROW = 26
 MOST_BOXES = 3000  # more are a solid patch anyway, and would make the window lag
 
 
-def paint_detections(painter: QPainter, found: Detections, to_widget: Affine, bounds: QRectF) -> None:
+def paint_detections(
+    painter: QPainter, found: Detections, to_widget: Affine, bounds: QRectF, grouped: bool
+) -> None:
+    """Ungrouped hits of a sliding window, or a crowd, get thin lines and no captions."""
     corners = moved(found.corners[:: len(found) // MOST_BOXES + 1], to_widget)
     rows = range(0, len(found), len(found) // MOST_BOXES + 1)
-    crowded = len(found) > drawing.MOST_CAPTIONS
+    crowded = len(found) > drawing.MOST_CAPTIONS or not (grouped or found.score_kind == "probability")
     lows, highs = corners.min(axis=1), corners.max(axis=1)
     upright = (np.abs(corners[:, 1] - corners[:, 0]).min(axis=1) < 0.5).tolist()
     boxes = np.hstack([lows.round(), highs.round() - lows.round()]).tolist()

@@ -17,6 +17,7 @@ from framehawk.sources.names import is_file, is_url, public_name
 
 VERSION = 1
 MOST_RECENT = 10
+FLEETING = ("device", "spin")  # a key press sets them, to have a look
 SHAPES = tuple(name for name, each in declared_options(Settings).items() if isinstance(each.kind, Shapes))
 
 
@@ -71,7 +72,7 @@ class Memory:
         self.options = {}
         for name, option in declared_options(Settings).items():
             value = getattr(settings, name)
-            if value != option.default and name != "spin":
+            if value != option.default and name not in FLEETING:
                 is_path = isinstance(option.kind, Text) and Path(value).is_file()
                 self.options[name] = _lasting(value) if is_path else value
 
@@ -81,7 +82,7 @@ class Memory:
         typed = {name for name, value in given.items() if value is not None}
         if typed - {"device"}:
             return settings
-        wanted = declared_options(Settings).keys() - typed
+        wanted = declared_options(Settings).keys() - set(FLEETING)
         if _lasting(spec) != self.options_source:
             wanted -= set(SHAPES)
         for name, value in self.options.items():

@@ -8,49 +8,52 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from framehawk.gui.session import Session
-from framehawk.gui.theme import ALERT, DEVICE_COLOURS, DEVICE_TITLES
+from framehawk.gui.theme import DEVICE_COLOURS, DEVICE_TITLES
 
 DETECTOR_TITLES = {"cascade": "Cascade", "hog": "HOG", "maskrcnn": "Mask R-CNN"}
-PLATE, TEXT, FAINT, NOTE = QColor(12, 14, 18, 200), QColor("#f2f4f7"), QColor("#aab2bd"), QColor("#ffd166")
-MARGIN, PADDING = 10, 9
+PLATE, TEXT, FAINT, NOTE = QColor(12, 14, 18, 200), QColor("#f2f4f7"), QColor("#c3c9d2"), QColor("#ffd166")
+MARGIN, PADDING = 8, 7
 MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
 class Figures(NamedTuple):
     device: str | None  # the one that made the result on show
     headline: str
-    lines: list[str]
+    timing: str
+    facts: list[str]
     notes: list[str]  # what needs attention
 
 
 def figures_of(session: Session) -> Figures:
-    player, scene = session.player, session.scene
+    scene, notes = session.scene, _notes(session)
     rate = "Paused" if session.playback.paused else f"{session.history.shown_per_second():.1f} frames/s"
     if scene is None or (result := scene.shown.result) is None:
-        return Figures(None, rate, [], _notes(session))
-    settings, lines = scene.shown.settings, []
-    if typical := session.history.typical(result.device):
-        timings = result.timings if session.playback.paused else typical
-        seconds = max(timings.preprocess + timings.detect, 1e-6)
-        lines.append(
-            f"Detection {milliseconds(seconds)}, enough for {1 / seconds:.{int(seconds > 0.1)}f} frames/s"
-        )
+        return Figures(None, rate, "", [], notes)
+    settings, view = scene.shown.settings, result.view
+    timings = (
+        result.timings
+        if session.playback.paused
+        else session.history.typical(result.device) or result.timings
+    )
+    seconds = max(timings.preprocess + timings.detect, 1e-6)
+    timing = f"Detection {milliseconds(seconds)}, enough for {1 / seconds:.{int(seconds > 0.1)}f} frames/s"
     by_default = settings.anonymize and not settings.detector
-    detector = "People and faces" if by_default else DETECTOR_TITLES[settings.detector_name]
-    shape = [detector, "{}\u00d7{}".format(*result.view.output_wh)]
-    if len(result.view.angles) > 1:
-        shape.append(f"{len(result.view.angles)} angles")
-    elif result.view.is_turned:
-        shape.append(f"{result.view.angles[0]:g}°")
-    mode = ["One" if settings.largest else "Multi", f"Filter {'on' if settings.filter else 'off'}"]
-    lines += [" · ".join(shape), " · ".join([*mode, f"{len(result.detections)} found"])]
-    if result.counts:
-        doubt = f", approximate: {scene.shown.skipped} frames skipped" if scene.shown.skipped else ""
-        lines.append(f"{result.counts.tracks} tracked so far{doubt}")
-    notes = _notes(session)
-    if result.too_flat and not player.problem:
+    facts = [
+        "People and faces" if by_default else DETECTOR_TITLES[settings.detector_name],
+        "{}\u00d7{}".format(*view.output_wh),
+        f"{len(view.angles)} angles" if len(view.angles) > 1 else f"{view.angles[0]:g}°" * view.is_turned,
+        "One" if settings.largest else "Multi",
+        f"Filter {'on' if settings.filter else 'off'}",
+        f"{len(result.detections)} found",
+        f"{result.counts.tracks} tracked" if result.counts else "",
+    ]
+    if result.counts and scene.shown.skipped:
+        notes.append(f"Counts are approximate: {scene.shown.skipped} frames skipped")
+    if result.doubt:
+        notes.append(f"Check this frame: {result.doubt}")
+    if result.too_flat:
         notes.append("Too little contrast; try Normalize")
-    return Figures(result.device, rate, lines, notes)
+    return Figures(result.device, rate, timing, list(filter(None, facts)), notes)
 
 
 def _notes(session: Session) -> list[str]:
@@ -62,7 +65,7 @@ def _notes(session: Session) -> list[str]:
         else warming and f"Warming up the {DEVICE_TITLES[warming]}…",
         session.playback.is_opening and "Opening…",
         session.source and session.source.status,
-        player.recorder and f"Recording, {player.recorder.frames} frames",
+        player.recorder and f"● Recording, {player.recorder.frames} frames",
     ]
     return [note for note in notes if isinstance(note, str) and note]
 
@@ -71,34 +74,46 @@ def milliseconds(seconds: float) -> str:
     return f"{seconds * 1000:.{0 if seconds >= 0.1 else 1 if seconds >= 0.001 else 2}f} ms"
 
 
-def paint_figures(painter: QPainter, figures: Figures, is_recording: bool) -> None:
+def paint_figures(painter: QPainter, figures: Figures, room: float) -> None:
+    """Two lines where `room` allows, so that little of the picture is hidden."""
     plain = painter.font()
-    bold = sized(plain, 1.1, bold=True)
-    metrics, bold_metrics = QFontMetricsF(plain), QFontMetricsF(bold)
+    bold = sized(plain, 1.05, bold=True)
+    advance, bold_advance = QFontMetricsF(plain).horizontalAdvance, QFontMetricsF(bold).horizontalAdvance
     chip = DEVICE_TITLES[figures.device] if figures.device else ""
-    chip_width = bold_metrics.horizontalAdvance(chip) + 14 if chip else 0
+    chip_width = bold_advance(chip) + 14 if chip else 0
     indent = chip_width + 8 if chip else 0
-    rows = [(line, FAINT) for line in figures.lines] + [(note, NOTE) for note in figures.notes]
-    widest = max([indent + bold_metrics.horizontalAdvance(figures.headline) + 20 * is_recording]
-                 + [metrics.horizontalAdvance(text) for text, _ in rows])  # fmt: skip
-    width = math.ceil(widest / 24) * 24  # so that the plate does not twitch with every digit
-    head, step = bold_metrics.height() + 4, metrics.height() + 2
-    height = head + (4 + step * len(rows) if rows else 0)
+    head_width = indent + _steady(bold_advance(figures.headline))
+    room -= 2 * (MARGIN + PADDING)
+    beside = figures.timing if head_width + 10 + advance(figures.timing) < room else ""
+    lines = [figures.timing] if figures.timing != beside else []
+    for number, fact in enumerate(figures.facts):
+        if number and advance(joined := f"{lines[-1]} · {fact}") < room:
+            lines[-1] = joined
+        else:
+            lines.append(fact)
+    rows = [(line, FAINT) for line in lines] + [(note, NOTE) for note in figures.notes]
+    width = _steady(max([head_width + 10 + advance(beside), *(advance(text) for text, _ in rows)]))
+    head, step = QFontMetricsF(bold).height() + 4, QFontMetricsF(plain).height() + 2
+    height = head + (2 + step * len(rows) if rows else 0)
     _plate(painter, QRectF(MARGIN, MARGIN, width + 2 * PADDING, height + 2 * PADDING), PLATE)
 
     left = top = MARGIN + PADDING
-    painter.setFont(bold)
     if figures.device:
         _plate(painter, QRectF(left, top, chip_width, head), DEVICE_COLOURS[figures.device], 4)
-    if is_recording:
-        _plate(painter, QRectF(left + width - 12, top + head / 2 - 6, 12, 12), ALERT)
     painter.setPen(TEXT)
+    painter.drawText(QRectF(left + head_width + 10, top, width, head), MIDDLE, beside)
+    painter.setFont(bold)
     painter.drawText(QRectF(left, top, chip_width, head), Qt.AlignmentFlag.AlignCenter, chip)
     painter.drawText(QRectF(left + indent, top, width, head), MIDDLE, figures.headline)
     painter.setFont(plain)
     for number, (text, colour) in enumerate(rows):
         painter.setPen(colour)
-        painter.drawText(QRectF(left, top + head + 4 + number * step, width, step), MIDDLE, text)
+        painter.drawText(QRectF(left, top + head + 3 + number * step, width, step), MIDDLE, text)
+
+
+def _steady(width: float) -> int:
+    """So that the layout does not twitch with every digit."""
+    return math.ceil(width / 16) * 16
 
 
 def paint_help(painter: QPainter, rows: Sequence[tuple[str, str]], area: QRectF) -> None:
@@ -118,7 +133,7 @@ def paint_help(painter: QPainter, rows: Sequence[tuple[str, str]], area: QRectF)
     shrink = min((area.width() - MARGIN) / width, (area.height() - MARGIN) / height, 1.15)
     painter.scale(shrink, shrink)
     painter.translate(QPointF(-width, -height) / 2)
-    _plate(painter, QRectF(0, 0, width, height), QColor(12, 14, 18, 235), 10)
+    _plate(painter, QRectF(0, 0, width, height), QColor(12, 14, 18, 246), 10)
     left = float(gap)
     for column, key_width, text_width in zip(columns, key_widths, text_widths, strict=True):
         for number, (key, text) in enumerate(column):

@@ -26,7 +26,7 @@ from framehawk.settings.declare import Option, declared_options
 from framehawk.settings.kinds import Flag
 
 HEADLESS_ONLY = ("batch",)
-TITLES = {"svm": "SVM", "largest": "Largest only", "tensorrt": "TensorRT", "nms": "NMS"}
+TITLES = {"svm": "SVM", "largest": "Largest only", "tensorrt": "TensorRT", "nms_threshold": "NMS threshold"}
 
 
 def _detectors_of(group: str) -> set[str]:
@@ -42,6 +42,7 @@ class Panel(QWidget):
         self._session = session
         self.editors: dict[str, Any] = {}
         self._rows: dict[str, list[QWidget]] = {}
+        self._in_use: set[str] = set()
         sheet = QWidget()
         self._form = QFormLayout(sheet)
         self._form.setContentsMargins(10, 0, 10, 8)
@@ -105,10 +106,12 @@ class Panel(QWidget):
         in_use = {settings.detector_name}
         if settings.anonymize and not settings.detector:
             in_use.add("maskrcnn")
-        for group, widgets in self._rows.items():
-            is_wanted = not _detectors_of(group) or bool(_detectors_of(group) & in_use)
-            if widgets[0].isHidden() == is_wanted or not is_wanted:
+        if in_use != self._in_use:
+            self._in_use = in_use
+            for group, widgets in self._rows.items():
                 for widget in widgets:
-                    self._form.setRowVisible(widget, is_wanted)
+                    self._form.setRowVisible(
+                        widget, not _detectors_of(group) or bool(_detectors_of(group) & in_use)
+                    )
         for name, editor in self.editors.items():
             editor.show_value(getattr(settings, name))

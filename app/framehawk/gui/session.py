@@ -125,7 +125,7 @@ class Session(QObject):
         try:
             device = self.player.devices.other(self.settings.device)
         except FramehawkError as error:
-            self.warned.emit(str(error))
+            self.told.emit(str(error))
         else:
             self.change(device=device)
             self.told.emit(f"Switching to the {DEVICE_TITLES[device]}")

@@ -102,6 +102,13 @@ class Window(QMainWindow):
         self.menus.refresh()
 
     def copy_command_line(self) -> None:
+        settings = self.session.settings
+        if settings.anonymize and not settings.detector and settings.cascade != Settings.cascade:
+            self.banner.warn(
+                "Not copied: on the command line, --cascade would hide only what that cascade finds, "
+                "and not whole people. Choose the default cascade, or name the detector."
+            )
+            return
         QApplication.clipboard().setText(line := self.session.command_line())
         self.banner.tell(f"Copied: {line}")
 
@@ -156,7 +163,7 @@ class Window(QMainWindow):
 
     def _opened(self) -> None:
         spec = self.session.spec
-        self.setWindowTitle(f"{Path(spec).name if is_file(spec) else public_name(spec)} — Framehawk")
+        self.setWindowTitle(f"{Path(spec).name if is_file(spec) else public_name(spec)} - Framehawk")
         if not self.session.is_demo:
             self.memory.add_recent(spec)
 

@@ -29,13 +29,15 @@ class Job:
     keep_seen: bool = False
 
     @property
-    def recipe(self) -> tuple[object, ...]:
-        """What can make an engine load a model or compile a kernel when it changes."""
+    def models(self) -> list[object]:
+        return [getattr(self.settings, name) for each in REGISTRY.values() for name in each.loaded_with]
+
+    @property
+    def steps(self) -> tuple[object, ...]:
+        """What decides which kernels run, and so may have to be compiled."""
         settings = self.settings
         return (
-            self.frame.source,
-            (settings.detector, settings.anonymize),
-            [getattr(settings, name) for each in REGISTRY.values() for name in each.loaded_with],
+            (self.frame.source, settings.detector_name, settings.anonymize and not settings.detector),
             (settings.grey, settings.normalize, settings.resize, settings.filter, bool(settings.blur)),
             (settings.scale != 1, bool(settings.spin or self.spin or settings.rotate), bool(settings.angles)),
         )
@@ -45,8 +47,9 @@ class _Worker:
     def __init__(self, device: str) -> None:
         self.device = device
         self.thread = ThreadPoolExecutor(1, thread_name_prefix=f"framehawk-{device}")
-        self.job: Job | None = None
         self.outcome: Future[Result] | None = None
+        self.tried: set[tuple[object, ...]] = set()  # the steps that have run with the present models
+        self._models: list[object] = []
         self._engine: Engine | None = None
 
     @property
@@ -54,22 +57,24 @@ class _Worker:
         return self.outcome is not None and not self.outcome.done()
 
     def has_tried(self, job: Job) -> bool:
-        return self.job is not None and self.job.recipe == job.recipe
+        return job.models == self._models and job.steps in self.tried
 
     def is_warm(self, job: Job) -> bool:
         outcome = self.outcome
         return self.has_tried(job) and outcome is not None and outcome.done() and not outcome.exception()
 
     def start(self, job: Job) -> Future[Result]:
-        self.job, self.outcome = job, self.thread.submit(self._run, job)
+        if job.models != self._models:
+            self._models, self.tried = job.models, set()
+        self.tried.add(job.steps)
+        self.outcome = self.thread.submit(self._run, job)
         return self.outcome
 
     def _run(self, job: Job) -> Result:
         from framehawk.pipeline import passes
-        from framehawk.pipeline.engine import Engine
 
         try:
-            self._engine = self._engine or Engine(self.device)
+            self._engine = self._engine or _open_engine(self.device)
             return passes.detect(self._engine, [job.frame], job.settings, [job.spin], job.keep_seen)[0]
         except DeviceError:
             self._engine = None  # frees its memory, and the next try starts afresh
@@ -144,7 +149,7 @@ class Devices:
             return None
         self.warming = None
         if outcome.exception():
-            worker.job = None
+            worker.tried.clear()
         return outcome.result()
 
     def _warm_other(self, worker: _Worker, job: Job) -> None:
@@ -155,6 +160,12 @@ class Devices:
 
     def _spare_gpu(self) -> str | None:
         return self._chosen_gpu or (self._found_gpu.result() if self._found_gpu.done() else None)
+
+
+def _open_engine(device: str) -> "Engine":
+    from framehawk.pipeline.engine import Engine  # slow to import, so left to the device's thread
+
+    return Engine(device)
 
 
 def _first_usable_gpu() -> str | None:

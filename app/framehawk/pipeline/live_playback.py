@@ -101,9 +101,9 @@ class Playback:
             self.position = index
 
     def again(self) -> None:
-        """If paused, cue the frame on show once more."""
+        """Cue the latest frame once more, unless the next is ready: it may be long in coming."""
         with self._changed:
-            if self.paused and not self._waiting:
+            if not self._waiting:
                 self._waiting = self._latest
                 self._changed.notify_all()
 

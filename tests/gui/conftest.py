@@ -1,0 +1,126 @@
+import sys
+
+import pytest
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+
+from framehawk.gui.application import make_application
+from framehawk.gui.overlay import figures_of
+from framehawk.gui.scene import moved
+from framehawk.gui.window import Window
+from gui.stand_ins import FRAMES, LONG, Bench, our_threads, wait_until, write_clip
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Keeps the window away from the user's own settings, pictures and videos."""
+    for name in ("config", "pictures", "videos"):
+        monkeypatch.setattr(f"platformdirs.user_{name}_path", lambda *_, name=name, **__: tmp_path / name)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    return write_clip(tmp_path_factory.mktemp("window") / "numbers.mp4", FRAMES)
+
+
+@pytest.fixture
+def bench(monkeypatch):
+    bench = Bench(monkeypatch)
+    yield bench
+    bench.release()
+
+
+class User:
+    """Works a window through its keys and mouse."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+        self.session, self.canvas = window.session, window.canvas
+        self.warnings = []
+        self.session.warned.connect(self.warnings.append)
+
+    def until(self, condition):
+        return wait_until(condition, lambda: self.qtbot.wait(3))
+
+    def sees(self, wanted=lambda shown: shown.result):
+        """Waits until the picture has caught up with the user's wishes, and is `wanted`."""
+        session = self.session
+
+        def settled():
+            shown = session.scene and session.scene.shown
+            if shown and session.player.is_current(shown) and shown.settings == session.settings:
+                in_place = not session.playback.paused or shown.frame.index == session.position
+                return in_place and not session.playback.is_opening and wanted(shown) and shown
+            return None
+
+        return self.until(settled)
+
+    def press(self, *keys):
+        for key in keys:
+            combination = QKeySequence(key)[0]
+            QTest.keyClick(self.window.windowHandle(), combination.key(), combination.keyboardModifiers())
+
+    def pause_at(self, index):
+        self.sees()
+        self.session.playback.pause()
+        self.session.seek(index)
+        return self.sees()
+
+    def on_screen(self, x, y):
+        return QPointF(*moved([[x, y]], self.canvas.to_widget(self.session.scene))[0]).toPoint()
+
+    def colour_at(self, x, y):
+        return self.canvas.grab().toImage().pixelColor(self.on_screen(x, y)).getRgb()[:3]
+
+    def drag(self, widget, start: QPoint, end: QPoint):
+        QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=start)
+        QTest.mouseMove(widget, end)
+        QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=end)
+
+    def type_into(self, name, text):
+        editor = self.window.panel.editors[name]
+        editor.setFocus()
+        editor.selectAll()
+        self.press("Backspace", *text, "Return")
+
+    @property
+    def figures(self):
+        return figures_of(self.session)
+
+    def leave(self):
+        self.window.close()
+        assert self.session.join(LONG)
+
+
+@pytest.fixture
+def launch(qtbot, qapp):
+    """Opens windows, and fails a test that leaves a thread behind."""
+    before, interval, users = our_threads(), sys.getswitchinterval(), []
+    make_application()
+
+    def launch(source, **given):
+        window = Window(source and str(source), given)
+        users.append(user := User(qtbot, window))
+        window.resize(980, 620)
+        window.show()
+        window.activateWindow()
+        user.until(window.isActiveWindow)
+        return user
+
+    yield launch
+    for user in users:
+        user.leave()
+        user.window.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    sys.setswitchinterval(interval)
+    assert our_threads() <= before
+
+
+@pytest.fixture
+def user(launch, bench, clip):
+    """On the numbered clip, with the stand-in detector."""
+    user = launch(clip)
+    user.sees()
+    return user

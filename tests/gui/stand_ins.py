@@ -1,0 +1,122 @@
+"""Clips whose frames show their own number, and an engine that reads it and can be held up."""
+
+import threading
+import time
+from collections import defaultdict
+from dataclasses import replace
+
+import av
+import numpy as np
+
+from framehawk.detections import Detections
+from framehawk.devices import Availability
+from framehawk.result import Result, Timings
+from framehawk.view import View
+
+LONG = 120  # seconds: enough to compile the kernels on a busy machine
+FRAMES = 100
+BITS = 8
+NO_GPU = "no NVIDIA GPU was found"
+
+
+def numbered_image(number, size_wh=(320, 240)):
+    """The number is in the stripes of the top half; the bottom half is a fine pattern."""
+    width, height = size_wh
+    bits = number >> (np.arange(width) * BITS // width) & 1
+    image = np.empty((height, width, 3), np.uint8)
+    image[:] = np.where(bits, 220, 40)[:, None]
+    image[height // 2 :] = np.where(np.arange(width) // 4 % 2, 220, 40)[:, None]
+    return image
+
+
+def number_in(image):
+    height, width = image.shape[:2]
+    stripes = image[height // 4, (np.arange(BITS) * 2 + 1) * width // (2 * BITS), 0]
+    return int(((stripes > 128) << np.arange(BITS)).sum())
+
+
+def write_clip(path, frames, fps=100, first=0):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", fps, options={"preset": "veryfast", "g": "25", "bf": "2"})
+        stream.width, stream.height = 320, 240
+        for number in range(first, first + frames):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(numbered_image(number), "bgr24")))
+        container.mux(stream.encode(None))
+    return str(path)
+
+
+def numbers_in_clip(path):
+    with av.open(str(path)) as container:
+        return [number_in(frame.to_ndarray(format="bgr24")) for frame in container.decode(video=0)]
+
+
+def wait_until(condition, idle=lambda: time.sleep(0.002)):
+    deadline = time.monotonic() + LONG
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        idle()
+    return value
+
+
+def our_threads():
+    """Without the kernels' shared pool, which lasts as long as the process."""
+    names = {thread.name for thread in threading.enumerate()}
+    return {name for name in names if name.startswith("framehawk") and "kernel" not in name}
+
+
+def _open_gate():
+    gate = threading.Event()
+    gate.set()
+    return gate
+
+
+class Bench:
+    """Stands in for the engines. Its one box has the frame's number as its score, and moves with it."""
+
+    def __init__(self, monkeypatch):
+        self.usable = {"cpu"}
+        self.gates = defaultdict(_open_gate)  # clear one to hold that device up
+        self.faults = {}
+        self.calls = defaultdict(int)
+        self.held = False
+        self.delay = 0.0
+        self.masks = False
+        monkeypatch.setattr("framehawk.pipeline.live_devices.availability", self.availability)
+        monkeypatch.setattr("framehawk.pipeline.live_devices._open_engine", self.engine)
+
+    def engine(self, device):
+        return _Engine(self, device)
+
+    def availability(self, device):
+        return Availability(device in self.usable, NO_GPU)
+
+    def release(self):
+        for gate in list(self.gates.values()):
+            gate.set()
+
+
+class _Engine:
+    def __init__(self, bench, device):
+        self._bench, self._device = bench, device
+
+    def load(self, settings):
+        pass
+
+    def process_batch(self, frames, settings, spins, keep_seen):
+        bench, [frame] = self._bench, frames
+        bench.calls[self._device] += 1
+        bench.held = not bench.gates[self._device].is_set()
+        assert bench.gates[self._device].wait(LONG)
+        time.sleep(bench.delay)
+        if fault := bench.faults.get(self._device):
+            raise fault
+        number = number_in(frame.image)
+        box = np.array([[20 + 2 * number, 150, 60, 60]])
+        found = Detections.of_one_class(box, np.array([number]), "<b>thing</b>", "neighbours")
+        if bench.masks:
+            mask = np.zeros((1, 28, 28), np.float32)
+            mask[:, :14] = 1
+            found = replace(found, box_masks=mask)
+        view = View.of(frame.picture.size_wh, settings, spins[0])
+        seen = np.full(view.output_wh[::-1], 128, np.uint8) if keep_seen else None
+        return [Result(frame, found, self._device, Timings(0, 0.001, 0.004), view, seen=seen)]

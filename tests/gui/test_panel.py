@@ -1,0 +1,140 @@
+"""The settings panel, and what the window remembers."""
+
+import json
+import shlex
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from framehawk.cli.parser import parse
+from framehawk.gui.memory import Memory, memory_file
+from framehawk.gui.panel import HEADLESS_ONLY
+from framehawk.settings import Settings
+from framehawk.settings.declare import declared_options
+
+
+def store(content):
+    memory_file().parent.mkdir(exist_ok=True)
+    memory_file().write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+
+
+def choose(user, name, text):
+    editor = user.window.panel.editors[name]
+    editor.setCurrentText(text)
+    editor.activated.emit(editor.currentIndex())
+
+
+def test_every_option_has_a_control_that_shows_when_it_applies(user):
+    editors = user.window.panel.editors
+    assert editors.keys() == declared_options(Settings).keys() - set(HEADLESS_ONLY)
+
+    def visible():
+        return [
+            name for name in ("cascade", "scale_factor", "svm", "model", "scale") if editors[name].isVisible()
+        ]
+
+    assert visible() == ["cascade", "scale_factor", "scale"]
+    choose(user, "detector", "hog")
+    assert visible() == ["scale_factor", "svm", "scale"]
+    user.press("D")
+    assert visible() == ["model", "scale"]
+    assert editors["detector"].currentText() == "maskrcnn"
+
+
+def test_controls_apply_to_the_paused_frame_and_copy_as_a_command_line(user, clip):
+    user.pause_at(9)
+    editors = user.window.panel.editors
+    choose(user, "detector", "cascade")
+    choose(user, "cascade", "LBP frontalface")
+    editors["scale_factor"].stepUp()
+    editors["scale_factor"].stepUp()
+    editors["filter"].click()
+    user.type_into("min_size", "30x40")
+    user.type_into("line", "1,2,3,4;5,6,7,8")
+    user.type_into("blur", "2")
+    user.type_into("blur", "")
+    shown = user.sees()
+    assert shown.frame.index == 9
+    assert shown.settings == Settings(
+        detector="cascade",
+        cascade="lbpcascade_frontalface",
+        scale_factor=1.11,
+        filter=False,
+        min_size=(30, 40),
+        line=[(1, 2, 3, 4), (5, 6, 7, 8)],
+    )
+    user.press("Ctrl+Shift+C")
+    command = parse(shlex.split(QApplication.clipboard().text())[1:])
+    assert (list(command.sources), Settings.from_options(**command.settings)) == ([clip], shown.settings)
+    user.press("Ctrl+Shift+R")
+    assert user.sees().settings == Settings()
+
+
+def test_no_command_line_is_copied_that_would_hide_less_than_the_window(user):
+    QApplication.clipboard().clear()
+    user.session.change(cascade="haarcascade_eye", anonymize=True)
+    user.press("Ctrl+Shift+C")
+    assert "Not copied" in user.window.banner.text
+    assert not QApplication.clipboard().text()
+
+
+def test_a_bad_value_is_explained_and_put_back(user):
+    user.type_into("scale", "99")
+    assert "--scale takes a number from" in user.window.banner.text
+    assert (user.window.panel.editors["scale"].text(), user.session.settings.scale) == ("1", 1)
+
+
+def test_layout_recent_files_and_settings_are_remembered(launch, bench, clip):
+    user = launch(clip)
+    user.sees()
+    user.session.change(scale=0.5, line=["1,2,3,4"], spin=True, device="cpu")
+    user.press("Ctrl+,")
+    user.window.menus.actions["light"].trigger()
+    user.leave()
+    assert json.loads(memory_file().read_text())["version"] == 1
+
+    user = launch(clip)
+    assert user.session.settings == Settings(scale=0.5, line=["1,2,3,4"])
+    assert "--scale 0.5" in user.window.banner.text
+    assert user.window.side.isHidden()
+    assert (user.window.memory.theme, user.window.memory.recent) == ("light", [clip])
+
+
+def test_typed_options_are_never_mixed_with_remembered_ones():
+    memory = Memory()
+    memory.keep_settings(Settings(detector="hog", scale=0.5, zone=["0,0,9,0,9,9"]), "a.avi")
+    assert memory.settings_for("a.avi", {"cascade": "x.xml"}) == Settings(detector="cascade", cascade="x.xml")
+    assert memory.settings_for("a.avi", {"anonymize": True}) == Settings(anonymize=True)
+    assert memory.settings_for("b.avi", {"device": "cpu"}) == Settings(
+        detector="hog", scale=0.5, device="cpu"
+    )
+
+
+def test_typed_options_alone_are_not_remembered(launch, bench, clip):
+    launch(clip, scale=0.5).leave()
+    assert Memory.load()[0].options == {}
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b'{"version": 1, "rec', b"\xff\x00\x01", b"[]", b"{}", b"[" * 100_000], ids=len
+)
+def test_a_damaged_settings_file_is_set_aside(content):
+    store(content)
+    memory, trouble = Memory.load()
+    assert memory == Memory()
+    assert "window.json" in trouble
+    assert memory_file().with_suffix(".damaged").read_bytes() == content
+
+
+def test_the_window_starts_with_what_is_usable_in_its_file(launch, bench, clip):
+    options = {"scale": 99, "blur": 2, "from_the_future": 1, "min_size": {"a": []}, "largest": [[]]}
+    stored = {
+        "version": 7,
+        "geometry": "é!",
+        "layout": 3,
+        "theme": "?",
+        "recent": [1, None],
+        "options": options,
+    }
+    store(b"\xef\xbb\xbf" + json.dumps(stored).encode())
+    assert launch(clip).sees().settings == Settings(blur=2)

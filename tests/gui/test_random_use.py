@@ -1,0 +1,67 @@
+"""Seeded random use. FRAMEHAWK_STRESS=2000 makes it that many actions long."""
+
+import os
+import random
+
+import pytest
+
+from footage import FACES, PEDESTRIANS
+from framehawk.gui.commands import COMMANDS
+from gui.stand_ins import write_clip
+
+ACTIONS = int(os.environ.get("FRAMEHAWK_STRESS", "0"))
+# Left out: what opens a dialog, quits, or makes a frame ever larger.
+LEFT_OUT = {"open", "url", "export", "benchmark", "quit", "full", "larger"}
+KEYS = [
+    command.keys.split()[0] for name, command in COMMANDS.items() if command.keys and name not in LEFT_OUT
+]
+
+
+def use_at_random(user, sources, actions, belongs):
+    """`belongs` tells whether a result is the right one for its frame."""
+    session, chance, wrong = user.session, random.Random(6), []
+
+    def check():
+        shown = session.scene and session.scene.shown
+        if shown and shown.result and not (shown.result.frame is shown.frame and belongs(shown)):
+            wrong.append(shown)
+
+    session.pictured.connect(check)
+    user.sees()
+    for number in range(actions):
+        roll = chance.random()
+        if roll < 0.06:
+            session.open(str(chance.choice(sources)))
+        elif roll < 0.2:
+            session.seek(chance.randrange(200))
+        elif roll < 0.35:
+            user.press(chance.choice(["Space", "1" if session.settings.scale < 1.3 else "Q"]))
+        else:
+            user.press(chance.choice(KEYS))
+        user.qtbot.wait(chance.choice([0, 0, 1, 8]))
+        if number % 40 == 39:  # nothing is stuck, and nothing stale stays on show
+            assert user.sees().source is session.playback.source
+    user.press("Ctrl+Shift+R")
+    assert user.pause_at(7).frame.index == 7
+    assert not wrong
+    assert not [text for text in user.warnings if "Unexpected" in text]
+
+
+def test_with_a_stand_in_detector_on_two_devices(launch, bench, clip, tmp_path):
+    bench.usable.add("gpu")
+    other = write_clip(tmp_path / "other.mkv", 30, first=110)
+
+    def belongs(shown):
+        return shown.result.detections.confidence[0] == shown.frame.index + 110 * (
+            shown.frame.source == other
+        )
+
+    use_at_random(launch(clip), [clip, other, tmp_path / "missing.avi"], ACTIONS or 240, belongs)
+
+
+@pytest.mark.skipif(not ACTIONS, reason="the long form: set FRAMEHAWK_STRESS to a number of actions")
+def test_with_the_real_detectors(launch, device):
+    def belongs(shown):
+        return shown.result.view.source_wh == shown.frame.picture.size_wh
+
+    use_at_random(launch(FACES, device=device), [FACES, PEDESTRIANS], ACTIONS, belongs)
