@@ -31,9 +31,21 @@ def paste(
     cell = (corners[[1, 3]] - corners[0]).T / mask_wh
     if left == right or top == bottom or cell[0, 0] * cell[1, 1] == cell[0, 1] * cell[1, 0]:
         return left, top, np.zeros((0, 0), bool)
-    first_centre = corners[0] + cell.sum(axis=1) / 2 - (left + 0.5, top + 0.5)
-    patch = cv2.warpAffine(mask, np.column_stack([cell, first_centre]), (right - left, bottom - top))
-    return left, top, patch > CUT
+    matrix = _cells_to_pixels(cell, corners[0] - (left, top))
+    return left, top, cv2.warpAffine(mask, matrix, (right - left, bottom - top)) > CUT
+
+
+def cut_out(full: NDArray[np.float32], xyxy: NDArray[np.float32], side: int) -> NDArray[Any]:
+    """The reverse of `paste`: a square box mask from a map of probability over the whole frame."""
+    corners = _snapped_corners(xyxy, np.array([side, side]))
+    matrix = _cells_to_pixels((corners[[1, 3]] - corners[0]).T / side, corners[0])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(full, matrix, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _cells_to_pixels(cell: NDArray[Any], corner: NDArray[Any]) -> NDArray[Any]:
+    """OpenCV's matrix, which counts from the centres of cells and pixels."""
+    return np.column_stack([cell, corner + cell.sum(axis=1) / 2 - 0.5])
 
 
 def _snapped_corners(xyxy: NDArray[np.float32], mask_wh: NDArray[Any]) -> NDArray[np.float64]:

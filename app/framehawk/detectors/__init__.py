@@ -33,5 +33,7 @@ class Registration(NamedTuple):
 REGISTRY = {
     "cascade": Registration("cascade.detector", needs_colour=False, loaded_with=("cascade",)),
     "hog": Registration("hog.detector", needs_colour=False, loaded_with=("svm", "stride")),
-    "maskrcnn": Registration("maskrcnn.detector", needs_colour=True, loaded_with=("model",)),
+    "maskrcnn": Registration(
+        "maskrcnn.detector", needs_colour=True, loaded_with=("model", "labels", "precision", "tensorrt")
+    ),
 }

@@ -1,0 +1,1 @@
+"""Mask R-CNN: dense layers in ONNX Runtime, and our own kernels between them."""

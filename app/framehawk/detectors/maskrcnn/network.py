@@ -1,0 +1,135 @@
+"""The fast path: a model written by `export`, as the pipeline's detector."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from framehawk.detections import Detections
+from framehawk.detectors import Found
+from framehawk.detectors.maskrcnn import graphs, plan
+from framehawk.detectors.maskrcnn.arithmetic import index_of, score_of
+from framehawk.detectors.maskrcnn.description import IMAGE_CHANNELS, STAGES, Description
+from framehawk.detectors.maskrcnn.labels import wanted_classes
+from framehawk.detectors.maskrcnn.program import Program
+from framehawk.detectors.maskrcnn.runtime import Session, address, kernels_for, recording_lock
+from framehawk.devices.base import Array, Device, Step, image_size
+from framehawk.errors import ModelError
+from framehawk.settings import Settings
+
+MOST_GPU_PIXELS = 2**24  # in one pass
+
+# Operators that ONNX Runtime only launches. Others may copy from the host, which a graph cannot replay.
+REPLAYABLE = {"Conv", "Gemm", "BatchNormalization", "MaxPool", "GlobalAveragePool", "Resize", "Add", "Mul"}
+REPLAYABLE |= {"Relu", "Clip", "Sigmoid", "HardSigmoid", "HardSwish", "Flatten", "Reshape", "Transpose"}
+
+
+class _Pass(NamedTuple):
+    """The program, from images at one address."""
+
+    source: object
+    run: Step
+    runs: Iterator[int]
+
+
+class Network:
+    def __init__(
+        self,
+        model: onnx.ModelProto,
+        description: Description,
+        name: str,
+        device: Device,
+        precision: str,
+        tensorrt: bool = False,
+    ) -> None:
+        self.description = description
+        self.program: Program | None = None
+        self._device = device
+        self._kernels = kernels_for(device)
+        self._labels = tuple(description.labels)
+        halves = precision == "fp16" and not tensorrt  # TensorRT lowers the precision itself
+        self._dtype = np.float16 if halves and device.name == "gpu" else np.float32
+        self._sessions = {}
+        for stage in STAGES:
+            try:
+                graph = graphs.stage_of(model, description.outputs(stage))
+            except KeyError as error:
+                raise ModelError(
+                    f"{name} is damaged: it lacks the output {error}. Export it again."
+                ) from None
+            if precision != "int8":
+                graph = graphs.in_precision(graph, np.float16 if halves else np.float32)
+            elif not tensorrt:
+                graph = graphs.with_unsigned_activations(graph)
+            if halves and device.name != "gpu":
+                graph = graphs.with_float32_ends(graph)
+            self._sessions[stage] = Session(graph, name, device, precision, tensorrt)
+        operators = {node.op_type for node in model.graph.node} - {graphs.QUANTIZE, graphs.DEQUANTIZE}
+        on_cpu = any(session.nodes_on_cpu for session in self._sessions.values())
+        self.replays = operators <= REPLAYABLE and not on_cpu and not tensorrt
+
+        colours = np.zeros((IMAGE_CHANNELS, 4), np.float32)
+        mean, std = ([255 * value for value in values] for values in (description.mean, description.std))
+        colours[:3] = plan.colour_table(range(3), mean, std)
+        self._colours = device.constant(colours)
+        self._rules_for: object = None
+        self._pass: _Pass | None = None
+
+    def detect(self, images: Array, settings: Settings) -> Found:
+        model = self.description
+        image_wh = image_size(images)
+        fitted_wh = plan.fitted(image_wh, model.min_size, model.max_size, settings.input_size)
+        most = 1 if self._device.name == "cpu" else max(MOST_GPU_PIXELS // max(*fitted_wh, 512) ** 2, 1)
+        program = self._program_for(plan.shape_of(model, settings, min(len(images), most), fitted_wh))
+        if self._rules_for != (settings, image_wh):
+            wanted = wanted_classes(self._labels, settings.classes)
+            program.proposal_rules.host[:] = plan.proposal_rules(model, fitted_wh)
+            program.detection_rules.host[:] = plan.detection_rules(
+                model, settings, fitted_wh, image_wh, wanted
+            )
+            self._rules_for = settings, image_wh
+        zoom = np.divide(image_wh * 2, fitted_wh * 2, dtype=np.float32)
+        found = []
+        for first in range(0, len(images), program.shape.images):
+            part = images[first : first + program.shape.images]
+            self._run(program, part, fitted_wh)
+            found += [self._detections(program, image, zoom) for image in range(len(part))]
+        return Found(found)
+
+    def _program_for(self, shape: plan.Shape) -> Program:
+        if self.program:
+            ready = self.program.shape
+            # A run's last batch is often short, and not worth new plans from cuDNN.
+            if shape == ready or (1 < shape.images < ready.images and shape[1:] == ready[1:]):
+                return self.program
+        self.program = self._pass = self._rules_for = None  # frees the old buffers first
+        self.program = Program(self.description, self._sessions, self._device, self._dtype, shape)
+        return self.program
+
+    def _run(self, program: Program, images: Array, fitted_wh: plan.Size) -> None:
+        source = address(images), images.shape, fitted_wh
+        if self._pass is None or self._pass.source != source:
+            place = partial(self._kernels.place, images, self._colours, (0, 0, *fitted_wh), program.image)
+            scheduler = self._device if self.replays else Device()
+            self._pass = _Pass(source, scheduler.program([place, *program.steps]), count())
+        is_recorded = next(self._pass.runs) == 1 and self._device.name == "gpu"
+        with recording_lock() if is_recorded else nullcontext():
+            self._pass.run()
+        self._device.wait()
+
+    def _detections(self, program: Program, image: int, zoom: NDArray[np.float32]) -> Detections:
+        keys = program.keys.host[image]
+        keys = keys[: np.count_nonzero(keys)]
+        return Detections(
+            program.xyxy.host[image, : len(keys)] * zoom,
+            score_of(keys).astype(np.float32),
+            (index_of(keys) // program.shape.proposals % len(self._labels)).astype(np.int32),
+            self._labels,
+            "probability",
+            box_masks=program.masks.host[image, : len(keys)].copy(),
+        )

@@ -1,0 +1,188 @@
+"""ONNX Runtime sessions that run where they were asked to, or fail and say why."""
+
+import gc
+import hashlib
+import io
+import logging
+import re
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from platformdirs import user_cache_path
+
+from framehawk.devices import availability
+from framehawk.devices.base import Array, Device
+from framehawk.devices.cpu import CORES
+from framehawk.errors import DeviceError, ModelError
+
+CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
+FATAL_ONLY = 4  # every failure also arrives as an exception
+HEAVY = re.compile("Conv|Gemm|MatMul|RoiAlign")
+GPU_FAULT = re.compile("CUDA|CUDNN|CUBLAS|TensorRT|allocate memory")
+SOURCE_LOCATION = re.compile(r"Status Message: |\.(?:cc|h):\d+ |= void\] ")
+REMEDIES = {
+    CUDA: "Install Framehawk with its gpu extra (pip install '.[gpu]'), or use --device cpu.",
+    TENSORRT: "Install TensorRT 10 and put its libraries on the library path, or leave out --tensorrt.",
+}
+
+_recording = threading.RLock()
+
+
+@contextmanager
+def recording_lock() -> Iterator[None]:
+    """Hold this to record a CUDA graph, or to synchronize the whole GPU, which would ruin a recording."""
+    with _recording:
+        collects = gc.isenabled()
+        gc.disable()  # a collection could free a session on this very thread
+        try:
+            yield
+        finally:
+            if collects:
+                gc.enable()
+
+
+class Session:
+    """One graph on one device. On `gpu` it runs on the device's stream, and reads its arrays in place."""
+
+    def __init__(
+        self, model: onnx.ModelProto, name: str, device: Device, precision: str, tensorrt: bool
+    ) -> None:
+        self._name = name
+        self._provider = CPU if device.name == "cpu" else TENSORRT if tensorrt else CUDA
+        # Making or freeing a session synchronizes the whole GPU.
+        self._exclusive: Any = nullcontext if self._provider == CPU else recording_lock
+        self._binding: Any = None
+        serialized = model.SerializeToString()
+        providers = _providers(self._provider, device, precision, serialized)
+        with self._reporting(), self._exclusive():
+            self._session: Any = onnxruntime.InferenceSession(
+                serialized, _options(self._provider), providers, enable_fallback=0
+            )
+        if self._session.get_providers()[0] != self._provider:
+            raise _unavailable(self._provider)
+        self.nodes_on_cpu: Counter[str] = Counter()
+        if self._provider != CPU:
+            parts = self._session.get_provider_graph_assignment_info()
+            self.nodes_on_cpu.update(
+                node.op_type for part in parts if part.ep_name == CPU for node in part.get_nodes()
+            )
+        if heavy := sorted(filter(HEAVY.search, self.nodes_on_cpu)):
+            logging.getLogger("framehawk").warning(
+                "Warning: the GPU provider lacks %s for %s, so those layers run on the CPU.",
+                ", ".join(heavy),
+                name,
+            )
+        self._unsynchronized = onnxruntime.RunOptions()
+        if device.name == "gpu":
+            self._unsynchronized.add_run_config_entry("disable_synchronize_execution_providers", "1")
+
+    def __del__(self) -> None:
+        with self._exclusive():
+            self._binding = self._session = None
+
+    def bind(self, inputs: dict[str, Array], outputs: dict[str, Array]) -> None:
+        """Choose the arrays for `run_bound`. They must be contiguous, and the caller keeps them alive."""
+        binding = self._binding = self._session.io_binding()
+        with self._reporting():
+            for bind, arrays in ((binding.bind_input, inputs), (binding.bind_output, outputs)):
+                for name, array in arrays.items():
+                    place, pointer = address(array)
+                    bind(name, place, 0, array.dtype.type, array.shape, pointer)
+
+    def run_bound(self) -> None:
+        """A step: on `gpu` it returns before the work is done."""
+        with self._reporting():
+            self._session.run_with_iobinding(self._binding, self._unsynchronized)
+
+    def run(self, inputs: dict[str, Array], outputs: list[str]) -> list[Any]:
+        """For outputs whose shapes are not known beforehand. They arrive in host memory."""
+        self.bind(inputs, {})
+        with self._reporting():
+            for name in outputs:
+                self._binding.bind_output(name)
+            self._session.run_with_iobinding(self._binding)
+            return list(self._binding.copy_outputs_to_cpu())
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            text = " ".join(str(error).split())
+            if self._provider != CPU and re.search("load (shared )?library|Please install", text, re.I):
+                raise _unavailable(self._provider) from error
+            cause = SOURCE_LOCATION.split(text.partition(" ; GPU=")[0])[-1][-300:].rstrip(".")
+            if self._provider != CPU and GPU_FAULT.search(text):
+                raise DeviceError(
+                    f"The GPU failed: {cause}. Free some GPU memory, or use --device cpu."
+                ) from error
+            raise ModelError(f"{self._name} cannot run: {cause}.") from error
+
+
+def address(array: Array) -> tuple[str, int]:
+    return ("cpu", array.ctypes.data) if isinstance(array, np.ndarray) else ("cuda", array.data.ptr)
+
+
+def _options(provider: str) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = FATAL_ONLY
+    options.intra_op_num_threads = CORES if provider == CPU else 1
+    # Idle threads would otherwise spin on the cores that the next graph and our kernels need.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+    # With patterns, every new shape claims a block of its own at its second run.
+    options.enable_mem_pattern = False
+    return options
+
+
+def _providers(provider: str, device: Device, precision: str, model: bytes) -> list[Any]:
+    onnxruntime.set_default_logger_severity(FATAL_ONLY)
+    if provider == CPU:
+        return [CPU]
+    if provider not in onnxruntime.get_available_providers():
+        raise _unavailable(provider)
+    _load_cuda_libraries()
+    stream = {"user_compute_stream": str(device.stream.ptr)} if hasattr(device, "stream") else {}
+    cuda = {
+        **stream,
+        "prefer_nhwc": int(precision == "fp16"),
+        "use_tf32": int(precision != "fp32"),
+        "cudnn_conv_algo_search": "HEURISTIC",
+    }
+    if provider == CUDA:
+        return [(CUDA, cuda)]
+    identity = f"{onnxruntime.__version__} {availability(device.name).detail} {precision}".encode()
+    engines = user_cache_path("framehawk") / "tensorrt" / hashlib.sha256(identity + model).hexdigest()[:16]
+    engines.mkdir(parents=True, exist_ok=True)
+    tensorrt = {
+        **stream,
+        "trt_fp16_enable": precision != "fp32",
+        "trt_int8_enable": precision == "int8",
+        "trt_engine_cache_enable": True,
+        "trt_engine_cache_path": str(engines),
+    }
+    return [(TENSORRT, tensorrt), (CUDA, stream)]
+
+
+@cache
+def _load_cuda_libraries() -> None:
+    with redirect_stdout(io.StringIO()):  # it prints what it misses, among the user's results
+        onnxruntime.preload_dlls()
+
+
+def _unavailable(provider: str) -> DeviceError:
+    name = "TensorRT" if provider == TENSORRT else "CUDA"
+    return DeviceError(f"ONNX Runtime cannot load its {name} provider. {REMEDIES[provider]}")
+
+
+def kernels_for(device: Device) -> Any:
+    """The module `cpu` or `gpu`, which offer the same steps."""
+    return import_module(f"{__package__}.{'gpu' if device.name == 'gpu' else 'cpu'}")

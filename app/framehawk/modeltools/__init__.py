@@ -1,0 +1,1 @@
+"""Export, quantize, compare and score Mask R-CNN models."""

@@ -1,0 +1,128 @@
+"""Scores a model on a COCO-format dataset with pycocotools."""
+
+import io
+import json
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from framehawk.detections import Detections
+from framehawk.errors import ModelError, SourceError
+from framehawk.masks import encode_rle
+from framehawk.pipeline.engine import Engine
+from framehawk.settings import Settings
+from framehawk.sources import open_source
+
+CONFIDENCE = 0.05  # as the field scores detectors
+METRICS = ("AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """COCO's twelve metrics by name. One with no object of its size is -1."""
+
+    images: int
+    device: str
+    box: dict[str, float]
+    mask: dict[str, float]
+
+    def __str__(self) -> str:
+        lines = [f"{self.images} images on {self.device}", "    " + "".join(f"{name:>7}" for name in METRICS)]
+        for kind, values in (("box", self.box), ("mask", self.mask)):
+            cells = (f"{value:7.3f}" if value >= 0 else f"{'-':>7}" for value in values.values())
+            lines.append(f"{kind:4}" + "".join(cells))
+        return "\n".join(lines)
+
+
+def evaluate(
+    settings: Settings,
+    annotations: Path,
+    images: Path | None = None,
+    track: Callable[[list[Any]], Iterable[Any]] = iter,
+) -> Scores:
+    """Classes are paired with the dataset's by name. `track` wraps the list of images, for a progress bar."""
+    settings = replace(settings, detector="maskrcnn", confidence=CONFIDENCE)
+    truth, photos = _read(annotations, images)
+    categories = {str(category["name"]).casefold(): number for number, category in truth.cats.items()}
+    engine = Engine(settings.device)
+    results = []
+    # Photos of one shape come together, as each new shape costs the GPU new plans.
+    for entry, path in track(sorted(photos, key=lambda photo: photo[0]["width"] / photo[0]["height"])):
+        with open_source(str(path)) as source:
+            frame = next(source.frames())
+        if frame.picture.size_wh != (entry["width"], entry["height"]):
+            raise SourceError(f"{path} is not of the size that {annotations} gives for it.")
+        found = engine.process(frame, settings).detections
+        if not categories.keys() & {name.casefold() for name in found.class_names}:
+            raise ModelError(
+                f"The model's classes ({', '.join(found.class_names[:5])}) are not among those of "
+                f"{annotations} ({', '.join(list(categories)[:5])}). Name them with --labels."
+            )
+        results += _results(found, entry, categories)
+    known = [categories[name.casefold()] for name in found.class_names if name.casefold() in categories]
+    box, mask = (_metrics(truth, results, known, kind) for kind in ("bbox", "segm"))
+    return Scores(len(photos), engine.device, box, mask)
+
+
+def _read(annotations: Path, images: Path | None) -> tuple[Any, list[tuple[dict[str, Any], Path]]]:
+    truth = COCO()
+    try:
+        truth.dataset = {"info": {}, **json.loads(annotations.read_bytes())}
+        for number, annotation in enumerate(truth.dataset["annotations"], 1):
+            if not annotation.get("segmentation"):
+                raise SourceError(f"Annotation {annotation.get('id')} in {annotations} has no mask to score.")
+            annotation["id"] = number  # pycocotools takes a match with the id 0 for a miss
+            annotation.setdefault("iscrowd", 0)
+            annotation.setdefault("area", annotation["bbox"][2] * annotation["bbox"][3])
+        with redirect_stdout(io.StringIO()):
+            truth.createIndex()
+        entries = [entry for entry in truth.imgs.values() if entry["width"] > 0 and entry["height"] > 0]
+        names = [entry["file_name"].replace("\\", "/") for entry in entries]
+        images = images or _folder_of(names[0], annotations)
+    except OSError as error:
+        raise SourceError(f"Cannot read the annotations {annotations}: {error.strerror}.") from error
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        raise SourceError(f"{annotations} is not in COCO format ({error!r}).") from error
+    return truth, [(entry, images / name) for entry, name in zip(entries, names, strict=True)]
+
+
+def _folder_of(name: str, annotations: Path) -> Path:
+    here, split = annotations.absolute().parent, annotations.stem.removeprefix("instances_")
+    for base in (here, here.parent):
+        for folder in (base / split, base / "images" / split, base / "images", base / "data", base):
+            if (folder / name).is_file():
+                return folder
+    raise SourceError(f"Cannot find the image {name} near {annotations}. Give its folder with --images.")
+
+
+def _results(found: Detections, entry: dict[str, Any], categories: dict[str, int]) -> list[dict[str, Any]]:
+    return [
+        {
+            "image_id": entry["id"],
+            "category_id": categories[label.casefold()],
+            "score": float(found.confidence[index]),
+            "bbox": found.xywh[index].tolist(),
+            "segmentation": encode_rle(found, index, (entry["width"], entry["height"])),
+        }
+        for index, label in enumerate(found.labels)
+        if label.casefold() in categories
+    ]
+
+
+def _metrics(truth: Any, results: list[dict[str, Any]], categories: list[int], kind: str) -> dict[str, float]:
+    if not results:
+        return dict.fromkeys(METRICS, 0.0)
+    other = "segmentation" if kind == "bbox" else "bbox"  # or its area would be taken for this kind's
+    own = [{key: value for key, value in result.items() if key != other} for result in results]
+    with redirect_stdout(io.StringIO()):
+        scoring = COCOeval(truth, truth.loadRes(own), kind)
+        scoring.params.catIds = categories
+        scoring.evaluate()
+        scoring.accumulate()
+        scoring.summarize()
+    return dict(zip(METRICS, scoring.stats.tolist(), strict=True))

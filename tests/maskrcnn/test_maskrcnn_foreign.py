@@ -1,0 +1,175 @@
+"""Other projects' exports: torchvision's real one, and small graphs with the others' contracts."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import onnx
+import pytest
+
+from framehawk.detectors.maskrcnn import files, foreign
+from framehawk.errors import ModelError, UsageError
+from framehawk.modeltools.agreement import compare, run_lengths
+from framehawk.modeltools.sampling import planar
+
+BGR = (200, 100, 30)
+PLAIN = np.full((300, 400, 3), BGR, np.uint8)
+
+# Its boxes and scores are made from the input's size and pixels, which shows how it was prepared.
+ZOO = """
+<ir_version: 8, opset_import: ["" : 17]>
+zoo (float[3, height, width] image)
+    => (float[n, 4] boxes, int64[n] labels, float[n] scores, float[n, 1, 28, 28] masks)
+    <float[3] gains = {0.01, 0.01, 1},
+     float[3] offsets = {0, 1, 0.1}, int64[3, 3] points = {0, 0, 0, 2, 799, 1065, 0, 0, 1066},
+     int64[3, 4] edges = {3, 3, 2, 1, 3, 3, 2, 1, 3, 3, 2, 1}, float[1] zero = {0}, float half = {0.5},
+     int64[4] size = {3, 1, 28, 28}> {
+    shape = Shape(image)
+    lengths = Cast<to = 1>(shape)
+    options = Concat<axis = 0>(lengths, zero)
+    corners = Gather(options, edges)
+    boxes = Mul(corners, half)
+    pixels = GatherND(image, points)
+    scaled = Mul(pixels, gains)
+    scores = Add(scaled, offsets)
+    labels = Constant<value = int64[3] {1, 80, 3}>()
+    masks = ConstantOfShape<value = float[1] {1}>(size)
+}"""
+
+# One detection fills the window that the meta gives, and its score is made from two pixels.
+MATTERPORT = """
+<ir_version: 8, opset_import: ["" : 17]>
+matterport (float[b, h, w, 3] input_image, float[b, 15] input_image_meta, float[b, a, 4] input_anchors)
+    => (float[b, 3, 6] detections, float[b, 15] unused, float[b, a, 4] spare, float[b, 3, 28, 28, 3] masks)
+    <int64[4] window = {7, 8, 9, 10}, float[4] shift = {0, 0, 1, 1}, float span = {1023},
+     int64[1, 2, 4] points = {0, 512, 512, 2, 0, 0, 0, 0}, float[2, 1] gains = {0.005, -0.004},
+     float[1, 1] label = {2}, float[1, 12] rest = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1},
+     int64[3] rows = {1, 3, 6}, float[3] planes = {0, 0, 1}, int64[5] size = {1, 3, 28, 28, 3}> {
+    edges = Gather<axis = 1>(input_image_meta, window)
+    shifted = Sub(edges, shift)
+    box = Div(shifted, span)
+    pixels = GatherND(input_image, points)
+    score = MatMul(pixels, gains)
+    flat = Concat<axis = 1>(box, label, score, rest)
+    detections = Reshape(flat, rows)
+    unused = Identity(input_image_meta)
+    spare = Identity(input_anchors)
+    masks = Expand(planes, size)
+}"""
+
+
+def saved(text, folder):
+    onnx.save(onnx.parser.parse_model(text), folder / "model.onnx")
+    return folder / "model.onnx"
+
+
+def test_torchvisions_export_equals_its_module(detect, street, device, module, stock_export):
+    from framehawk.modeltools.parity import torchvision_answer
+
+    found = detect(device, street, model=stock_export, precision="fp32", confidence=0.05)
+    both = compare(*torchvision_answer(module, planar(street)), found, run_lengths(found, (768, 576)), 0.05)
+    assert len(both.box_iou) >= 3
+    assert (both.missed, both.added) == (0, 0)
+    assert min(both.box_iou.min(), both.mask_iou.mean()) > 0.97
+    assert set(found.labels) == {"class 1"}  # not COCO's names, as it has one class
+    assert len(detect(device, np.zeros_like(street), model=stock_export, precision="fp32")) == 0
+
+
+def test_the_zoo_contract(detect, device, tmp_path):
+    path = saved(ZOO, tmp_path)
+    found = detect(device, PLAIN, model=path, confidence=0)
+    assert found.labels == ["person", "car", "toothbrush"]
+    expected = [(BGR[0] - 102.9801) / 100, 0.1, 1 + (BGR[2] - 122.7717) / 100]
+    np.testing.assert_allclose(found.confidence, expected, atol=1e-4)
+    np.testing.assert_allclose(found.xyxy[0], [0, 0, 1088 / 2 * 400 / 1066, 150], atol=1e-3)
+    assert detect(device, PLAIN, model=path, confidence=0, classes="car,dog").labels == ["car"]
+    assert len(detect(device, PLAIN, model=path, confidence=0, max_detections=2)) == 2
+    assert len(detect(device, PLAIN, model=path, min_size=151)) == 0
+    with pytest.raises(UsageError, match="--proposals is fixed"):
+        detect(device, PLAIN, model=path, proposals=10)
+
+
+def test_a_graph_that_fails_on_no_detections_gives_none(detect, device, tmp_path):
+    failing = """none = Greater(half, lengths)
+    kept = Compress<axis = 0>(corners, none)
+    rows = Constant<value = int64[2] {0, -1}>()
+    boxes = Reshape(kept, rows)"""
+    path = saved(ZOO.replace("boxes = Mul(corners, half)", failing), tmp_path)
+    assert len(detect(device, PLAIN, model=path, confidence=0)) == 0
+
+
+def test_the_matterport_contract(detect, device, tmp_path):
+    found = detect(device, PLAIN, model=saved(MATTERPORT, tmp_path))
+    assert found.labels == ["class 2"]
+    np.testing.assert_allclose(found.confidence, [(BGR[0] - 103.9) * 0.005 + 123.7 * 0.004], atol=1e-4)
+    np.testing.assert_allclose(found.xyxy, [[0, 0, 400, 300]], atol=1e-3)
+    assert found.box_masks.min() == 1
+
+
+def test_matterports_anchors():
+    anchors = foreign._anchors(1024)[0] * 1023 + (0, 0, 1, 1)
+    assert len(anchors) == 261_888
+    np.testing.assert_allclose(anchors[3], [-22.627, -7.314, 22.627, 15.314], atol=1e-2)
+    np.testing.assert_allclose(anchors[-2], [704, 704, 1216, 1216], atol=1e-2)
+
+
+def test_an_unknown_signature_shows_what_was_found(detect, device, tmp_path):
+    text = '<ir_version: 8, opset_import: ["" : 17]> g (float[1, 3, h, 9] x) => (float[1] y) { y = Relu(x) }'
+    with pytest.raises(ModelError, match=r"takes x float32\[1,3,\?,9\] and gives y float32\[1\]\.\nExpected"):
+        detect(device, PLAIN, model=saved(text, tmp_path))
+
+
+@pytest.fixture
+def hub(tmp_path):
+    """A stand-in for the hub on the loopback interface."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200 if self.path.endswith(files.COCO_FILE) else 404)
+            self.send_header("X-Repo-Commit", "0" * 40)
+            self.send_header("ETag", f'"{hashlib.sha256(server.content).hexdigest()}"')
+            self.send_header("Content-Length", str(len(server.content)))
+            self.end_headers()
+
+        def do_GET(self):
+            server.downloads += self.path.endswith(files.COCO_FILE)
+            self.do_HEAD()
+            self.wfile.write(server.content)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.downloads = 0
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_coco_is_fetched_once_and_checked(hub, tmp_path):
+    good = saved(ZOO, tmp_path).read_bytes()
+    script = f"""
+from framehawk.detectors.maskrcnn import files
+files.COCO_SHA256 = {hashlib.sha256(good).hexdigest()!r}
+print(files.read_model(files.locate("coco")).graph.name, files.locate("coco").stat().st_size)
+"""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    environment |= {
+        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+        "HF_HOME": str(tmp_path / "cache"),
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "no_proxy": "127.0.0.1",
+    }
+
+    def fetch(content):
+        hub.content = content
+        return subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+
+    assert "wrong sha256" in fetch(good[::-1]).stderr
+    second = fetch(good)
+    assert second.stdout == f"zoo {len(good)}\n", second.stderr
+    assert hub.downloads == 2
