@@ -15,7 +15,6 @@ from framehawk.gui.benchmark import BarChart
 from framehawk.gui.export import ExportDialog
 from framehawk.gui.memory import memory_file
 from framehawk.sources import open_source, public_name
-from framehawk.sources.camera import CameraName
 from gui.stand_ins import FRAMES, number_in, numbers_in_clip, write_clip
 
 
@@ -54,6 +53,8 @@ def test_a_dropped_file_plays_and_joins_the_recent_ones(user, clip, tmp_path):
 
 
 def test_a_camera_opens_from_its_menu(user, clip, monkeypatch):
+    from framehawk.sources.camera import CameraName  # needs an OpenCV with videoio
+
     asked = []
     monkeypatch.setattr("framehawk.gui.menus.list_cameras", lambda: [CameraName(2, "Desk")])
     monkeypatch.setattr(

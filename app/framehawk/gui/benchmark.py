@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
 from framehawk.gui.overlay import DETECTOR_TITLES, milliseconds, sized
 from framehawk.gui.session import Session
@@ -96,11 +96,12 @@ class BenchmarkDialog(QDialog):
         self.setMinimumWidth(540)
         self._status = QLabel(self._stage, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self._bar = QProgressBar(maximum=0)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.rejected.connect(self.reject)
+        close = QPushButton("Close")
+        close.clicked.connect(self.reject)
         self._column = QVBoxLayout(self)
-        for widget in (self._status, self._bar, buttons):
-            self._column.addWidget(widget)
+        self._column.addWidget(self._status)
+        self._column.addWidget(self._bar)
+        self._column.addWidget(close, alignment=Qt.AlignmentFlag.AlignRight)
         session.playback.pause()  # it would take cores from what is being timed
         session.ticked.connect(self._show_stage)
         session.closing.connect(self._closed.set)

@@ -141,11 +141,11 @@ class Canvas(QWidget):
 
         to_widget, bounds = self.to_widget(scene), area.intersected(QRectF(self.rect()))
         painter.setFont(overlay.sized(self.font(), 0.92))
+        if result and result.detections:
+            marks.paint_detections(painter, result.detections, to_widget, bounds, scene.shown.settings.filter)
         marks.paint_shapes(
             painter, self._session.settings, result.counts if result else None, to_widget, bounds
         )
-        if result and result.detections:
-            marks.paint_detections(painter, result.detections, to_widget, bounds, scene.shown.settings.filter)
         if self.sketch and self.sketch.corners:
             outline = marks.outline_of(self.sketch.kind, self.sketch.shape(with_pointer=True))
             marks.paint_outline(painter, self.sketch.kind, moved(outline, to_widget))

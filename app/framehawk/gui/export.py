@@ -7,7 +7,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
 from framehawk.errors import SourceError
 from framehawk.gui.session import Session
@@ -36,16 +36,13 @@ class ExportDialog(QDialog):
         self.setMinimumWidth(420)
         self._status = QLabel("Warming up…")
         self._bar = QProgressBar(maximum=0, textVisible=False)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.rejected.connect(self.reject)
+        cancel = QPushButton("Cancel")
+        cancel.clicked.connect(self.reject)
         column = QVBoxLayout(self)
-        for widget in (
-            QLabel(f"Writing {self._path.name}", textFormat=Qt.TextFormat.PlainText),
-            self._bar,
-            self._status,
-            buttons,
-        ):
-            column.addWidget(widget)
+        column.addWidget(QLabel(f"Writing {self._path.name}", textFormat=Qt.TextFormat.PlainText))
+        column.addWidget(self._bar)
+        column.addWidget(self._status)
+        column.addWidget(cancel, alignment=Qt.AlignmentFlag.AlignRight)
         session.playback.pause()  # leaves the cores to the export
         session.ticked.connect(self._show_progress)
         session.closing.connect(self._cancelled.set)

@@ -13,6 +13,7 @@ from framehawk.gui.theme import DEVICE_COLOURS, DEVICE_TITLES
 DETECTOR_TITLES = {"cascade": "Cascade", "hog": "HOG", "maskrcnn": "Mask R-CNN"}
 PLATE, TEXT, FAINT, NOTE = QColor(12, 14, 18, 200), QColor("#f2f4f7"), QColor("#c3c9d2"), QColor("#ffd166")
 MARGIN, PADDING = 8, 7
+LONG_WARM_UP = 4  # seconds
 MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
@@ -63,6 +64,7 @@ def _notes(session: Session) -> list[str]:
         "Detection has stopped"
         if player.problem
         else warming and f"Warming up the {DEVICE_TITLES[warming]}…",
+        warming and session.warming_for > LONG_WARM_UP and "Only the first start takes this long",
         session.playback.is_opening and "Opening…",
         session.source and session.source.status,
         player.recorder and f"● Recording, {player.recorder.frames} frames",

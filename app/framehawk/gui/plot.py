@@ -4,7 +4,7 @@ import math
 from itertools import groupby
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QWidget
 
@@ -25,12 +25,10 @@ class StagePlot(QWidget):
         super().__init__()
         self._history = session.history
         self._samples: tuple[Sample, ...] = ()
-        self.setMinimumSize(220, 120)
+        self.setMinimumSize(220, 100)
+        self.setMaximumHeight(180)
         self.setAccessibleName("Time per stage")
         session.ticked.connect(self._tick)
-
-    def sizeHint(self) -> QSize:
-        return QSize(300, 160)
 
     def _tick(self) -> None:
         if self._samples is not self._history.samples:
@@ -49,13 +47,14 @@ class StagePlot(QWidget):
             if self._samples:
                 self._paint_stages(painter, chart)
                 self._paint_devices(painter, strip)
+            painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
+            painter.drawText(chart.adjusted(0, 1, -4, 0), Align.AlignRight, "Time per frame")
             self._paint_legend(painter, legend)
 
     def _paint_stages(self, painter: QPainter, chart: QRectF) -> None:
         tops = np.cumsum([sample.stages for sample in self._samples], axis=1)
-        ceiling = _round_up(
-            float(np.quantile(tops[:, -1], 0.95)) * 1.15
-        )  # one hiccup must not flatten the rest
+        usual_top = float(np.quantile(tops[:, -1], 0.95))  # one hiccup must not flatten the rest
+        ceiling = _round_up(usual_top * 1.3)
         width = chart.width() / SAMPLES
         lefts = (chart.right() - width * np.arange(len(tops), 0, -1)).tolist()
         heights = np.minimum(tops / ceiling, 1) * chart.height()

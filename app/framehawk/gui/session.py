@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import asdict
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -26,8 +27,6 @@ from framehawk.sources.names import is_url
 Value = TypeVar("Value")
 
 TICK = 100  # milliseconds
-LONG_WARM_UP = 40  # ticks
-WARM_UP_NOTE = "The detector is being prepared for this machine. That happens once; later starts are quick."
 BACKGROUND_THREADS = 6  # a picture, a snapshot, an export, a benchmark and the camera list never queue
 
 
@@ -49,8 +48,9 @@ class Session(QObject):
         self.spec = ""  # of `source`; may hold a password
         self.source_options = source_options
         self.was_tuned = False
+        self.warming_for = 0.0  # seconds
         self.is_demo = False
-        self._specs: dict[Source, tuple[str, bool]] = {}
+        self._specs: WeakKeyDictionary[Source, tuple[str, bool]] = WeakKeyDictionary()
         self.viewport = Viewport(640, 480)
         self._newest: Shown | None = None
         self._is_rendering = False
@@ -58,7 +58,6 @@ class Session(QObject):
         self._seek_target: int | None = None
         self._sought = -1  # the generation that the last seek began
         self._damage_told = 0
-        self._ticks_warming = 0
         self._state: object = None
         self._jobs: dict[Future[Any], bool] = {}
         self._pool = ThreadPoolExecutor(BACKGROUND_THREADS, thread_name_prefix="framehawk-window")
@@ -177,7 +176,7 @@ class Session(QObject):
         player, playback = self.player, self.playback
         if (source := playback.source) and source is not self.source:
             self.source, self._seek_target, self._damage_told = source, None, 0
-            self.spec, self.is_demo = self._specs.pop(source)
+            self.spec, self.is_demo = self._specs[source]
             self.opened.emit()
         state = (
             (self.source, playback.is_opening, playback.paused, playback.loop),
@@ -219,9 +218,7 @@ class Session(QObject):
         if self.source and len(damage := self.source.damage) > self._damage_told:
             self._damage_told = len(damage)
             self.warned.emit(f"{self.source.name}: {damage[-1]}.")
-        self._ticks_warming = self._ticks_warming + 1 if self.player.devices.warming else 0
-        if self._ticks_warming == LONG_WARM_UP:
-            self.told.emit(WARM_UP_NOTE)
+        self.warming_for = self.warming_for + TICK / 1000 if self.player.devices.warming else 0.0
         self.ticked.emit()
 
     def _render_newest(self) -> None:

@@ -72,7 +72,7 @@ class Window(QMainWindow):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setCentralWidget(_stacked(self.canvas, self.transport))
         self.side.setObjectName("side")
-        self.side.setWidget(_stacked(self.panel, self.plot))
+        self.side.setWidget(_stacked(self.panel, self.plot, foot_share=2))
         self.side.setTitleBarWidget(QWidget())
         self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.side)
         self.resize(self.sizeHint().boundedTo(self.screen().availableSize() * 0.9))
@@ -172,11 +172,11 @@ class Window(QMainWindow):
         self.menus.draw_icons()
 
 
-def _stacked(main: QWidget, foot: QWidget) -> QWidget:
+def _stacked(main: QWidget, foot: QWidget, foot_share: int = 0) -> QWidget:
     both = QWidget()
     column = QVBoxLayout(both)
     column.setContentsMargins(0, 0, 0, 0)
     column.setSpacing(0)
-    column.addWidget(main, 1)
-    column.addWidget(foot)
+    column.addWidget(main, 7)
+    column.addWidget(foot, foot_share)
     return both

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from framehawk.frame import Frame
 from framehawk.sources.base import Source
 
-KEPT_PIXELS = 40_000_000  # twenty 1080p frames
+KEPT_PIXELS = 12 * 1920 * 1080
 KEPT_FRAMES = 120
 
 
