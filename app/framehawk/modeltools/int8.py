@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import helper
 
 from framehawk.detectors.maskrcnn import graphs
@@ -88,9 +90,21 @@ def _quantize_weights(layer: onnx.NodeProto, input_step: float, weights: Weights
     scales = np.maximum(scales, 1e-12).astype(np.float32)
     name = layer.input[1] = f"{layer.output[0]}/weights"
     constants = {
-        f"{name}/int8": np.rint(values.T / scales).T.astype(np.int8),
+        f"{name}/int8": _rounded((values.T / scales).T),
         f"{name}/scale": scales,
         f"{name}/zero": np.zeros(len(values), np.int8),
     }
     weights |= constants
     return helper.make_node(DEQUANTIZE, list(constants), [name], axis=0)
+
+
+def _rounded(values: NDArray[Any]) -> NDArray[np.int8]:
+    """Round so that the errors within each kernel cancel, as neighbouring pixels are much alike."""
+    is_spatial = values.ndim == 4 and values[0, 0].size > 1
+    groups = values.reshape(-1, values[0, 0].size if is_spatial else values[0].size)
+    whole = np.rint(groups)
+    shortfall = np.rint((groups - whole).sum(axis=1, keepdims=True))
+    direction = np.sign(shortfall)
+    closeness = np.argsort(np.argsort((whole - groups) * direction, axis=1), axis=1)
+    whole += direction * (closeness < np.abs(shortfall))  # the closest calls go the other way
+    return np.array(whole.clip(-WEIGHT_LIMIT, WEIGHT_LIMIT).reshape(values.shape), np.int8)
