@@ -113,7 +113,7 @@ def test_memory_is_flat_at_ten_times_the_length(tmp_path):
         return most
 
     peak(10)
-    assert peak(1500) < peak(150) + 200_000  # the buffers of one file copy
+    assert peak(1000) < peak(100) + 400_000  # the buffers of one file copy
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

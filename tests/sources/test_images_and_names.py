@@ -63,6 +63,7 @@ def png_declaring(side):
         ("a.png", lambda: b"<html>Not found</html>", "not an image"),
         ("a.png", lambda: cv2.imencode(".png", portraits())[1].tobytes()[:9000], "damaged"),
         ("a.jpg", lambda: cv2.imencode(".jpg", portraits())[1].tobytes()[:5000], "damaged"),
+        ("a.HEIC", lambda: b"\0\0\0\x18ftypheic", "convert it to JPEG"),
         ("a.png", lambda: png_declaring(12_000), "the limit"),
         ("a.png", lambda: png_declaring(30_000), "the limit"),
         ("a.tif", lambda: cv2.imencode(".tif", np.ones((8, 8), np.float32))[1].tobytes(), "float32"),

@@ -267,6 +267,16 @@ def test_zeroed_bytes_are_noticed_and_shift_no_times(tmp_path, name):
         assert next(source.frames(75)).time == frames[75].time
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.avi", "a.mkv", "a.flv"])
+def test_no_frame_goes_missing_in_silence(tmp_path, name):
+    data = write_clip(tmp_path / name, noisy(40), muxing={"movflags": "faststart"}).read_bytes()
+    for percent in range(20, 96, 3):
+        at = len(data) * percent // 100
+        (tmp_path / name).write_bytes(data[:at] + bytes(1500) + data[at + 1500 :])
+        frames, source = read_all(tmp_path / name)
+        assert len(frames) == 40 or source.damage, percent
+
+
 def test_a_hole_in_a_transport_stream_is_noticed(tmp_path):
     path = write_clip(tmp_path / "a.ts", noisy(100))
     data = path.read_bytes()

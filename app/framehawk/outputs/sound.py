@@ -8,6 +8,8 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
+from framehawk.sources.container import packets_of
+
 RATES = (48_000, 44_100, 32_000)  # that AAC and MP3 both take
 BITS_PER_CHANNEL = 96_000
 SLIP = 0.05  # seconds that the sound may be off its timestamps before silence or a cut corrects it
@@ -84,7 +86,7 @@ class SoundTrack:
             if self._origin - SEEK_LEAD > start:
                 with suppress(av.FFmpegError):
                     self._input.seek(round((self._origin - SEEK_LEAD) * av.time_base))
-            for packet in self._input.demux(source):
+            for packet in packets_of(self._input, source):
                 try:
                     frames = packet.decode()
                 except av.InvalidDataError:

@@ -27,7 +27,7 @@ X264 = {
     "x264-params": "bframes=0:rc-lookahead=0:sync-lookahead=0:force-cfr=1",
 }
 HELD_BACK = 0.3  # seconds
-MOST_THREADS = 8
+MOST_THREADS = 4  # they keep up with the drawing, and each takes 25 MB at 1080p
 KEY_FRAME_SECONDS = 2
 FINE_TICK = Fraction(1, 90_000)
 FALLBACK_FPS = 30

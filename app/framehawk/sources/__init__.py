@@ -57,5 +57,7 @@ def _check_file(name: str) -> None:
         raise SourceError(f"Cannot read {name}: {error.strerror}.") from None
     if path.is_dir():
         raise SourceError(f"{name} is a folder; name a file in it, or add --headless or -o to run them all.")
+    if path.suffix.lower() in (".heic", ".heif"):  # FFmpeg would give one tile of the picture
+        raise SourceError(f"{name} is a HEIF picture, which cannot be read; convert it to JPEG.")
     if size == 0 and path.is_file():
         raise SourceError(f"{name} is empty.")

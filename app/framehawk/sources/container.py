@@ -1,5 +1,9 @@
 """Opens anything that FFmpeg reads, with errors in plain words."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
 import av
 from av.container import InputContainer
 from av.stream import Disposition
@@ -25,6 +29,12 @@ def open_video(
             container.close()
             raise
     raise SourceError(f"Cannot read {name}: {reason}.")
+
+
+def packets_of(container: InputContainer, *streams: Any) -> "Iterator[av.Packet[Any]]":
+    # At the end, PyAV trips over any stream that appeared after the file was opened.
+    with suppress(IndexError):
+        yield from container.demux(*streams)
 
 
 def reason_of(error: av.FFmpegError) -> str:

@@ -16,7 +16,7 @@ Connection = Generator[tuple[float, Picture], None, None]
 
 RETRY_PAUSE = 0.5  # seconds
 CLOSE_PATIENCE = 0.5  # seconds
-STALL = 1.0  # seconds without a frame before the status says so
+STALL = 2.0  # seconds without a frame before the status says so
 CLOCK_JUMP = 5.0  # seconds by which a sender's clock may gain on ours between two frames
 
 

@@ -9,16 +9,20 @@ from typing import Any, TypeAlias
 import av
 from av.container import InputContainer
 
-from framehawk.sources.container import reason_of
+from framehawk.sources.container import packets_of, reason_of
 
 Packet: TypeAlias = "av.Packet[Any]"
 AVI_CHUNK_HEADER = 8  # bytes
-MATROSKA_OVERHEAD = 1024  # more bytes than this between two packets were skipped as unreadable
+PACKET_OVERHEAD = 512  # more bytes than this between two packets were skipped as unreadable
+PLACEHOLDER_BYTES = 20  # a packet this small may hold no frame
+UNFINISHED_AVI_COUNT = 2**30  # stands in the header until the writer knows better
 SUSPECT_PACKETS = 2  # a parser may flag a packet this far ahead of the fault
+TIMED_FORMATS = ("matroska", "flv")  # they declare a duration, and their readers skip what is broken
 END_TOLERANCE = 0.5  # seconds
 
 CUT_SHORT = "the file is cut short"
 FRAMES_LOST = "frames are unreadable"
+LOST_SOMEWHERE = "frames are missing, so times may be early, somewhere before the end"
 
 
 class Packets:
@@ -31,7 +35,9 @@ class Packets:
         self._stream = stream
         self._report = report
         self._format = container.format.name.split(",")[0]
+        self._tick = stream.time_base or 1
         self.is_avi = self._format == "avi"
+        self.last_due = 0  # the latest stamp read for which a frame must come
         # Copied now, as the demuxer adds to its index while it reads.
         self._positions, self._stamps = array("q"), array("q")
         if self.is_avi:
@@ -40,20 +46,27 @@ class Packets:
                     self._positions.append(entry.pos + AVI_CHUNK_HEADER)
                     self._stamps.append(entry.timestamp)
 
+    def stamp_of(self, item: "Packet | av.VideoFrame") -> int | None:
+        # An AVI stores no presentation times, and FFmpeg's guesses run backwards at B-frames.
+        return item.dts if self.is_avi else item.pts
+
     def read(self, from_start: bool) -> Iterator[Packet]:
         """The video's packets, from wherever the container stands."""
         next_entry = 0 if from_start else None
         last: dict[int, Packet] = {}  # by stream
-        self._reached_byte = self._suspicion = 0
+        self._reached_byte = self._suspicion = self.last_due = count = 0
         try:
-            for packet in self._container.demux():
+            for packet in packets_of(self._container):
                 if not packet.size:
                     continue
                 before, last[packet.stream_index] = last.get(packet.stream_index), packet
-                if self._format == "matroska":
+                if self._format in TIMED_FORMATS:
                     self._follow_bytes(packet)
                 if packet.stream_index != self._stream.index:
                     continue
+                count += 1
+                if packet.size >= PLACEHOLDER_BYTES and not (packet.is_discard or packet.is_corrupt):
+                    self.last_due = max(self.last_due, self.stamp_of(packet) or 0)
                 if self._positions:
                     next_entry = self._follow_index(packet, next_entry)
                 if before is not None and (before.is_corrupt or self._suspicion):
@@ -64,14 +77,19 @@ class Packets:
         except av.FFmpegError as error:
             self._report(f"reading stopped, as {reason_of(error)},", None)
             return
-        if last and self._ends_early(last, next_entry):
-            video = last.get(self._stream.index)
-            self._report(CUT_SHORT, None if video is None else video.dts)
+        if (video := last.get(self._stream.index)) is None:
+            return
+        if self._ends_early(last, next_entry):
+            self._report(CUT_SHORT, video.dts)
+        elif self.is_avi and from_start and count > len(self._positions):  # there was no index to follow
+            reached = (video.dts or 0) + max(video.duration or 0, 1)
+            if reached != self._stream.frames and 0 < self._stream.frames < UNFINISHED_AVI_COUNT:
+                self._report(LOST_SOMEWHERE, video.dts)
 
     def _follow_bytes(self, packet: Packet) -> None:
         if packet.pos is None:
             return
-        if self._reached_byte and packet.pos - self._reached_byte > MATROSKA_OVERHEAD + packet.size // 2:
+        if self._reached_byte and packet.pos - self._reached_byte > PACKET_OVERHEAD:
             self._report(FRAMES_LOST, None)
         # Laced packets share one position.
         self._reached_byte = max(self._reached_byte, packet.pos) + _stored_size(packet)
@@ -104,10 +122,13 @@ class Packets:
         if self._format == "mov" and size and len(entries := self._stream.index_entries):
             final = entries[len(entries) - 1]
             return final.pos + final.size > size
-        if self._format in ("matroska", "flv") and self._container.duration:
+        if self._format in TIMED_FORMATS and self._container.duration:
             ends = [((each.pts or 0) + (each.duration or 0)) * each.time_base for each in last.values()]
             step = max((each.duration or 0) * each.time_base for each in last.values())
-            return self._container.duration / av.time_base - max(ends) > END_TOLERANCE + 4 * step
+            missing = self._container.duration / av.time_base - max(*ends, self.last_due * self._tick + step)
+            # Writers round the duration, so a small shortfall counts only with bytes left unread.
+            has_unread = (size or 0) - self._reached_byte > 4 * PACKET_OVERHEAD
+            return missing > 1.5 * step + (0 if has_unread and step else END_TOLERANCE)
         return False
 
     def _declared_avi_size(self) -> int:

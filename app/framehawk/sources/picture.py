@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
-from av import VideoFormat, VideoFrame
+from av import FFmpegError, VideoFormat, VideoFrame
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
+from framehawk.errors import SourceError
 from framehawk.frame import ArrayPicture, Brightness, Picture, Yuv420
 
 FULL_FROM_LIMITED = ((np.arange(256) - 16) * 255 / 219).round().clip(0, 255).astype(np.uint8)
@@ -106,14 +107,20 @@ class DecodedPicture(Picture):
     def _as(self, name: str) -> NDArray[Any]:
         with self._converting:
             if name not in self._converted:
-                # A reformatter is costly to set up and unsafe to share. Bicubic is OpenCV's choice.
-                reformatter = vars(_this_thread).setdefault(name, VideoReformatter())
-                frame = reformatter.reformat(
-                    self._frame,
-                    format=name,
-                    interpolation=Interpolation.BICUBIC,
-                    dst_color_range=ColorRange.JPEG,
-                    threads=1,
-                )
-                self._converted[name] = self._orientation.upright(frame.to_ndarray())
+                self._converted[name] = self._orientation.upright(_converted(self._frame, name))
             return self._converted[name]
+
+
+def _converted(frame: VideoFrame, name: str) -> NDArray[Any]:
+    # A reformatter is costly to set up and unsafe to share. Bicubic is OpenCV's choice.
+    reformatter: VideoReformatter = vars(_this_thread).setdefault(name, VideoReformatter())
+    try:
+        return reformatter.reformat(
+            frame,
+            format=name,
+            interpolation=Interpolation.BICUBIC,
+            dst_color_range=ColorRange.JPEG,
+            threads=1,
+        ).to_ndarray()
+    except FFmpegError:
+        raise SourceError("FFmpeg cannot convert this video's colour space; encode it as BT.709.") from None

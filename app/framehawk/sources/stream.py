@@ -10,7 +10,7 @@ from av.container import InputContainer
 from framehawk.errors import SourceError
 from framehawk.settings.job import SourceOptions
 from framehawk.sources.base import Source
-from framehawk.sources.container import open_video, reason_of
+from framehawk.sources.container import open_video, packets_of, reason_of
 from framehawk.sources.live import Connection, LiveSource
 from framehawk.sources.names import public_name
 from framehawk.sources.picture import DecodedPicture, Orientation
@@ -76,7 +76,7 @@ class Stream(LiveSource):
         due = 0.0
         with container:
             try:
-                for packet in container.demux(stream):
+                for packet in packets_of(container, stream):
                     try:
                         frames = packet.decode()
                     except av.InvalidDataError:  # usual until the first key frame

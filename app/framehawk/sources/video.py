@@ -20,7 +20,7 @@ from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.sources.base import Sound, Source, check_size, clock_text
 from framehawk.sources.container import open_video
-from framehawk.sources.packets import CUT_SHORT, FRAMES_LOST, Packets
+from framehawk.sources.packets import CUT_SHORT, FRAMES_LOST, PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packets
 from framehawk.sources.picture import DecodedPicture, Orientation
 
 Stamped = tuple[int, av.VideoFrame]
@@ -30,8 +30,6 @@ PROBED_FRAMES = 12  # are decoded to confirm that packets and frames correspond
 NEAR_FRAMES = 60  # are decoded sooner than the packets are scanned
 SEEK_LEADS = (0, 1, 4, 16, 64)  # seconds; some containers land after the point asked for
 HIDDEN_FRAME_CODECS = ("vp8", "theora", "wmv3", "vc1")
-PLACEHOLDER_BYTES = 20  # an MPEG-4 packet this small may hold no frame
-UNFINISHED_AVI_COUNT = 2**30  # stands in the header until the writer knows better
 MOST_DAMAGE_NOTES = 100
 
 
@@ -111,7 +109,7 @@ class VideoFile(Source):
         if stream.frames < UNFINISHED_AVI_COUNT:
             overall = (container.duration or 0) / av.time_base
             self.duration = float((stream.duration or 0) * self._tick) or overall or None
-        if container.streams.audio:
+        if container.streams.audio and container.size:  # a pipe cannot be read twice
             origin = stream.start_time or 0 if self._packets.is_avi else self._stamps[0]
             self.sound = Sound(self._location, float(origin * self._tick))
 
@@ -177,8 +175,7 @@ class VideoFile(Source):
                     self._note_damage(FRAMES_LOST, None)
                 continue
             for frame in frames:
-                # An AVI stores no presentation times, and FFmpeg's guesses run backwards at B-frames.
-                stamp = frame.dts if self._packets.is_avi else frame.pts
+                stamp = self._packets.stamp_of(frame)
                 if previous is None:
                     self._stamps_are_unique &= stamp is not None
                     stamp = stamp or 0
@@ -189,6 +186,10 @@ class VideoFile(Source):
                     self._note_damage(FRAMES_LOST, stamp)
                 self._latest_stamp = previous = stamp
                 yield stamp, frame
+        # An error while the decoder drains goes unreported, and takes the remaining frames with it.
+        is_short = previous is not None and self._packets.last_due - previous > 0.75 * self._step
+        if ended and is_short and self._stamps_are_unique and not self.damage:
+            self._note_damage(FRAMES_LOST, None)
 
     def _scan(self) -> None:
         """Learn all stamps without decoding, if the packets can be trusted to be the frames."""
@@ -205,7 +206,7 @@ class VideoFile(Source):
             packets = Packets(container, stream, lambda what, _: faults.append(what))
             stamps = []
             for packet in packets.read(from_start=True):
-                stamp = packet.dts if packets.is_avi else packet.pts
+                stamp = packets.stamp_of(packet)
                 if (
                     self._interrupted
                     or stamp is None
