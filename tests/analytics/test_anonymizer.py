@@ -64,6 +64,11 @@ def test_a_moving_person_stays_hidden_through_misses(hindsight, missed):
     assert [index for index, result in enumerate(results) if result.doubt == LOST] == list(missed)
 
 
+def test_a_runner_who_is_always_found_raises_no_doubt():
+    results = through([box_at(30 + 12 * index, 120) for index in range(20)], hindsight=True)
+    assert {result.doubt for result in results} == {None}
+
+
 def test_covers_end_and_empty_stretches_are_doubted():
     results = through([[]] * 30 + [box_at(160, 120)] + [[]] * 30, hindsight=True)
     assert all(len(result.covers) for result in results[16:45])
@@ -76,7 +81,7 @@ def test_a_box_that_shrinks_to_the_legs_does_not_uncover_the_head():
     assert is_hidden(results[-1].frame.image, [110, 20, 40, 40])
 
 
-@pytest.mark.parametrize("option", ["largest", "spin"])
+@pytest.mark.parametrize("option", ["largest", "spin", "max_size"])
 def test_options_that_would_uncover_people_are_refused(option):
-    with pytest.raises(UsageError, match=f"--{option} would leave people uncovered"):
+    with pytest.raises(UsageError, match="would leave people uncovered"):
         Settings(anonymize=True, **{option: True})

@@ -93,9 +93,16 @@ def _with_margin(sightings: Boxes, share: Any = MARGIN) -> Boxes:
 
 def _not_within(sightings: Boxes, others: Boxes) -> Boxes:
     """The sightings that no cover of the others contains."""
-    inner, outer = sightings[:, None, XYXY], _with_margin(others)[None]
-    within = (inner[..., :2] >= outer[..., :2]) & (inner[..., 2:] <= outer[..., 2:])
-    return np.compress(~np.any(within.all(axis=2), axis=1), sightings, axis=0)
+    covers = _with_margin(others)
+    rest = np.compress(~_is_inside(sightings[:, XYXY], covers), sightings, axis=0)
+    centres = (rest[:, :2] + rest[:, 2:4]) / 2
+    rest[_is_inside(np.hstack([centres, centres]), covers), IS_TELLING] = False  # only moved on, not lost
+    return rest
+
+
+def _is_inside(inner: Boxes, outer: Boxes) -> Any:
+    fits = (inner[:, None, :2] >= outer[:, :2]) & (inner[:, None, 2:] <= outer[:, 2:])
+    return np.any(fits.all(axis=2), axis=1)
 
 
 def _covered(frame: _Waiting, options: AnalyticsOptions) -> Result:
@@ -111,8 +118,8 @@ def _covered(frame: _Waiting, options: AnalyticsOptions) -> Result:
 
 
 def _doubt(frame: _Waiting, guesses: Boxes) -> str | None:
-    telling = guesses[guesses[:, IS_TELLING] > 0]
-    centres = (telling[:, :2] + telling[:, 2:4]) / 2
-    if len(_not_within(np.hstack([centres, centres]), frame.sightings)):
+    if frame.result.doubt:
+        return frame.result.doubt
+    if guesses[:, IS_TELLING].any():
         return LOST
     return None if len(frame.sightings) else NOBODY

@@ -10,8 +10,11 @@ from framehawk.frame import Frame
 from framehawk.pipeline.engine import Engine
 from framehawk.result import Result, Timings
 from framehawk.settings import Settings
+from framehawk.settings.maskrcnn import MOST_PROPOSALS
 
-COVER_CONFIDENCE = 0.2
+COVER_CONFIDENCE = 0.05
+COVER_PROPOSALS = 300  # enough that --max-detections is the cap that a crowd meets first
+CROWDED = "the crowd reached --max-detections, so the whole picture was covered"
 
 
 @lru_cache(maxsize=8)
@@ -19,13 +22,14 @@ def passes_of(settings: Settings) -> tuple[Settings, ...]:
     """The settings of each pass over a frame. The first gives the detections that are reported."""
     if not settings.anonymize or settings.detector not in (None, "maskrcnn"):
         return (settings,)
-    is_usual = settings.confidence == Settings.confidence
-    people = replace(
-        settings, detector="maskrcnn", confidence=COVER_CONFIDENCE if is_usual else settings.confidence
-    )
-    if settings.detector:
-        return (people,)
-    return people, replace(settings, detector="cascade", min_size=None, max_size=None)
+    people = replace(settings, detector="maskrcnn")
+    if settings.confidence == Settings.confidence:
+        people = replace(people, confidence=COVER_CONFIDENCE)
+    if settings.model == Settings.model and settings.proposals is None:
+        people = replace(
+            people, proposals=min(max(COVER_PROPOSALS, 3 * settings.max_detections), MOST_PROPOSALS)
+        )
+    return (people,) if settings.detector else (people, replace(settings, detector="cascade"))
 
 
 def load(engine: Engine, settings: Settings) -> None:
@@ -51,9 +55,21 @@ def detect(
 def _merged(results: Sequence[Result], settings: Settings) -> Result:
     first, *others = results
     found = first.detections
-    unsure = (found.confidence < settings.confidence) & (found.score_kind == "probability")
-    suspects = np.concatenate([found.xyxy[unsure], *(other.detections.xyxy for other in others)])
-    timings = Timings(
-        0.0, sum(each.timings.preprocess for each in results), sum(each.timings.detect for each in results)
+    if found.score_kind != "probability":
+        return first
+    unsure = found.confidence < settings.confidence
+    suspects = [found.xyxy[unsure], *(other.detections.xyxy for other in others)]
+    is_capped = len(found) >= min(settings.max_detections, settings.proposals or MOST_PROPOSALS)
+    if is_capped:
+        suspects.append(np.array([(0, 0, *first.view.source_wh)], np.float32))
+    return replace(
+        first,
+        detections=found[~unsure],
+        suspects=np.concatenate(suspects),
+        doubt=CROWDED if is_capped else None,
+        timings=Timings(
+            0.0,
+            sum(each.timings.preprocess for each in results),
+            sum(each.timings.detect for each in results),
+        ),
     )
-    return replace(first, detections=found[~unsure], suspects=suspects, timings=timings)

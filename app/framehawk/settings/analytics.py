@@ -6,7 +6,7 @@ from typing import Any
 
 from framehawk.errors import UsageError
 from framehawk.settings.declare import option
-from framehawk.settings.detection import DetectorOptions, PreprocessOptions
+from framehawk.settings.detection import DetectorOptions, PreprocessOptions, ScanOptions
 from framehawk.settings.kinds import Choice, Flag, Kind, Repeated, numbers
 
 Coordinates = tuple[float, ...]
@@ -69,7 +69,7 @@ class Shapes(Repeated):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnalyticsOptions(PreprocessOptions, DetectorOptions):
+class AnalyticsOptions(ScanOptions, PreprocessOptions, DetectorOptions):
     track: bool = option(False, Flag(), "Analytics", "Give each object an id that it keeps.")
     line: tuple[Coordinates, ...] = option(
         (), Shapes(Segment()), "Analytics", "Count the objects that cross this line. May be repeated."
@@ -95,6 +95,8 @@ class AnalyticsOptions(PreprocessOptions, DetectorOptions):
 
     def check(self) -> None:
         super().check()
-        if self.anonymize and (self.largest or self.spin):
-            flag = "--largest" if self.largest else "--spin"
-            raise UsageError(f"{flag} would leave people uncovered, so it cannot be used with --anonymize.")
+        # Whoever names a detector chooses what to hide, and may choose its sizes too.
+        for name in ("largest", "spin") if self.detector else ("largest", "spin", "min_size", "max_size"):
+            if self.anonymize and getattr(self, name):
+                flag = "--" + name.replace("_", "-")
+                raise UsageError(f"{flag} would leave people uncovered, so it cannot go with --anonymize.")
