@@ -40,13 +40,21 @@ def test_side_by_side_equals_one_by_one_and_a_bad_file_stops_nothing(device):
         (0, True),
         (5, False),
     ]
-    assert sorted(path.name for path in Path("out").glob("*.jsonl") if path.name[0] != ".") == [
+    assert sorted(path.name for path in Path("out").glob("*.jsonl")) == [
         "a.jsonl",
         "b.jsonl",
         "c.jsonl",
     ]
     for name in "abc":
         assert Path(f"out/{name}.jsonl").read_text() == Path(f"serial/{name}.jsonl").read_text()
+
+
+def test_a_file_whose_colours_cannot_be_converted_fails_alone():
+    ictcp = 14
+    write_clip("in/b.mp4", [portraits()], prepare=lambda stream: setattr(stream, "colorspace", ictcp))
+    summaries = run_all("in", output="out/{stem}.mp4")
+    assert [each.finished for each in summaries] == [True, False, True]
+    assert "b.mp4: FFmpeg cannot convert" in summaries[1].error
 
 
 def test_a_table_without_stem_takes_all_inputs():
@@ -131,7 +139,7 @@ def test_resume_redoes_only_what_is_unfinished(monkeypatch):
         patch.setattr(Engine, "process_batch", fail_in_b)
         with pytest.raises(DeviceError):
             run_all("in", output=EACH)
-    with Path("out/.framehawk-manifest.jsonl").open("a") as manifest:
+    with Path("out/.framehawk-manifest").open("a") as manifest:
         manifest.write('\n{"version": 1, "outp')
     assert skipped() == [True, False, False]
     assert len(Path("out/b.jsonl").read_text().splitlines()) == 4

@@ -114,7 +114,7 @@ def test_a_terminal_shows_rate_and_time_left(clip):
     with started(clip, "-o", "a.jsonl", stderr=theirs, env={**os.environ, "TERM": "xterm", "COLUMNS": "100"}):
         os.close(theirs)
         with suppress(OSError):
-            while f"/{FRAMES}".encode() not in shown or not shown.rstrip().endswith(b"left"):
+            while b"left" not in shown.partition(b"frames/s")[2]:
                 shown += os.read(ours, 4096)
     os.close(ours)
     assert f"/{FRAMES}".encode() in shown

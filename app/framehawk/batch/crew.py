@@ -97,6 +97,7 @@ class Batch:
                 for result in results:
                     on_result(result)
         except SourceError as error:
-            runner.summary.error = str(error)
+            name = runner.summary.source
+            runner.summary.error = str(error) if name in str(error) else f"{name}: {error}"
         if runner.summary.finished:
             self._manifest.note_finish(runner.job, fingerprint, runner.summary)

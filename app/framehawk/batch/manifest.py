@@ -25,7 +25,7 @@ from framehawk.result import Counts, LineCount, ZoneCount
 from framehawk.settings.job import JobOptions
 from framehawk.settings.words import command_words
 
-FILE_NAME = ".framehawk-manifest.jsonl"
+FILE_NAME = ".framehawk-manifest"
 FORMAT_VERSION = 1
 
 
