@@ -18,6 +18,7 @@ import cv2
 import numpy as np
 
 import framehawk
+from clips import write_looped
 from detectors import cuda_rival, milliseconds, ours
 from framehawk.devices import availability, open_device
 from framehawk.frame import ArrayPicture
@@ -32,29 +33,10 @@ RIVAL_FRAMES = 200
 
 
 def write_clip(path, image):
-    """The same stretch of packets again and again, as encoding all of them would take minutes."""
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream(
-            "libx264", rate=30, width=1920, height=1080, options={"preset": "veryfast"}
-        )
-        packets = []
-        for index in range(CLIP_FRAMES):
-            frame = av.VideoFrame.from_ndarray(np.roll(image, 3 * index, axis=1), format="gray")
-            frame.pts = index
-            packets += stream.encode(frame)
-        packets += stream.encode()
-        for repeat in range(REPEATS):
-            for original in packets:
-                packet = av.Packet(bytes(original))
-                packet.stream, packet.time_base, packet.is_keyframe = (
-                    stream,
-                    original.time_base,
-                    original.is_keyframe,
-                )
-                packet.pts, packet.dts = (
-                    stamp + repeat * CLIP_FRAMES for stamp in (original.pts, original.dts)
-                )
-                container.mux(packet)
+    panned = (
+        av.VideoFrame.from_ndarray(np.roll(image, 3 * index, axis=1), "gray") for index in range(CLIP_FRAMES)
+    )
+    write_looped(path, panned, (1920, 1080), REPEATS)
 
 
 def serial_cuda_loop(clip, output):

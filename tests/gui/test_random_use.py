@@ -8,8 +8,10 @@ import pytest
 from footage import FACES, PEDESTRIANS
 from framehawk.gui.commands import COMMANDS
 from gui.stand_ins import write_clip
+from memory import gpu_megabytes, host_megabytes
 
 ACTIONS = int(os.environ.get("FRAMEHAWK_STRESS", "0"))
+ROUNDS = 8
 # Left out: what opens a dialog, quits, or makes a frame ever larger.
 LEFT_OUT = {"open", "url", "export", "benchmark", "quit", "full", "larger"}
 KEYS = [
@@ -17,9 +19,9 @@ KEYS = [
 ]
 
 
-def use_at_random(user, sources, actions, belongs):
+def use_at_random(user, sources, actions, belongs, seed=6):
     """`belongs` tells whether a result is the right one for its frame."""
-    session, chance, wrong = user.session, random.Random(6), []
+    session, chance, wrong = user.session, random.Random(seed), []
 
     def check():
         shown = session.scene and session.scene.shown
@@ -43,6 +45,7 @@ def use_at_random(user, sources, actions, belongs):
             assert user.sees().source is session.playback.source
     user.press("Ctrl+Shift+R")
     assert user.pause_at(7).frame.index == 7
+    session.pictured.disconnect(check)
     assert not wrong
     assert not [text for text in user.warnings if "Unexpected" in text]
 
@@ -64,4 +67,12 @@ def test_with_the_real_detectors(launch, device):
     def belongs(shown):
         return shown.result.view.source_wh == shown.frame.picture.size_wh
 
-    use_at_random(launch(FACES, device=device), [FACES, PEDESTRIANS], ACTIONS, belongs)
+    user, held = launch(FACES, device=device), []
+    for _ in range(ROUNDS):
+        use_at_random(user, [FACES, PEDESTRIANS], ACTIONS // ROUNDS, belongs, seed=len(held))
+        held.append((round(host_megabytes()), round(gpu_megabytes())))
+    print(f"Host and GPU megabytes after each of {ROUNDS} rounds: {held}")
+    for first_half, second_half in zip(
+        zip(*held[: ROUNDS // 2], strict=True), zip(*held[ROUNDS // 2 :], strict=True), strict=True
+    ):
+        assert max(second_half) < 1.15 * max(first_half) + 100

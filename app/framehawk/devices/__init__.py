@@ -1,5 +1,7 @@
 """Which devices can run on this machine, and why the others cannot."""
 
+import ctypes
+import sys
 from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -7,7 +9,8 @@ from typing import NamedTuple
 from framehawk.devices.base import Device
 from framehawk.errors import DeviceError
 
-DRIVER_FAULTS = ("InsufficientDriver", "NoDevice", "NO_DEVICE", "libcuda.so", "nvcuda")
+DRIVER_LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
+DRIVER_FAULTS = (DRIVER_LIBRARY, "InsufficientDriver", "NoDevice", "NO_DEVICE")
 
 
 class Availability(NamedTuple):
@@ -38,6 +41,7 @@ def _trial(name: str) -> str:
         return opencv_cuda.trial()
     if find_spec("cupy") is None:
         raise DeviceError("CuPy is not installed; install Framehawk with its gpu extra: pip install '.[gpu]'")
+    ctypes.CDLL(DRIVER_LIBRARY)  # without a driver, CuPy's import would only cost time and memory
     from framehawk.devices import gpu
 
     return gpu.trial()

@@ -1,0 +1,28 @@
+"""Draws the speed-ups that `everything.py` kept, a panel for each file. Needs matplotlib.
+
+python benchmarks/chart.py docs/performance.png cpu.json gpu.json
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from everything import INTERFACES
+
+picture, *runs = sys.argv[1:]
+figure, panels = plt.subplots(1, len(runs), figsize=(5.5 * len(runs), 6), sharey=True, squeeze=False)
+for panel, path in zip(panels[0], runs, strict=True):
+    run = json.loads(Path(path).read_text())
+    rows = sorted(run["rows"], key=lambda row: row["work"].lower())
+    for place, name in enumerate(INTERFACES):
+        heights = [number + (place - 1) * 0.27 for number in range(len(rows))]
+        panel.barh(heights, [row[name]["speed_up"] for row in rows], 0.27, label=name)
+    panel.set_yticks(range(len(rows)), [f"{row['work']}, {row['size']}" for row in rows])
+    panel.set(title=f"{rows[0]['device']}: {run['hardware']}", xlabel="Times the rival's frame rate")
+    panel.set_ylim(len(rows) - 0.4, -0.6)
+    panel.axvline(1, color="black", linewidth=0.8)
+    panel.spines[["top", "right"]].set_visible(False)
+panel.legend(frameon=False)
+figure.tight_layout()
+figure.savefig(picture, dpi=90)

@@ -1,0 +1,29 @@
+"""Runs 100,000 frames with tracking, counting and three outputs, and prints the memory on the way.
+
+python benchmarks/endurance.py [DEVICE]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import av
+
+import framehawk
+from clips import write_looped
+from framehawk.bundled import bundled
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from memory import gpu_megabytes, host_megabytes
+
+FRAMES = 100_000
+
+with tempfile.TemporaryDirectory() as folder, av.open(str(bundled("assets") / "faces.avi")) as demo:
+    clip = f"{folder}/long.mp4"
+    write_looped(clip, demo.decode(video=0), (160, 120), FRAMES // 180 + 1)
+    outputs = [f"{folder}/out.{suffix}" for suffix in ("jsonl", "csv", "json")]
+    device = sys.argv[1] if len(sys.argv) > 1 else "auto"
+    for result in framehawk.run(clip, device=device, frames=FRAMES, line="40,0,40,120", output=outputs):
+        if (done := result.frame.index + 1) % (FRAMES // 10) == 0:
+            memory = f"host {host_megabytes():.0f} MB, GPU {gpu_megabytes():.0f} MB"
+            print(f"{done} frames on {result.device}: {memory}", flush=True)

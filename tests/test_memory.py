@@ -1,0 +1,24 @@
+import sys
+
+import pytest
+
+from footage import FACES, as_frame, grey_frame
+from framehawk.pipeline.engine import Engine
+from framehawk.settings import Settings
+from memory import gpu_megabytes, host_megabytes
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("detector", ["cascade", "hog"])
+def test_the_scale_key_held_down_leaves_results_fresh_and_memory_level(device, detector):
+    engine, frame = Engine(device), as_frame(grey_frame(FACES, 0, (320, 240)))
+    options = {"detector": detector, "filter": False, "hit_threshold": -1}
+    held = []
+    for sweep in range(4):
+        for step in [*range(-15, 6), *range(6, -15, -1)]:
+            engine.process(frame, Settings(scale=1.05**step + sweep / 300, **options))
+        held.append(host_megabytes() + gpu_megabytes())
+    assert held[-1] - held[1] < 30
+    used, fresh = (each.process(frame, Settings(**options)).detections for each in (engine, Engine(device)))
+    assert len(fresh) > 0
+    assert used.xyxy.tolist() == fresh.xyxy.tolist()
