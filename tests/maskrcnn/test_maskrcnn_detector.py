@@ -43,6 +43,15 @@ def test_lower_precision_finds_the_same_people(detect, street, device, precision
     assert set(reference.labels) == {"person"}
 
 
+def test_a_quantized_file_runs_on_every_device(detect, street, device):
+    found = detect(device, street, model=locate("person", int8=True))
+    both = agreement(detect("cpu", street, precision="fp32"), found)
+    assert len(both.box_iou) >= 3
+    assert both.mask_iou.mean() > 0.85
+    with pytest.raises(UsageError if device == "cpu" else DeviceError, match="int8"):
+        detect(device, street, model=locate("person"), precision="int8")
+
+
 @pytest.mark.parametrize("size_wh", [(1, 1), (3, 900), (640, 480)])
 def test_an_empty_frame_has_nothing_and_leaves_nothing_behind(detect, street, device, size_wh):
     before = detect(device, street)

@@ -1,6 +1,7 @@
 """The `framehawk-model` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import math
+import os
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -173,6 +174,7 @@ def _positive(text: str | None, flag: str) -> tuple[float, ...] | None:
 
 def main(words: Sequence[str] | None = None) -> int:
     """Returns the exit status."""
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # we report bad files ourselves
     words = list(sys.argv[1:] if words is None else words) or ["--help"]
     try:
         return app(words, prog_name="framehawk-model", standalone_mode=False) or DONE
@@ -184,3 +186,9 @@ def main(words: Sequence[str] | None = None) -> int:
     except FramehawkError as error:
         print(f"Error: {error}", file=sys.stderr)
         return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    except Exception as error:
+        if os.environ.get("FRAMEHAWK_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        print(f"Error: {cause}\nSet FRAMEHAWK_DEBUG=1 to see where it arose.", file=sys.stderr)
+        return FAILED

@@ -18,11 +18,11 @@ from framehawk.errors import ModelError
 
 
 class DenseLayers(nn.Module):
-    def __init__(self, model: Any, feature_names: list[str]) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
         model = deepcopy(model).cpu().float().eval()
         _thaw_norms(model)
-        self.feature_names = feature_names
+        self.feature_names: list[str] = []  # the levels of `pyramid` that are pooled from
         self.backbone = model.backbone
         stem = next(layer for layer in self.backbone.modules() if isinstance(layer, nn.Conv2d))
         stem.weight = nn.Parameter(functional.pad(stem.weight, (0, 0, 0, 0, 0, IMAGE_CHANNELS - 3)))

@@ -17,6 +17,7 @@ from framehawk.masks import encode_rle
 from framehawk.pipeline.engine import Engine
 from framehawk.settings import Settings
 from framehawk.sources import open_source
+from framehawk.training.dataset import read_dataset
 
 CONFIDENCE = 0.05  # as the field scores detectors
 METRICS = ("AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl")
@@ -70,34 +71,20 @@ def evaluate(
 
 
 def _read(annotations: Path, images: Path | None) -> tuple[Any, list[tuple[dict[str, Any], Path]]]:
+    if annotations.is_dir():
+        raise SourceError(f"{annotations} is a folder. Name the annotations file to score on.")
+    photos = read_dataset(annotations, images).photos  # which checks the file, too
     truth = COCO()
-    try:
-        truth.dataset = {"info": {}, **json.loads(annotations.read_bytes())}
-        for number, annotation in enumerate(truth.dataset["annotations"], 1):
-            if not annotation.get("segmentation"):
-                raise SourceError(f"Annotation {annotation.get('id')} in {annotations} has no mask to score.")
-            annotation["id"] = number  # pycocotools takes a match with the id 0 for a miss
-            annotation.setdefault("iscrowd", 0)
-            annotation.setdefault("area", annotation["bbox"][2] * annotation["bbox"][3])
-        with redirect_stdout(io.StringIO()):
-            truth.createIndex()
-        entries = [entry for entry in truth.imgs.values() if entry["width"] > 0 and entry["height"] > 0]
-        names = [entry["file_name"].replace("\\", "/") for entry in entries]
-        images = images or _folder_of(names[0], annotations)
-    except OSError as error:
-        raise SourceError(f"Cannot read the annotations {annotations}: {error.strerror}.") from error
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
-        raise SourceError(f"{annotations} is not in COCO format ({error!r}).") from error
-    return truth, [(entry, images / name) for entry, name in zip(entries, names, strict=True)]
-
-
-def _folder_of(name: str, annotations: Path) -> Path:
-    here, split = annotations.absolute().parent, annotations.stem.removeprefix("instances_")
-    for base in (here, here.parent):
-        for folder in (base / split, base / "images" / split, base / "images", base / "data", base):
-            if (folder / name).is_file():
-                return folder
-    raise SourceError(f"Cannot find the image {name} near {annotations}. Give its folder with --images.")
+    truth.dataset = {"info": {}, **json.loads(annotations.read_bytes())}
+    for number, annotation in enumerate(truth.dataset["annotations"], 1):
+        if not annotation.get("segmentation"):
+            raise SourceError(f"Annotation {annotation.get('id')} in {annotations} has no mask to score.")
+        annotation["id"] = number  # pycocotools takes a match with the id 0 for a miss
+        annotation.setdefault("iscrowd", 0)
+        annotation.setdefault("area", annotation["bbox"][2] * annotation["bbox"][3])
+    with redirect_stdout(io.StringIO()):
+        truth.createIndex()
+    return truth, [(entry, photo.path) for entry, photo in zip(truth.dataset["images"], photos, strict=True)]
 
 
 def _results(found: Detections, entry: dict[str, Any], categories: dict[str, int]) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -39,8 +40,8 @@ def export(
     """Write a live torchvision `MaskRCNN`, with its own anchors, sizes and thresholds, to `output`.
 
     `labels` names its classes, without the background. `precision` is that of the stored weights.
-    With `check`, a video or an image, both are run on it and their agreement is returned; a file
-    that disagrees with the module is a `ModelError`. The module is left as it was.
+    With `check`, a video or an image, both are run on it and their agreement is returned; if they
+    disagree, that is a `ModelError` and nothing is written. The module is left as it was.
     """
     output = Path(output)
     if not isinstance(model, MaskRCNN):
@@ -52,16 +53,27 @@ def export(
     pooled = {*heads.box_roi_pool.featmap_names, *heads.mask_roi_pool.featmap_names}
     with torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the tracer's remarks on constants, and its own deprecation
-        dense = DenseLayers(model, []).eval()
-        levels = dense.pyramid(torch.zeros(1, IMAGE_CHANNELS, PROBE_SIDE, PROBE_SIDE))
-        dense.feature_names = [name for name in levels if name in pooled]
-        description = _describe(model, levels, labels)
-        traced = _trace(dense, description)
+        try:
+            dense = DenseLayers(model).eval()
+            levels = dense.pyramid(torch.zeros(1, IMAGE_CHANNELS, PROBE_SIDE, PROBE_SIDE))
+            dense.feature_names = [name for name in levels if name in pooled]
+            description = _describe(model, levels, labels)
+            traced = _trace(dense, description)
+        except (AttributeError, RuntimeError, ValueError) as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise ModelError(
+                f"Cannot export this model's own layers: {cause}. Use torchvision's ONNX export instead."
+            ) from error
         stored = graphs.in_precision(traced, DTYPES[precision])
     if not all(np.isfinite(array).all() for array in graphs.weights_of(stored).values()):
         raise ModelError(f"Some of the model's weights are not finite in {precision}, so it is not exported.")
+    agreement = None
+    if check:
+        with TemporaryDirectory() as folder:
+            save_model(stored, description, draft := Path(folder, "draft.onnx"))
+            agreement = check_parity(model, draft, check)
     save_model(stored, description, output)
-    return check_parity(model, output, check) if check else None
+    return agreement
 
 
 def _describe(model: Any, levels: dict[str, torch.Tensor], labels: Sequence[str] | None) -> Description:

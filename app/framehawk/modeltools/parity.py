@@ -45,13 +45,13 @@ def check_parity(model: Any, exported: Path, video: Path | str) -> Agreement:
     common, unmatched = len(agreement.box_iou), agreement.missed + agreement.added
     if not common + unmatched:
         raise ModelError(
-            f"{exported} is written but not checked: the model finds nothing in {video}. "
+            f"The export cannot be checked, as the model finds nothing in {video}. "
             "Use a video with its objects, and make sure of its anchors and input size."
         )
     if unmatched > MOST_UNMATCHED * common or (
         min(agreement.box_iou.mean(), agreement.mask_iou.mean()) < LEAST_IOU
     ):
-        raise ModelError(f"{exported} does not agree with torchvision: {agreement}. Do not use it.")
+        raise ModelError(f"The export does not agree with torchvision: {agreement}.")
     return agreement
 
 
