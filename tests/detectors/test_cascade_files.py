@@ -85,7 +85,7 @@ def test_old_format_trees(device, tmp_path):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: "", "empty"),
         (lambda text: "\n<!DOCTYPE html><html><body>Sign in</body></html>", "web page"),
-        (lambda text: "version https://git-lfs.github.com/spec/v1", "not an OpenCV"),
+        (lambda text: "version https://git-lfs.github.com/spec/v1", "not one OpenCV"),
         (lambda text: text.replace(">LBP<", ">HOG<"), "HOG cascades"),
         (lambda text: text.replace("<width>24", "<width>20"), "outside the 20x24 window"),
         (lambda text: text.replace("<width>24", "<width>99999"), "not between 1 and"),
@@ -95,6 +95,8 @@ def test_old_format_trees(device, tmp_path):
         (lambda text: re.sub("(<stageThreshold>)[^<]*", r"\1.Nan", text), "finite number"),
         (lambda text: text.replace("stages>", "steps>"), "<stages> is missing"),
         (lambda text: text.replace("</height>", "</hight>"), r"line \d+"),
+        (lambda text: "%YAML 1.2\n---\ncascade:\n   a: !!binary | [ 0, -1 ]\n", "base64"),
+        (lambda text: "%YAML 1.2\n---\ncascade:\n   a: 1\n...   -\n      b: 2\n", "not one OpenCV"),
         (lambda text: text + " " * MAX_FILE_BYTES, "limit"),
     ],
 )

@@ -178,6 +178,13 @@ def test_a_damaged_file_is_named(detect, street, device, tmp_path, kind):
         detect(device, street, model=path, input_size=128)
 
 
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.onnx").open("wb") as file:
+        file.truncate(2**31 + 1)
+    with pytest.raises(ModelError, match="limit of 2 GB"):
+        read_model(tmp_path / "huge.onnx")
+
+
 @pytest.mark.parametrize(
     ("name", "words"), [("gone.onnx", "No such file"), ("a.pth", "framehawk-model export"), ("a.H5", "Keras")]
 )

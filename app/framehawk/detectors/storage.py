@@ -14,6 +14,9 @@ import cv2
 from framehawk.errors import ModelError
 
 MAX_FILE_BYTES = 32 * 2**20
+# OpenCV's parser never returns from damaged base64, or from text after the top YAML map has ended.
+ONE_YAML_MAP = re.compile(r"%YAML.*\n(---\n|\s*#.*\n|\n)*+\w(?![\s\S]*\n *(\.\.\.|---))")
+BASE64_BLOCK = re.compile(r"""![^\s]{0,30}binary|=\s*["']binary|\$base64\$""")
 FLOAT32_MAX = 3.4028234e38
 
 
@@ -52,8 +55,10 @@ def _parse(text: str) -> dict[str, Any]:
         text = '<?xml version="1.0"?>' + "\n" * text.count("\n", 0, root.start()) + text[root.start() :]
         if "</opencv_storage" not in text:
             raise Malformed("it is cut short")
-    elif not text.startswith(("%YAML", "---", "{")):
-        raise Malformed("it is not an OpenCV XML, YAML or JSON file" if text else "it is empty")
+    elif not (text.startswith("{") or ONE_YAML_MAP.match(text.rstrip(".\n"))):
+        raise Malformed("it is not one OpenCV XML, YAML or JSON document" if text else "it is empty")
+    if BASE64_BLOCK.search(text):
+        raise Malformed("it holds base64 data; save it as plain text")
     storage = cv2.FileStorage()
     try:
         storage.open(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)

@@ -1,7 +1,9 @@
 """Buffers and scheduling as every device offers them. The base class is the CPU."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+import gc
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,21 @@ Array = Any
 """A NumPy array, or on `gpu` a CuPy array."""
 
 Step = Callable[[], Any]
+
+_recording = threading.RLock()
+
+
+@contextmanager
+def recording_lock() -> Iterator[None]:
+    """Hold this to record a CUDA graph, or to synchronize the whole GPU, which would ruin a recording."""
+    with _recording:
+        collects = gc.isenabled()
+        gc.disable()  # a collection could free a session on this very thread
+        try:
+            yield
+        finally:
+            if collects:
+                gc.enable()
 
 
 class Mirrored(NamedTuple):

@@ -14,7 +14,7 @@ import numpy as np
 from cupyx import jit
 from numpy.typing import DTypeLike, NDArray
 
-from framehawk.devices.base import Array, Device, Mirrored, Step
+from framehawk.devices.base import Array, Device, Mirrored, Step, recording_lock
 from framehawk.errors import DeviceError
 
 __all__ = ["ALL_LANES", "SHARED_BYTES", "WARP", "WARP_BITS", "GpuDevice", "blocks", "jit", "rawkernel"]
@@ -160,11 +160,12 @@ class _Graph:
             self._has_run = True
             return
         if self._graph is None:
-            self._stream.begin_capture()
-            try:
-                self._steps()
-            finally:
-                graph = self._stream.end_capture()
+            with recording_lock():
+                self._stream.begin_capture()
+                try:
+                    self._steps()
+                finally:
+                    graph = self._stream.end_capture()
             self._graph = graph
         self._graph.launch(self._stream)
 

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
-from framehawk.sources.container import packets_of
+from framehawk.sources.container import ANY_TAGS, packets_of
 
 RATES = (48_000, 44_100, 32_000)  # that AAC and MP3 both take
 BITS_PER_CHANNEL = 96_000
@@ -26,7 +26,7 @@ class SoundTrack:
     def __init__(self, output: OutputContainer, location: str, origin: float) -> None:
         self._output = output
         self._origin = origin
-        self._input = av.open(location, timeout=NETWORK_TIMEOUT, metadata_errors="replace")
+        self._input = av.open(location, timeout=NETWORK_TIMEOUT, **ANY_TAGS)
         self._stream: av.AudioStream | None = None
         source = next((each for each in self._input.streams.audio if each.codec_context), None)
         if source is None:

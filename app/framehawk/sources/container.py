@@ -11,6 +11,8 @@ from av.stream import Disposition
 from framehawk.errors import SourceError
 from framehawk.sources.base import check_size
 
+# PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8; 19 has no such option.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 TEXT_AS_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would render these as ANSI art
 
 
@@ -19,7 +21,7 @@ def open_video(
 ) -> tuple[InputContainer, av.VideoStream]:
     """`name` is for messages; `location` may hold a password, which FFmpeg's own errors repeat."""
     try:
-        container = av.open(location, options=options, timeout=timeout, metadata_errors="replace")
+        container = av.open(location, options=options, timeout=timeout, **ANY_TAGS)
     except av.FFmpegError as error:
         reason = reason_of(error)
     else:

@@ -11,6 +11,7 @@ from framehawk.errors import ModelError
 COCO_REPOSITORY = "onnxmodelzoo/MaskRCNN-12"
 COCO_FILE = "MaskRCNN-12.onnx"
 COCO_SHA256 = "5bf940c124d9117f6fae350c4e0d46df180cbb01981832b35fdbed148078b946"
+MAX_FILE_BYTES = 2**31  # also protobuf's own limit
 
 _NOT_ONNX = {
     (".pt", ".pth", ".ckpt"): "a PyTorch checkpoint. Convert it with: framehawk-model export",
@@ -29,6 +30,8 @@ def read_model(path: Path) -> onnx.ModelProto:
     for suffixes, remedy in _NOT_ONNX.items():
         if path.suffix.lower() in suffixes:
             raise ModelError(f"{path} is {remedy}")
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        raise ModelError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GB for a model.")
     try:
         model = onnx.load(path, format="protobuf")
     except OSError as error:

@@ -1,9 +1,6 @@
 """The fast path: a model written by `export`, as the pipeline's detector."""
 
-from collections.abc import Iterator
-from contextlib import nullcontext
 from functools import partial
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +14,7 @@ from framehawk.detectors.maskrcnn.arithmetic import index_of, score_of
 from framehawk.detectors.maskrcnn.description import IMAGE_CHANNELS, STAGES, Description
 from framehawk.detectors.maskrcnn.labels import wanted_classes
 from framehawk.detectors.maskrcnn.program import Program
-from framehawk.detectors.maskrcnn.runtime import Session, address, kernels_for, recording_lock
+from framehawk.detectors.maskrcnn.runtime import Session, address, kernels_for
 from framehawk.devices.base import Array, Device, Step, image_size
 from framehawk.errors import ModelError
 from framehawk.settings import Settings
@@ -34,7 +31,6 @@ class _Pass(NamedTuple):
 
     source: object
     run: Step
-    runs: Iterator[int]
 
 
 class Network:
@@ -116,10 +112,8 @@ class Network:
         if self._pass is None or self._pass.source != source:
             place = partial(self._kernels.place, images, self._colours, (0, 0, *fitted_wh), program.image)
             scheduler = self._device if self.replays else Device()
-            self._pass = _Pass(source, scheduler.program([place, *program.steps]), count())
-        is_recorded = next(self._pass.runs) == 1 and self._device.name == "gpu"
-        with recording_lock() if is_recorded else nullcontext():
-            self._pass.run()
+            self._pass = _Pass(source, scheduler.program([place, *program.steps]))
+        self._pass.run()
         self._device.wait()
 
     def _detections(self, program: Program, image: int, zoom: NDArray[np.float32]) -> Detections:

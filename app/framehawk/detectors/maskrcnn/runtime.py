@@ -1,11 +1,9 @@
 """ONNX Runtime sessions that run where they were asked to, or fail and say why."""
 
-import gc
 import hashlib
 import io
 import logging
 import re
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
@@ -19,7 +17,7 @@ import onnxruntime
 from platformdirs import user_cache_path
 
 from framehawk.devices import availability
-from framehawk.devices.base import Array, Device
+from framehawk.devices.base import Array, Device, recording_lock
 from framehawk.devices.cpu import CORES
 from framehawk.errors import DeviceError, ModelError
 
@@ -32,21 +30,6 @@ REMEDIES = {
     CUDA: "Install Framehawk with its gpu extra (pip install '.[gpu]'), or use --device cpu.",
     TENSORRT: "Install TensorRT 10 and put its libraries on the library path, or leave out --tensorrt.",
 }
-
-_recording = threading.RLock()
-
-
-@contextmanager
-def recording_lock() -> Iterator[None]:
-    """Hold this to record a CUDA graph, or to synchronize the whole GPU, which would ruin a recording."""
-    with _recording:
-        collects = gc.isenabled()
-        gc.disable()  # a collection could free a session on this very thread
-        try:
-            yield
-        finally:
-            if collects:
-                gc.enable()
 
 
 class Session:
