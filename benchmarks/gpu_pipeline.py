@@ -42,7 +42,7 @@ def write_clip(path, image):
 def serial_cuda_loop(clip, output):
     detect = cuda_rival(Settings(), from_bgr=True)
     with av.open(str(clip)) as container, output.open("w") as lines:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         for index, frame in zip(range(RIVAL_FRAMES + 1), container.decode(video=0), strict=False):
             print(
                 json.dumps({"frame": index, "boxes": detect(frame.to_ndarray(format="bgr24")).tolist()}),

@@ -84,7 +84,7 @@ def write_1080p_clip(path):
 
     with av.open(str(bundled("assets") / "faces.avi")) as demo, av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FPS, options={"preset": "veryfast"})
-        stream.width, stream.height = 1920, 1080
+        stream.codec_context.width, stream.codec_context.height = 1920, 1080
         for frame in demo.decode(video=0):
             pixels = frame.to_ndarray(width=1920, height=1080, format="yuv420p")
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "yuv420p")))

@@ -52,8 +52,8 @@ def write_clip(
     tick = Fraction(1, 1000) if times else 1 / Fraction(fps)
     with av.open(f"file:{path}", "w", container_options=muxing or {}) as container:
         stream = container.add_stream(codec, Fraction(fps), options=dict(options or {}), time_base=tick)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt, stream.thread_count = pix_fmt, 1
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt, stream.codec_context.thread_count = pix_fmt, 1
         if prepare:
             prepare(stream)
         if beep_at is not None:

@@ -102,7 +102,7 @@ def publishing(url, size_wh):
     closing = threading.Event()
     with av.open(url, "w", "rtsp", container_options={"rtsp_transport": "tcp"}) as container:
         stream = container.add_stream("libx264", FPS, options={"tune": "zerolatency", "g": "5"})
-        stream.width, stream.height = size_wh
+        stream.codec_context.width, stream.codec_context.height = size_wh
         container.start_encoding()
 
         def send():

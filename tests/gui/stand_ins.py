@@ -38,7 +38,7 @@ def number_in(image):
 def write_clip(path, frames, fps=100, first=0):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", fps, options={"preset": "veryfast", "g": "25", "bf": "2"})
-        stream.width, stream.height = 320, 240
+        stream.codec_context.width, stream.codec_context.height = 320, 240
         for number in range(first, first + frames):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(numbered_image(number), "bgr24")))
         container.mux(stream.encode(None))

@@ -12,7 +12,7 @@ import pytest
 
 from footage import PEDESTRIANS, as_frame, bgr_frame
 from framehawk.detectors.maskrcnn import runtime
-from framehawk.detectors.maskrcnn.files import locate
+from framehawk.detectors.maskrcnn.files import locate, read_model
 from framehawk.detectors.maskrcnn.labels import COCO_BY_ID, COCO_NAMES, fitted_labels
 from framehawk.devices.base import Device
 from framehawk.errors import DeviceError, ModelError, UsageError

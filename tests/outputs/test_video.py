@@ -50,7 +50,12 @@ def test_an_odd_rate_and_size_give_a_playable_file_with_every_frame(tmp_path, su
     assert np.subtract(times, times[0]) == pytest.approx(np.arange(60) / float(rate), abs=0.001)
     with av.open(path) as container:
         stream = container.streams.video[0]
-        assert (stream.name, stream.pix_fmt, stream.width, stream.height) == ("h264", "yuv420p", 66, 50)
+        assert (
+            stream.name,
+            stream.codec_context.pix_fmt,
+            stream.codec_context.width,
+            stream.codec_context.height,
+        ) == ("h264", "yuv420p", 66, 50)
         assert container.duration / av.time_base == pytest.approx(60 / rate, abs=0.002)
     if shutil.which("ffmpeg"):
         command = ["ffmpeg", "-v", "error", "-i", path, "-f", "null", "-"]

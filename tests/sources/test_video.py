@@ -329,3 +329,12 @@ def test_awkward_names(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     path = write_clip(tmp_path / "plain.avi", counting(3), "mpeg4").rename(name)
     assert [number_of(frame.image) for frame in read_all(path)[0]] == [0, 1, 2]
+
+
+def test_tags_that_are_not_utf8(tmp_path):
+    path = tmp_path / "tagged.avi"
+    images = [np.zeros((32, 32, 3), np.uint8)] * 3
+    write_video(path, images, prepare=lambda stream: stream.container.metadata.update(title="cafe-marker"))
+    path.write_bytes(path.read_bytes().replace(b"cafe-marker", "café-marker".encode("latin-1")))
+    with open_source(str(path)) as source:
+        assert len(list(source.frames())) == 3

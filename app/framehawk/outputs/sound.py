@@ -31,9 +31,10 @@ class SoundTrack:
         source = next((each for each in self._input.streams.audio if each.codec_context), None)
         if source is None:
             return
-        self._rate = source.rate if source.rate in RATES else RATES[0]
-        self._layout = "mono" if source.channels == 1 else "stereo"
-        channels = min(source.channels, 2) or 2
+        decoder = source.codec_context
+        self._rate = decoder.rate if decoder.rate in RATES else RATES[0]
+        self._layout = "mono" if decoder.channels == 1 else "stereo"
+        channels = min(decoder.channels, 2) or 2
         codec = "libmp3lame" if output.format.name == "avi" else "aac"
         stream = output.add_stream(
             codec, self._rate, layout=self._layout, bit_rate=BITS_PER_CHANNEL * channels

@@ -54,9 +54,9 @@ class VideoWriter(Writer):
         self._duration = max(round(1 / (rate * self._tick)), 1)
         self._origin, self._stamp = result.frame.time, -1
         stream = self._container.add_stream("libx264", rate, options=dict(X264), time_base=self._tick)
-        stream.width, stream.height = (side + side % 2 for side in result.frame.picture.size_wh)
-        stream.pix_fmt = "yuv420p"
         encoder = stream.codec_context
+        encoder.width, encoder.height = (side + side % 2 for side in result.frame.picture.size_wh)
+        encoder.pix_fmt = "yuv420p"
         encoder.sample_aspect_ratio = source.pixel_aspect
         encoder.colorspace, encoder.color_range = BT709, ColorRange.MPEG
         encoder.color_primaries, encoder.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
@@ -73,8 +73,9 @@ class VideoWriter(Writer):
     def _write(self, result: Result) -> None:
         stream = self._stream = self._stream or self._start(result)
         pixels = annotated(result) if self.context.overlay else result.frame.image
+        pixels = _fitted(pixels, stream.codec_context.width, stream.codec_context.height)
         frame = self._reformatter.reformat(
-            av.VideoFrame.from_numpy_buffer(_fitted(pixels, stream.width, stream.height), "bgr24"),
+            av.VideoFrame.from_numpy_buffer(pixels, "bgr24"),
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,

@@ -55,5 +55,5 @@ def _video_stream(name: str, container: InputContainer) -> av.VideoStream:
     stream = next((each for each in moving if each is best), moving[0])
     if stream.codec_context is None:
         raise SourceError(f"{name} uses a video codec that FFmpeg cannot decode; convert it to H.264.")
-    check_size(name, stream.width, stream.height)
+    check_size(name, stream.codec_context.width, stream.codec_context.height)
     return stream

@@ -49,8 +49,8 @@ class ImageFile(Source):
         """OpenCV tells an image's size only by decoding it; FFmpeg reads it from the header."""
         try:
             with av.open(f"file:{Path(self.name).absolute()}", options={"pattern_type": "none"}) as container:
-                stream = container.streams.video[0]
-                codec, width, height = stream.name, stream.width, stream.height
+                decoder = container.streams.video[0].codec_context
+                codec, width, height = decoder.name, decoder.width, decoder.height
         except (av.FFmpegError, IndexError, AttributeError):
             return
         if not width and codec in ("png", "mjpeg"):

@@ -95,7 +95,7 @@ class VideoFile(Source):
     def _use(self, container: InputContainer, stream: av.VideoStream) -> None:
         self._container, self._stream = container, stream
         self._packets = Packets(container, stream, self._note_damage)
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
 
     def _describe(self, first: av.VideoFrame) -> None:
         stream, container = self._stream, self._container
