@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 import av
+from looped import write_looped
 
 import framehawk
-from clips import write_looped
 from framehawk.bundled import bundled
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))

@@ -174,8 +174,7 @@ def time_rival(detect, clip, spins, seconds):
 
 def rows(arguments, folder):
     import av
-
-    from clips import write_looped
+    from looped import write_looped
 
     with av.open(arguments.video) as container:
         frames = list(islice(container.decode(video=0), LOOP_FRAMES))

@@ -16,9 +16,9 @@ from time import perf_counter
 import av
 import cv2
 import numpy as np
+from looped import write_looped
 
 import framehawk
-from clips import write_looped
 from detectors import cuda_rival, milliseconds, ours
 from framehawk.devices import availability, open_device
 from framehawk.frame import ArrayPicture

@@ -334,7 +334,7 @@ def test_awkward_names(tmp_path, monkeypatch, name):
 def test_tags_that_are_not_utf8(tmp_path):
     path = tmp_path / "tagged.avi"
     images = [np.zeros((32, 32, 3), np.uint8)] * 3
-    write_video(path, images, prepare=lambda stream: stream.container.metadata.update(title="cafe-marker"))
+    write_clip(path, images, prepare=lambda stream: stream.container.metadata.update(title="cafe-marker"))
     path.write_bytes(path.read_bytes().replace(b"cafe-marker", "café-marker".encode("latin-1")))
     with open_source(str(path)) as source:
         assert len(list(source.frames())) == 3
