@@ -14,6 +14,7 @@ from time import perf_counter
 
 import cv2
 
+from framehawk import CascadeClassifier
 from framehawk.benchmark.rival import opencv_detector
 from framehawk.bundled import bundled
 from framehawk.detectors.cascade import opencv_cuda as cuda_cascade
@@ -78,13 +79,19 @@ def cuda_rival(settings, from_bgr=False):
 
 
 def ours(engine, settings, image):
-    return engine.process(Frame("", 0, 0.0, ArrayPicture(image)), settings).detections
+    return engine.process(Frame("", 0, 0.0, ArrayPicture(image)), settings).detections.xywh
+
+
+def our_detector(settings, device):
+    if settings.detector == "hog":
+        return partial(ours, Engine(device), settings)
+    return partial(CascadeClassifier(settings.cascade, device).detectMultiScale, minNeighbors=4)
 
 
 def row(model, images, devices, seconds):
     settings = Settings(detector="hog") if model == "hog" else Settings(cascade=model)
     opencv = opencv_detector(settings)
-    expected = [sorted(opencv(image).xyxy.tolist()) for image in images]
+    expected = [sorted(map(list, opencv(image).xywh)) for image in images]
     rival_ms = milliseconds(opencv, images, seconds)
     cells, same = [f"{rival_ms:.0f}"], True
     for device in devices:
@@ -92,9 +99,9 @@ def row(model, images, devices, seconds):
             cuda = cuda_rival(settings)
             rival_ms = milliseconds(cuda, images, seconds) if cuda else rival_ms
             cells.append(f"{rival_ms:.1f}" if cuda else "refused")
-        detect = partial(ours, Engine(device), settings)
+        detect = our_detector(settings, device)
         ours_ms = milliseconds(detect, images, seconds)
-        same &= [sorted(detect(image).xyxy.tolist()) for image in images] == expected
+        same &= [sorted(map(list, detect(image))) for image in images] == expected
         cells.append(f"{ours_ms:.3g} ({rival_ms / ours_ms:.1f}x)")
     return [*cells, "yes" if same else "NO"]
 

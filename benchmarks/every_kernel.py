@@ -45,11 +45,11 @@ for stride in (8, 12):
     engine.process(as_frame(walkers), Settings(detector="hog", stride=stride, scale_factor=1.3))
 floats = cupy.asarray(faces, np.float32)
 framehawk.blur(framehawk.resize(floats, (37, 1), mode="corners"), 3)
+# racecheck itself fails on cuDNN's fp16 kernels.
+masks = Settings(detector="maskrcnn", confidence=0.05, input_size=321, precision="fp32")
 with open_source(str(PEDESTRIANS)) as source:
     for frame in (next(source.frames()), as_frame(walkers)):
-        assert engine.process(
-            frame, Settings(detector="maskrcnn", confidence=0.05, input_size=321)
-        ).detections
+        assert engine.process(frame, masks).detections
 
 sources = (file.read_text() for file in Path(framehawk.__file__).parent.rglob("*.py"))
 kernels = {name for text in sources for name in re.findall(r"@rawkernel\s+def (\w+)", text)}

@@ -103,7 +103,7 @@ def main():
 
         annotated = rate(clip, device, frames, output=video)
         print(f"Annotated video: {annotated:.1f} frames/s")
-        if cv2.videoio_registry.hasBackend(cv2.CAP_FFMPEG):
+        if hasattr(cv2, "VideoCapture"):
             rival = serial_opencv_rate(clip, folder / "rival.mp4", min(frames, RIVAL_FRAMES))
             print(f"Serial OpenCV loop: {rival:.1f} frames/s; {annotated / rival:.1f}x")
 

@@ -1,6 +1,9 @@
 """The memory that this process holds, on Linux."""
 
 import gc
+import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -11,6 +14,11 @@ def host_megabytes():
 
 
 def gpu_megabytes():
-    """What CuPy's pool holds, in use or spare."""
-    cupy = sys.modules.get("cupy")
-    return cupy.get_default_memory_pool().total_bytes() / 2**20 if cupy else 0
+    if "cupy" not in sys.modules or not shutil.which("nvidia-smi"):
+        return 0
+    query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+    held = dict(line.split(", ") for line in subprocess.check_output(query, text=True).splitlines())
+    # In a container the driver knows this process by another number; then only CuPy's share is seen.
+    return float(
+        held.get(str(os.getpid()), sys.modules["cupy"].get_default_memory_pool().total_bytes() / 2**20)
+    )

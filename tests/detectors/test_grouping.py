@@ -13,6 +13,6 @@ def test_equals_group_rectangles(seed):
     boxes = (boxes + rng.integers(0, 1 + seed % 13, boxes.shape)).astype(np.int32)
     threshold = 1 + seed % 4
     expected = np.column_stack(cv2.groupRectangles(boxes.tolist(), threshold, 0.2))
-    found = np.column_stack(group_boxes(boxes, threshold))
+    found = np.column_stack(group_boxes(boxes, threshold, (400, 400)))
     assert sorted(found.tolist()) == sorted(expected.tolist())
-    assert np.array_equal(found, np.column_stack(group_boxes(rng.permutation(boxes), threshold)))
+    assert np.array_equal(found, np.column_stack(group_boxes(rng.permutation(boxes), threshold, (400, 400))))

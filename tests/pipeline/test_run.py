@@ -56,9 +56,7 @@ def before_detecting(monkeypatch, act):
     monkeypatch.setattr(Engine, "process_batch", watched)
 
 
-@pytest.mark.skipif(
-    not cv2.videoio_registry.hasBackend(cv2.CAP_FFMPEG), reason="this OpenCV cannot read videos"
-)
+@pytest.mark.skipif(not hasattr(cv2, "VideoCapture"), reason="this OpenCV cannot read videos")
 def test_grey_opencv_gives_a_videocapture_scripts_boxes(clip, device):
     classifier = cv2.CascadeClassifier(
         str(next(bundled("cascades").rglob("haarcascade_frontalface_default.xml")))

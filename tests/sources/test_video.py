@@ -13,9 +13,7 @@ from clips import counting, number_of, numbered, portraits, write_clip
 from framehawk.errors import SourceError
 from framehawk.sources import open_source
 
-needs_capture = pytest.mark.skipif(
-    not cv2.videoio_registry.hasBackend(cv2.CAP_FFMPEG), reason="this OpenCV cannot read videos"
-)
+needs_capture = pytest.mark.skipif(not hasattr(cv2, "VideoCapture"), reason="this OpenCV cannot read videos")
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="the ffmpeg program is not installed")
 
 B_FRAMES = {"bf": "2", "g": "16", "b_strategy": "0", "sc_threshold": "1000000000"}
@@ -217,7 +215,11 @@ def test_deep_video_keeps_its_bits_on_request(tmp_path):
 def test_colour_is_videocaptures_from_any_thread(tmp_path, codec, pix_fmt, matrix):
     images = [np.roll(portraits(), index, axis=1) for index in range(12)]
     path = write_clip(
-        tmp_path / "a.mkv", images, codec, pix_fmt, prepare=lambda s: setattr(s, "colorspace", matrix)
+        tmp_path / "a.mkv",
+        images,
+        codec,
+        pix_fmt,
+        prepare=lambda s: setattr(s.codec_context, "colorspace", matrix),
     )
     capture = cv2.VideoCapture(str(path))
     expected = [capture.read()[1] for _ in images]

@@ -8,30 +8,63 @@ from numpy.typing import NDArray
 from framehawk.devices.cpu import inline, kernel
 
 EPS = 0.2
+NO_MARGINS = np.zeros(0, np.float32)
 
 
 def group_boxes(
-    boxes: NDArray[np.int32], threshold: int, margins: NDArray[np.float32] | None = None
+    boxes: NDArray[np.int32],
+    threshold: int,
+    image_wh: tuple[int, int],
+    margins: NDArray[np.float32] | None = None,
 ) -> tuple[NDArray[np.int32], NDArray[Any]]:
     """The mean x, y, width and height of each cluster of more than `threshold` boxes, and its score.
 
     The score is the number of boxes or, given `margins`, the best of those, as for OpenCV's HOG.
-    A threshold of 0 returns every box. Objects are ordered from top to bottom.
+    A threshold of 0 returns every box. Objects are clipped to the image, in order from top to bottom.
     """
+    boxes, members, best = _group(boxes, threshold, image_wh, NO_MARGINS if margins is None else margins)
+    return boxes, members if margins is None else best
+
+
+@kernel
+def _group(boxes: Any, threshold: int, image_wh: tuple[int, int], margins: Any) -> tuple[Any, Any, Any]:
     if threshold > 0:
-        boxes, members, best = _group(
-            boxes, threshold, np.zeros(0, np.float32) if margins is None else margins
-        )
-        scores = members if margins is None else best
+        means, members, best = _summarise(boxes, _cluster(boxes), margins)
+        kept = _worth_keeping(means, members, threshold)
     else:
-        scores = np.ones(len(boxes), np.int32) if margins is None else margins
-    order = np.lexsort((boxes[:, 2], boxes[:, 0], boxes[:, 1]))
-    return boxes[order], scores[order]
+        means, members, best = _summarise(boxes, np.arange(len(boxes)), margins)
+        kept = np.arange(len(boxes))
+    for field in (2, 0, 1):
+        kept = _sorted_by(means, field, kept)
+    objects, counts, scores = (
+        np.empty((len(kept), 4), np.int32),
+        np.empty(len(kept), np.int32),
+        np.empty(len(kept), np.float32),
+    )
+    for row, cluster in enumerate(kept):
+        counts[row], scores[row] = members[cluster], best[cluster]
+        for axis in range(2):  # boxes start inside the image, but rounding can carry them past its end
+            objects[row, axis] = means[cluster, axis]
+            objects[row, 2 + axis] = min(means[cluster, 2 + axis], image_wh[axis] - means[cluster, axis])
+    return objects, counts, scores
 
 
-def clip_boxes(boxes: NDArray[np.int32], image_wh: tuple[int, int]) -> NDArray[np.int32]:
-    """Boxes start inside the image, but rounding can carry their far edges past it."""
-    return np.hstack([boxes[:, :2], np.minimum(boxes[:, 2:], np.array(image_wh, np.int32) - boxes[:, :2])])
+@kernel
+def _sorted_by(boxes: Any, field: int, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A stable counting sort, which for pixel positions compiles and runs faster than `argsort`."""
+    largest = 0
+    for row in rows:
+        largest = max(largest, boxes[row, field])
+    places = np.zeros(largest + 2, np.int32)
+    for row in rows:
+        places[boxes[row, field] + 1] += 1
+    for value in range(largest):
+        places[value + 1] += places[value]
+    ordered = np.empty(len(rows), np.int64)
+    for row in rows:
+        ordered[places[boxes[row, field]]] = row
+        places[boxes[row, field]] += 1
+    return ordered
 
 
 @inline
@@ -57,14 +90,16 @@ def _lies_within(inner: Any, outer: Any) -> Any:
 def _cluster(boxes: NDArray[np.int32]) -> NDArray[np.int64]:
     """For each box, the first box of its cluster. Similar boxes have all four edges close together.
 
-    Boxes are sorted by their left edge, so only a short run of them can be similar to each.
+    In order of their left edges, only a short run of boxes can be similar to each.
     """
     count = len(boxes)
     parents = np.arange(count)
-    for first in range(count):
+    order = _sorted_by(boxes, np.int64(0), parents)
+    for place, first in enumerate(order):
         x, y, width, height = boxes[first, 0], boxes[first, 1], boxes[first, 2], boxes[first, 3]
         reach = int(EPS * (width + height) * 0.5)
-        for second in range(first + 1, count):
+        for later in range(place + 1, count):
+            second = np.uint64(order[later])
             across, down = boxes[second, 0] - x, boxes[second, 1] - y
             if across > reach:
                 break
@@ -75,7 +110,7 @@ def _cluster(boxes: NDArray[np.int32]) -> NDArray[np.int64]:
                 across, abs(down), abs(across + other_width - width), abs(down + other_height - height)
             )
             if apart <= EPS * (min(width, other_width) + min(height, other_height)) * 0.5:
-                one, other = _root(parents, first), _root(parents, second)
+                one, other = _root(parents, first), _root(parents, order[later])
                 parents[max(one, other)] = min(one, other)
     for index in range(count):
         parents[index] = parents[parents[index]]
@@ -83,41 +118,40 @@ def _cluster(boxes: NDArray[np.int32]) -> NDArray[np.int64]:
 
 
 @kernel
-def _summarise(boxes: Any, clusters: Any, threshold: int, margins: Any) -> tuple[Any, Any, Any]:
+def _summarise(boxes: Any, clusters: Any, margins: Any) -> tuple[Any, Any, Any]:
+    """Each cluster's mean box, size and best margin, in the row of its first box."""
     count = len(boxes)
     sums = np.zeros((count, 4), np.int64)
     members = np.zeros(count, np.int32)
-    best = np.full(count, -np.inf, np.float32)
-    for index in range(count):
-        cluster = clusters[index]
+    best = np.zeros(count, np.float32)
+    for index, cluster in enumerate(clusters):
         members[cluster] += 1
         for field in range(4):
             sums[cluster, field] += boxes[index, field]
-        if len(margins):
-            best[cluster] = max(best[cluster], margins[index])
-
-    means = np.zeros((count, 4), np.int32)
-    large = [cluster for cluster in range(count) if members[cluster] > threshold]
-    for cluster in large:
-        for field in range(4):
+        if len(margins) and (index == cluster or margins[index] > best[cluster]):
+            best[cluster] = margins[index]
+    for cluster in range(count):
+        for field in range(4 if members[cluster] > 1 else 0):
             if len(margins):  # OpenCV averages in float64 for HOG, and in float32 for cascades
-                means[cluster, field] = np.rint(sums[cluster, field] * (1.0 / members[cluster]))
+                sums[cluster, field] = np.rint(sums[cluster, field] * (1.0 / members[cluster]))
             else:
                 share = np.float32(1) / np.float32(members[cluster])
-                means[cluster, field] = np.rint(np.float32(sums[cluster, field]) * share)
+                sums[cluster, field] = np.rint(np.float32(sums[cluster, field]) * share)
+    return sums.astype(np.int32), members, best
 
-    kept = np.zeros(count, np.bool_)
+
+@kernel
+def _worth_keeping(means: Any, members: Any, threshold: int) -> NDArray[np.int64]:
+    """The clusters that are large enough, and do not lie within a stronger one."""
+    large = [cluster for cluster in range(len(members)) if members[cluster] > threshold]
+    kept = np.empty(len(large), np.int64)
+    count = 0
     for inner in large:
-        kept[inner] = True
         for outer in large:
             stronger = members[outer] > max(3, members[inner]) or members[inner] < 3
             if outer != inner and stronger and _lies_within(means[inner], means[outer]):
-                kept[inner] = False
                 break
-    return means[kept], members[kept], best[kept]
-
-
-def _group(boxes: NDArray[np.int32], threshold: int, margins: NDArray[np.float32]) -> tuple[Any, Any, Any]:
-    order = np.argsort(boxes[:, 0])
-    boxes = boxes[order]
-    return _summarise(boxes, _cluster(boxes), threshold, margins[order] if len(margins) else margins)
+        else:
+            kept[count] = inner
+            count += 1
+    return kept[:count]

@@ -14,7 +14,7 @@ from framehawk.sources.live import Connection, LiveSource
 
 LINUX_DEVICES = Path("/sys/class/video4linux")
 # The back ends that number cameras in the order that `camera_names` lists them.
-BACK_END = {"linux": cv2.CAP_V4L2, "win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}
+BACK_END = {"linux": "CAP_V4L2", "win32": "CAP_DSHOW", "darwin": "CAP_AVFOUNDATION"}
 
 
 class CameraName(NamedTuple):
@@ -46,13 +46,15 @@ def camera_names() -> list[CameraName]:
 
 class Camera(LiveSource):
     def __init__(self, number: int, options: SourceOptions) -> None:
+        if not hasattr(cv2, "VideoCapture"):
+            raise SourceError("Cameras need OpenCV's videoio module, which this build of it lacks.")
         self._number = number
         self._options = options
         super().__init__(f"camera {number}", options, self._reconnect())
 
     def _reconnect(self) -> Connection:
         level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        capture = cv2.VideoCapture(self._number, BACK_END.get(sys.platform, cv2.CAP_ANY))
+        capture = cv2.VideoCapture(self._number, getattr(cv2, BACK_END.get(sys.platform, "CAP_ANY")))
         cv2.utils.logging.setLogLevel(level)
         if not capture.isOpened():
             known = ", ".join(map(str, camera_names())) or "none"
@@ -72,7 +74,7 @@ class Camera(LiveSource):
         return _pictures(capture)
 
 
-def _pictures(capture: cv2.VideoCapture) -> Connection:
+def _pictures(capture: "cv2.VideoCapture") -> Connection:
     try:
         while (read := capture.read())[0]:
             yield monotonic(), ArrayPicture(read[1])

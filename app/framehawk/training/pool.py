@@ -100,7 +100,7 @@ def decode(photo: Photo, side: int, instance_count: int) -> Slots:
     return Slots(*map(torch.from_numpy, (pixels, size_wh, xyxy, labels, has_mask, masks)))
 
 
-def _read_bgr(photo: Photo) -> cv2.typing.MatLike:
+def _read_bgr(photo: Photo) -> "cv2.typing.MatLike":
     try:
         data = np.fromfile(photo.path, np.uint8)
     except OSError as error:

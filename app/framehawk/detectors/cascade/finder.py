@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.detectors.cascade.marks import FLAT, Marks, marked_boxes
+from framehawk.detectors.cascade.marks import Marks, marked_boxes
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.plan import Plan, make_plan
 from framehawk.detectors.cascade.tables import TileShape
-from framehawk.detectors.grouping import clip_boxes, group_boxes
+from framehawk.detectors.grouping import group_boxes
 from framehawk.detectors.limits import Search
 from framehawk.devices.base import Array, Device
 
@@ -54,11 +54,7 @@ class TileFinder:
         count, height, width = images.shape
         plan = make_plan(self._window_wh, images.shape, search, self._scanner.shape)
         marks = self._scanner.mark(images, plan)
-        windows, image_numbers = marked_boxes(marks, plan, self._window_wh)
-        per_image = []
-        for image in range(count):
-            boxes, neighbours = group_boxes(
-                windows[image_numbers == image] if count > 1 else windows, min_neighbors
-            )
-            per_image.append((clip_boxes(boxes, (width, height)), neighbours))
-        return Objects(per_image, int(marks.counts[:, FLAT].sum()) / max(plan.windows, 1))
+        windows, image_numbers, flat = marked_boxes(marks, plan, self._window_wh)
+        parts = [windows[image_numbers == image] for image in range(count)] if count > 1 else [windows]
+        per_image = [group_boxes(part, min_neighbors, (width, height)) for part in parts]
+        return Objects(per_image, flat / max(plan.windows, 1))

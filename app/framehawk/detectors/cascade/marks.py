@@ -21,13 +21,18 @@ class Marks(NamedTuple):
     counts: NDArray[np.int32]  # [tile, PASSED or FLAT]: how many windows
 
 
-def marked_boxes(marks: Marks, plan: Plan, window_wh: tuple[int, int]) -> tuple[Any, Any]:
-    """The x, y, width and height of each window that OpenCV accepts, and its image's number."""
+def marked_boxes(marks: Marks, plan: Plan, window_wh: tuple[int, int]) -> tuple[Any, Any, int]:
+    """The x, y, width and height of each window that OpenCV accepts, and its image's number.
+
+    Also how many windows were too flat to scan.
+    """
     return _collect(marks.bits, marks.counts, plan.tiles, plan.factors, window_wh)
 
 
 @kernel
-def _collect(bits: Any, counts: Any, tiles: Any, factors: Any, window_wh: tuple[int, int]) -> tuple[Any, Any]:
+def _collect(
+    bits: Any, counts: Any, tiles: Any, factors: Any, window_wh: tuple[int, int]
+) -> tuple[Any, Any, int]:
     boxes = np.empty((counts[:, PASSED].sum(), 4), np.int32)
     images = np.empty(len(boxes), np.int32)
     found = 0
@@ -48,7 +53,7 @@ def _collect(bits: Any, counts: Any, tiles: Any, factors: Any, window_wh: tuple[
                 images[found] = tile[IMAGE]
                 found += 1
                 accepted &= accepted - ONE
-    return boxes[:found], images[:found]
+    return boxes[:found], images[:found], counts[:, FLAT].sum()
 
 
 @inline

@@ -11,7 +11,7 @@ from framehawk.detectors.cascade.finder import Objects
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.plan import level_factors
 from framehawk.detectors.cascade.writer import lbp_xml, old_haar_xml
-from framehawk.detectors.grouping import clip_boxes, group_boxes
+from framehawk.detectors.grouping import group_boxes
 from framehawk.detectors.limits import Search
 from framehawk.devices.base import image_size
 from framehawk.devices.opencv_cuda import cuda, refusal
@@ -38,7 +38,7 @@ def load_classifier(cascade: Cascade) -> Any:
 
 def detect(classifier: Any, image: Any) -> NDArray[np.int32]:
     boxes = classifier.detectMultiScale(image).download()
-    return np.zeros((0, 4), np.int32) if boxes is None else np.asarray(boxes).reshape(-1, 4)
+    return np.zeros((0, 4), np.int32) if boxes is None else np.asarray(boxes).reshape(-1, 4).clip(0)
 
 
 class OpenCvCudaFinder:
@@ -54,8 +54,7 @@ class OpenCvCudaFinder:
         factors = factors[factors <= min(np.divide(image_wh, np.add(self._window_wh, 2)))]
         if not len(factors):
             return Objects([(np.zeros((0, 4), np.int32), np.zeros(0))] * len(images))
-        found = (self._find(image, search, factors, min_neighbors) for image in images)
-        return Objects([(clip_boxes(boxes, image_wh), scores) for boxes, scores in found])
+        return Objects([self._find(image, search, factors, min_neighbors) for image in images])
 
     def _find_lbp(self, image: Any, search: Search, factors: Any, min_neighbors: int) -> tuple[Any, Any]:
         if min_neighbors <= 0:
@@ -66,7 +65,7 @@ class OpenCvCudaFinder:
         self._classifier.setMaxObjectSize((largest, largest))
         self._classifier.setScaleFactor(search.scale_factor)
         self._classifier.setMinNeighbors(min_neighbors)
-        boxes, _ = group_boxes(detect(self._classifier, image), 0)
+        boxes, _ = group_boxes(detect(self._classifier, image), 0, image.size())
         return boxes, np.full(len(boxes), np.nan)
 
     def _find_haar(self, image: Any, search: Search, factors: Any, min_neighbors: int) -> tuple[Any, Any]:
@@ -84,7 +83,7 @@ class OpenCvCudaFinder:
             self._classifier.setScaleFactor(ONE_SCALE_ONLY)
             self._classifier.setMinObjectSize((0, 0))
             hits = np.concatenate([self._at_scale(image, float(factor)) for factor in factors])
-        return group_boxes(hits, min_neighbors)
+        return group_boxes(hits, min_neighbors, image.size())
 
     def _at_scale(self, image: Any, factor: float) -> NDArray[np.int32]:
         level = cuda.resize(image, tuple(round(side / factor) for side in image.size()))

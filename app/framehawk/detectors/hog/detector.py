@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from framehawk.detections import Detections
 from framehawk.detectors import Found
-from framehawk.detectors.grouping import clip_boxes, group_boxes
+from framehawk.detectors.grouping import group_boxes
 from framehawk.detectors.hog.model import HogModel, load_model
 from framehawk.detectors.hog.plan import Plan, hits_of, make_plan
 from framehawk.detectors.limits import Search, size_limits
@@ -70,12 +70,10 @@ class HogDetector:
         search = Search(settings.scale_factor or SCALE_FACTOR, *size_limits(settings, self._model.window_wh))
         found = []
         for boxes, margins in self._windows.hits(images, search, settings.hit_threshold):
-            boxes, margins = group_boxes(boxes, settings.neighbours(MIN_NEIGHBORS), margins)
-            found.append(
-                Detections.of_one_class(
-                    clip_boxes(boxes, image_size(images)), margins, self._model.label, "margin"
-                )
+            boxes, margins = group_boxes(
+                boxes, settings.neighbours(MIN_NEIGHBORS), image_size(images), margins
             )
+            found.append(Detections.of_one_class(boxes, margins, self._model.label, "margin"))
         return Found(found)
 
 
