@@ -59,6 +59,10 @@ def child(interface, clip, options):
         return
     from window import open_window, run_for
 
+    from framehawk.startup import collect_less_at_first
+
+    collect_less_at_first()
+
     def report():
         scene = window.session.scene
         if scene and scene.shown.result and scene.shown.result.device == options["device"]:

@@ -58,6 +58,9 @@ def close(window):
 
 def report_start(device):
     """In a child process: the clock times of the first picture and of the first with boxes."""
+    from framehawk.startup import collect_less_at_first
+
+    collect_less_at_first()
     window = open_window(None, device=device)
     for detected in (False, True):
         await_scene(window, detected)
@@ -97,7 +100,7 @@ def time_rate(clip, device, seconds):
 
     device = choose_device(device)
     window = open_window(str(clip), device=device, scale=0.125 if device == "cpu" else 1)
-    window.resize(window.screen().size())
+    window.resize(1920, 1080)
     window.side.hide()
     await_scene(window, detected=True)
     run_for(1)

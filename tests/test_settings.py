@@ -37,6 +37,12 @@ def test_a_bad_value_names_its_option(name, value):
         replace(Settings(), **{name: value})
 
 
+def test_points_make_one_shape_and_a_list_of_angles_is_no_sweep():
+    assert Settings(line=[(0, 0), (7, 0)]) == Settings(line="0,0,7,0") == Settings(line=[[(0, 0), (7, 0)]])
+    with pytest.raises(UsageError, match="FROM:TO:STEP"):
+        Settings(angles=[0, 90, 180])
+
+
 def test_a_model_implies_its_detector():
     assert Settings.from_options(svm="daimler").detector_name == "hog"
     assert Settings.from_options(model="person", detector="cascade").detector_name == "cascade"

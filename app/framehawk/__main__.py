@@ -1,5 +1,5 @@
 import sys
 
-from framehawk.cli.main import main
+from framehawk.cli.main import program
 
-sys.exit(main())
+sys.exit(program())

@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -173,3 +175,54 @@ def test_settings_survive_the_trip_through_words():
     )
     assert Settings.from_options(**parse(command_words(settings)).settings) == settings
     assert command_words(Settings()) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "need"),
+    [
+        ("--classes dog", "--detector maskrcnn"),
+        ("--detector hog --cascade haarcascade_eye", "--detector cascade"),
+        ("--detector maskrcnn --min-neighbors 9", "--detector cascade or hog"),
+        ("--cover-style fill", "--anonymize or --cover"),
+    ],
+)
+def test_an_option_without_effect_is_refused(framehawk, options, need):
+    status, out, err = framehawk(f"a.mp4 --headless {options}")
+    assert (status, out) == (2, "")
+    assert f"has no effect without {need}." in err
+
+
+@pytest.mark.parametrize("shape", ["--cover 5000,0,10,10", "--line 0,900,50,900", "--zone -9,-9,-1,-9,-1,50"])
+def test_a_shape_outside_the_frame_is_an_error(framehawk, shape):
+    status, _, err = framehawk(f"a.mp4 -o a.jsonl {shape}")
+    assert (status, Path("a.jsonl").exists()) == (1, False)
+    assert "outside the 160x120 frame" in err
+
+
+def test_force_leaves_no_old_picture_among_the_new(framehawk):
+    assert framehawk("a.mp4 -o out/x.png")[0] == framehawk("a.mp4 -o out/x.png --frames 2 --force")[0] == 0
+    assert sorted(path.name for path in Path("out").iterdir()) == ["x_000000.png", "x_000001.png"]
+
+
+def test_outputs_that_cannot_all_be_written_destroy_nothing(framehawk):
+    Path("keep.jsonl").write_text("mine")
+    assert "a.mp4 is not a folder" in framehawk("a.mp4 -o keep.jsonl -o a.mp4/x.csv --force")[2]
+    assert Path("keep.jsonl").read_text() == "mine"
+    assert framehawk("a.mp4 --frames 1 -o a_000000.jpg")[0] == 0
+    assert "same name" in framehawk("a.mp4 a_000000.jpg -o out/{stem}.jpg")[2]
+
+
+def test_a_resumed_run_does_not_take_its_outputs_for_inputs(framehawk):
+    assert framehawk("a*.mp4 -o {stem}_out.mp4 --resume")[0] == 0
+    assert "is an input" in framehawk("a*.mp4 -o {stem}_out.mp4 --resume")[2]
+    assert not Path("a_out_out.mp4").exists()
+
+
+def test_files_are_finished_when_nobody_reads_the_messages():
+    write_clip("b.mp4", drifting_portraits(2))
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "framehawk", "a.mp4", "b.mp4", "-o", "{stem}.jsonl"]
+    assert subprocess.run(command, stderr=writing).returncode == 0
+    os.close(writing)
+    assert [len(Path(name).read_text().splitlines()) for name in ("a.jsonl", "b.jsonl")] == [6, 2]

@@ -48,3 +48,12 @@ def test_every_detector_tracks_and_writes(tmp_path, device, options):
     )
     rows = np.loadtxt(tmp_path / "a.txt", delimiter=",")
     assert len(set(rows[:, 1])) == results[-1].counts.tracks < len(rows)
+
+
+@pytest.mark.parametrize("options", [{"confidence": 0.99}, {"rotate": 180}, {"scale": 0.05, "blur": 9}])
+def test_no_option_uncovers_what_the_default_covers(options):
+    clip = FACES.with_name("pedestrians.avi")
+    usual, changed = (next(framehawk.run(clip, frames=1, anonymize=True, **each)) for each in ({}, options))
+    people = usual.detections.xyxy.astype(int)
+    assert len(people) >= 3
+    assert all(is_covered(changed, (left + right) // 2, top + 10, 8) for left, top, right, _ in people)

@@ -116,3 +116,16 @@ def test_nor_one_that_is_a_parameter(url):
 @given(st.floats(0, 1e6))
 def test_printed_times_can_be_typed_back(seconds):
     assert Moment().parse(clock_text(seconds)) == pytest.approx(seconds, abs=0.0051)
+
+
+@pytest.mark.parametrize(
+    "url", [" http://bob:hunter2@host/a", "rtsp:/bob:hunter2@host/a", "http://host/a?u=bob&p=hunter2"]
+)
+def test_a_mistyped_url_hides_its_password_too(url):
+    assert "hunter2" not in public_name(url)
+    assert "host/a" in public_name(url)
+
+
+def test_a_folder_does_not_pass_over_pictures_that_will_be_refused(tmp_path):
+    (tmp_path / "a.heic").touch()
+    assert expand([tmp_path]) == [str(tmp_path / "a.heic")]

@@ -59,7 +59,10 @@ def _print_frame(result: Result) -> None:
 
 
 def _tell(lines: list[str]) -> None:
-    sys.stderr.write("".join(line + "\n" for line in lines))
+    try:
+        sys.stderr.write("".join(line + "\n" for line in lines))
+    except BrokenPipeError:  # nobody reads the messages any more, but the files are still wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The `framehawk` command. Each mode imports what it needs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -12,10 +13,12 @@ from framehawk.settings import Settings
 from framehawk.settings.declare import declared_options
 from framehawk.settings.job import BatchOptions, JobOptions, SourceOptions
 from framehawk.sources.names import demo_clip, expand
+from framehawk.startup import collect_less_at_first
 
 
 def main(words: Sequence[str] | None = None) -> int:
     """Returns the exit status."""
+    sys.stderr = sys.stderr or io.StringIO()  # None if it was closed
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # we report bad files ourselves
     try:
         return _dispatch(parse(sys.argv[1:] if words is None else words))
@@ -33,6 +36,12 @@ def main(words: Sequence[str] | None = None) -> int:
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         print(f"Error: {cause}\nSet FRAMEHAWK_DEBUG=1 to see where it arose.", file=sys.stderr)
         return FAILED
+
+
+def program() -> int:
+    """`main` as a process of its own."""
+    collect_less_at_first()
+    return main()
 
 
 def _dispatch(command: Command) -> int:
@@ -57,6 +66,7 @@ def _dispatch(command: Command) -> int:
 
     from framehawk.cli.headless import run_headless
 
+    settings.refuse_idle()
     return run_headless(
         command.sources or [str(demo_clip(settings))], settings, options, BatchOptions(**command.batch)
     )
@@ -78,6 +88,7 @@ def _benchmark(command: Command, settings: Settings, options: JobOptions) -> int
     from framehawk.outputs.names import check_free
     from framehawk.pipeline.job import model_files
 
+    settings.refuse_idle()
     _refuse_others(command, {"frames", "output", "force"}, "--benchmark")
     source = _one_source(command, "--benchmark times one source, not {count}.")
     paths = [Path(name) for name in options.output]

@@ -74,13 +74,12 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _plain(node: cv2.FileNode) -> Any:
-    if node.isMap():
+    kind = node.type()
+    if kind == cv2.FILE_NODE_MAP:
         return {key: _plain(node.getNode(key)) for key in node.keys()}  # noqa: SIM118
-    if node.isSeq():
+    if kind in (cv2.FILE_NODE_SEQ, cv2.FILE_NODE_NONE):
         return [_plain(node.at(index)) for index in range(node.size())]
-    if node.isString():
-        return node.string()
-    return [] if node.isNone() else node.real()
+    return node.string() if kind == cv2.FILE_NODE_STRING else node.real()
 
 
 def entry(parent: Any, name: str) -> Any:

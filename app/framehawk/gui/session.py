@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -153,7 +153,10 @@ class Session(QObject):
     def command_line(self) -> str:
         source = public_name(self.spec) if is_url(self.spec) else self.spec
         named = [] if self.is_demo or not source else ["./" * source.startswith("-") + source]
-        words = ["framehawk", *named, *command_words(self.settings), *command_words(self.source_options)]
+        in_effect = replace(
+            self.settings, **{name: getattr(Settings, name) for name in self.settings.idle_options()}
+        )
+        words = ["framehawk", *named, *command_words(in_effect), *command_words(self.source_options)]
         return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
     def in_background(

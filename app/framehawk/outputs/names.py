@@ -27,6 +27,22 @@ class Target(NamedTuple):
         pattern = re.compile(f"{re.escape(before)}[0-9]{{6,}}{re.escape(after)}", re.IGNORECASE)
         return sorted(path for path in self.path.parent.glob("*") if pattern.fullmatch(path.name))
 
+    def clear_sequence(self) -> None:
+        """Numbered pictures are replaced as a whole: old ones among anonymized ones would be a leak."""
+        if self.kind.is_picture and FRAME in self.path.name:
+            for path in self.existing():
+                try:
+                    path.unlink()
+                except OSError as error:
+                    raise OutputError(f"Cannot replace {path}: {error.strerror}.") from error
+
+    def check_writable(self) -> None:
+        nearest = next(path for path in (self.path, *self.path.absolute().parents) if os.path.exists(path))  # noqa: PTH110 (Path raises on long names)
+        if nearest != self.path and not nearest.is_dir():
+            raise OutputError(f"Cannot write {self.path}: {nearest} is not a folder.")
+        if not os.access(nearest, os.W_OK):
+            raise OutputError(f"Cannot write {self.path}: {nearest} is read-only.")
+
 
 def frame_digits(index: int) -> str:
     return f"{index:06}"
@@ -76,6 +92,18 @@ def check_distinct(sources: Sequence[str], targets: Sequence[Sequence[Target]]) 
                 remedy = f"put {STEM} in its name" if target.is_shared else "run them into different folders"
                 both = f"{public_name(other)} and {public_name(source)}"
                 raise UsageError(f"{both} would both write {target.path}; {remedy}.")
+    for source in sources:
+        if os.path.realpath(source).casefold() in owners:
+            raise OutputError(
+                f"{source} is an input, which is never overwritten; choose another output name."
+            )
+    for key, (source, _) in owners.items():
+        for digits in re.finditer("[0-9]{6,}", key):
+            if numbered := owners.get(key[: digits.start()] + FRAME + key[digits.end() :]):
+                raise UsageError(
+                    f"A frame of {public_name(numbered[0])} would get the same name as the picture of "
+                    f"{public_name(source)}; run them into different folders."
+                )
 
 
 def check_free(

@@ -41,6 +41,8 @@ def check_outputs(jobs: Sequence[Job], inputs: Sequence[Job], replaceable: Colle
         existing = dict.fromkeys(path for job in jobs for target in job.targets for path in target.existing())
         read = [job.source for job in inputs] + model_files(jobs[0].settings)
         check_free(existing, read, jobs[0].options.force, replaceable)
+        for target in (target for job in jobs for target in job.targets):
+            target.check_writable()
 
 
 def model_files(settings: Settings) -> list[str]:

@@ -10,6 +10,8 @@ from framehawk.frame import Frame
 from framehawk.pipeline.engine import Engine
 from framehawk.result import Result, Timings
 from framehawk.settings import Settings
+from framehawk.settings.declare import declared_options
+from framehawk.settings.detection import PreprocessOptions
 from framehawk.settings.maskrcnn import MOST_PROPOSALS
 
 COVER_CONFIDENCE = 0.05
@@ -23,13 +25,19 @@ def passes_of(settings: Settings) -> tuple[Settings, ...]:
     if not settings.anonymize or settings.detector not in (None, "maskrcnn"):
         return (settings,)
     people = replace(settings, detector="maskrcnn")
-    if settings.confidence == Settings.confidence:
-        people = replace(people, confidence=COVER_CONFIDENCE)
+    if not settings.detector or settings.confidence == Settings.confidence:
+        people = replace(people, confidence=min(settings.confidence, COVER_CONFIDENCE))
     if settings.model == Settings.model and settings.proposals is None:
         people = replace(
             people, proposals=min(max(COVER_PROPOSALS, 3 * settings.max_detections), MOST_PROPOSALS)
         )
-    return (people,) if settings.detector else (people, replace(settings, detector="cascade"))
+    if settings.detector:
+        return (people,)
+    # Turning, shrinking or blurring may find more people, and must never lose any.
+    as_filmed = replace(
+        people, **{name: each.default for name, each in declared_options(PreprocessOptions).items()}
+    )
+    return tuple(dict.fromkeys([people, as_filmed, replace(settings, detector="cascade")]))
 
 
 def load(engine: Engine, settings: Settings) -> None:
@@ -59,7 +67,8 @@ def _merged(results: Sequence[Result], settings: Settings) -> Result:
         return first
     unsure = found.confidence < settings.confidence
     suspects = [found.xyxy[unsure], *(other.detections.xyxy for other in others)]
-    is_capped = len(found) >= min(settings.max_detections, settings.proposals or MOST_PROPOSALS)
+    most = max(len(each.detections) for each in results if each.detections.score_kind == "probability")
+    is_capped = most >= min(settings.max_detections, settings.proposals or MOST_PROPOSALS)
     if is_capped:
         suspects.append(np.array([(0, 0, *first.view.source_wh)], np.float32))
     return replace(

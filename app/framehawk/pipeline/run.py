@@ -41,6 +41,7 @@ def jobs_for(source: Spec | Iterable[Spec], options: dict[str, Any]) -> list[Job
         raise UsageError("A source is a path, a camera number or a URL, or a list of at least one of them.")
     of_job = {name: value for name, value in options.items() if name in declared_options(JobOptions)}
     settings = Settings.from_options(**{name: value for name, value in options.items() if name not in of_job})
+    settings.refuse_idle()
     return plan(specs, settings, JobOptions(**of_job))
 
 

@@ -16,6 +16,7 @@ from framehawk.pipeline.job import Job
 from framehawk.pipeline.stages import detect_source
 from framehawk.pipeline.summary import Summary
 from framehawk.result import Result
+from framehawk.settings import Settings
 from framehawk.sources import open_source, public_name
 from framehawk.sources.base import Source, clock_text
 
@@ -86,7 +87,9 @@ class Runner:
             found = stack.enter_context(closing(detect_source(source, engines, options, self._stop)))
             for result in Analytics().through(found, settings, hindsight=not source.is_live):
                 if not self.summary.frames:  # only now, so that a run that cannot start replaces nothing
+                    _check_shapes(result, settings)
                     for target in targets:
+                        target.clear_sequence()
                         if target not in common:
                             own.append(stack.enter_context(open_writer(target.path, context, target.kind)))
                 if common:
@@ -98,3 +101,16 @@ class Runner:
         if not self.summary.frames:
             until = "on" if options.end is None else f"to {clock_text(options.end)}"
             raise SourceError(f"{source.name} has no frame from {clock_text(options.start)} {until}.")
+
+
+def _check_shapes(result: Result, settings: Settings) -> None:
+    """One that misses the frame was most likely measured at another resolution."""
+    width, height = result.view.source_wh
+    covers = [(x, y, x + across, y + down) for x, y, across, down in settings.cover]
+    for name, shapes in {"line": settings.line, "zone": settings.zone, "cover": covers}.items():
+        for number, shape in enumerate(shapes, 1):
+            xs, ys = shape[::2], shape[1::2]
+            if min(xs) >= width or min(ys) >= height or max(xs) <= 0 or max(ys) <= 0:
+                raise SourceError(
+                    f"--{name} {number} lies outside the {width}x{height} frame of {result.frame.source}."
+                )

@@ -16,6 +16,13 @@ from framehawk.settings.detection import (
 from framehawk.settings.maskrcnn import MaskRcnnOptions
 
 IMPLIED_DETECTORS = {"cascade": "cascade", "svm": "hog", "model": "maskrcnn"}
+SERVED_BY: dict[Any, tuple[str, ...]] = {
+    CascadeOptions: ("cascade",),
+    HogOptions: ("hog",),
+    ScanOptions: ("cascade", "hog"),
+    MaskRcnnOptions: ("maskrcnn",),
+}
+FOR_ANY_DETECTOR = ("min_size", "max_size", "batch")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,3 +48,21 @@ class Settings(
                 )
             given["detector"] = IMPLIED_DETECTORS[implying[0]]
         return cls(**given)
+
+    def idle_options(self) -> dict[str, str]:
+        """Each option that is set but has no effect, and what it would need."""
+        running = {self.detector_name} | ({"maskrcnn"} if self.anonymize and not self.detector else set())
+        idle = {
+            name: f"--detector {' or '.join(detectors)}"
+            for options, detectors in SERVED_BY.items()
+            for name in declared_options(options)
+            if running.isdisjoint(detectors) and name not in FOR_ANY_DETECTOR
+        }
+        if not self.is_covering:
+            idle["cover_style"] = "--anonymize or --cover"
+        return {name: need for name, need in idle.items() if getattr(self, name) != getattr(Settings, name)}
+
+    def refuse_idle(self) -> None:
+        """For runs whose settings are fixed. In the window, the detector may still be switched."""
+        for name, need in self.idle_options().items():
+            raise UsageError(f"{declared_options(Settings)[name].flag} has no effect without {need}.")

@@ -1,7 +1,7 @@
 """Options for tracking, counting and anonymizing."""
 
+import math
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 from framehawk.errors import UsageError
@@ -60,11 +60,19 @@ class Rectangle(Shape):
         return len(values) == 4 and min(values[2:]) > 0
 
 
+def _is_number_or_point(value: Any) -> bool:
+    return (
+        not isinstance(value, str)
+        and len(parts := numbers(value, ",")) <= 2
+        and not any(map(math.isnan, parts))
+    )
+
+
 class Shapes(Repeated):
-    """From Python, a flat row of numbers is one shape."""
+    """From Python, a flat row of numbers or of (x, y) pairs is one shape."""
 
     def parse(self, value: Any) -> tuple[Any, ...]:
-        is_one = isinstance(value, list | tuple) and value and isinstance(value[0], Real)
+        is_one = isinstance(value, list | tuple) and value and _is_number_or_point(value[0])
         return super().parse([value] if is_one else value)
 
 

@@ -94,7 +94,7 @@ class Sweep(Kind):
 
     def parse(self, value: Any) -> tuple[float, ...]:
         sweep = numbers(value, ":")
-        if len(sweep) != 3 or not (0 < sweep[1] - sweep[0] <= min(360, self.MOST * sweep[2])):
+        if len(sweep) != 3 or not (0 < sweep[2] <= sweep[1] - sweep[0] <= min(360, self.MOST * sweep[2])):
             raise ValueError(
                 f"FROM:TO:STEP in degrees, such as 0:360:15, for 1 to {self.MOST} angles in one turn"
             )

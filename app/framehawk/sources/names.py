@@ -13,32 +13,24 @@ from framehawk.settings import Settings
 Spec = str | int | os.PathLike[str]
 
 IMAGE_SUFFIXES = frozenset(
-    {
-        ".avif",
-        ".bmp",
-        ".jp2",
-        ".jpeg",
-        ".jpg",
-        ".pbm",
-        ".pgm",
-        ".png",
-        ".pnm",
-        ".ppm",
-        ".tif",
-        ".tiff",
-        ".webp",
-    }
+    {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm"}
+    | {".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
 )
 VIDEO_SUFFIXES = frozenset(
     {".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".dv", ".flv", ".gif", ".h264", ".h265", ".hevc"}
     | {".m2ts", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
     | {".nut", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
+    | {".3g2", ".divx", ".f4v", ".m2v", ".rm", ".rmvb"}
 )
-_SECRET_PARAMETER = re.compile(r"((?:pass\w*|pwd?|pas|token|secret|key|auth|sig\w*)=)[^&]*", re.IGNORECASE)
+REFUSED_SUFFIXES = frozenset({".heic", ".heif"})  # FFmpeg would give one tile of the picture
+_SECRET_PARAMETER = re.compile(
+    r"((?:pass\w*|pwd?|pas|token|secret|key|auth|sig\w*|\bp)=)[^&]*", re.IGNORECASE
+)
 
 
 def is_url(spec: str) -> bool:
-    return re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", spec) is not None
+    """Also one with a stray space or a slash missing, whose password must be hidden all the same."""
+    return re.match(r"\s*([a-z][a-z0-9+.-]+://|(https?|rt[sm]ps?):/)", spec, re.IGNORECASE) is not None
 
 
 def is_camera(spec: str) -> bool:
@@ -57,14 +49,15 @@ def spec_text(spec: Spec) -> str:
     """A path object is always a file, even if its name is a number."""
     if isinstance(spec, os.PathLike) and is_camera(os.fspath(spec)):
         return os.curdir + os.sep + os.fspath(spec)
-    return os.fspath(spec) if isinstance(spec, os.PathLike) else str(spec)
+    text = os.fspath(spec) if isinstance(spec, os.PathLike) else str(spec)
+    return text.strip() if is_url(text) else text
 
 
 def public_name(spec: str) -> str:
     """The name to show and store: a URL loses its user, password and tokens."""
     if is_url(spec):
-        name = _SECRET_PARAMETER.sub(r"\1***", re.sub(r"^([^:]*://)[^/?#]*@", r"\1", spec))
-        return re.sub(r"://.*@", "://", name, flags=re.DOTALL)  # people type / and # in passwords, too
+        name = _SECRET_PARAMETER.sub(r"\1***", re.sub(r"^([^:]*:/+)[^/?#]*@", r"\1", spec))
+        return re.sub(r":/.*@", "://", name, flags=re.DOTALL)  # people type / and # in passwords, too
     return f"camera {spec}" if is_camera(spec) else spec
 
 
@@ -94,7 +87,7 @@ def _expand(spec: str) -> list[str]:
         found = glob.glob(spec, recursive=True)  # noqa: PTH207
     else:
         return [spec]
-    suffixes = IMAGE_SUFFIXES | VIDEO_SUFFIXES | {Path(spec).suffix.lower()} - {""}
+    suffixes = IMAGE_SUFFIXES | VIDEO_SUFFIXES | REFUSED_SUFFIXES | {Path(spec).suffix.lower()} - {""}
     files = [name for name in found if Path(name).suffix.lower() in suffixes and Path(name).is_file()]
     if not files:
         raise SourceError(f"There is no video or image in {spec}.")

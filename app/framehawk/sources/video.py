@@ -20,6 +20,7 @@ from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.sources.base import Sound, Source, check_size, clock_text
 from framehawk.sources.container import open_video
+from framehawk.sources.names import is_url
 from framehawk.sources.packets import CUT_SHORT, FRAMES_LOST, PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packets
 from framehawk.sources.picture import DecodedPicture, Orientation
 
@@ -62,7 +63,8 @@ class VideoFile(Source):
         first = next(decoded, None)
         if first is None:
             self.close()
-            raise SourceError(f"{name} holds no frame that can be decoded.")
+            remedy = " Its server may not allow seeking; download it first." if is_url(name) else ""
+            raise SourceError(f"{name} holds no frame that can be decoded.{remedy}")
         self._stamps.append(first[0])
         self._unread: Iterator[Stamped] | None = chain([first], decoded)
         self._describe(first[1])
