@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 RED, GREEN = (0, 0, 255), (0, 255, 0)
+SUFFIXES = list(filter(cv2.haveImageWriter, [".png", ".jpg", ".webp"]))  # a CUDA build may lack some
 
 
 def draw_shapes(folder, count=6):
@@ -37,7 +38,7 @@ def draw_shapes(folder, count=6):
                     "segmentation": [(np.ravel(corners) + 0.5).tolist()],
                 }
             )
-        name = f"{index}.{('png', 'jpg', 'webp')[index % 3]}"
+        name = f"{index}{SUFFIXES[index % len(SUFFIXES)]}"
         cv2.imwrite(str(folder / "images" / name), image)
         document["images"].append({"id": index, "file_name": name, "width": 128, "height": 96})
     (folder / "train.json").write_text(json.dumps(document))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from framehawk.devices.cpu import inline, kernel
 
 EPS = 0.2
+LEFT, TOP, WIDTH = np.arange(3)  # not literals, for each of which Numba would compile anew
 NO_MARGINS = np.zeros(0, np.float32)
 
 
@@ -34,7 +35,7 @@ def _group(boxes: Any, threshold: int, image_wh: tuple[int, int], margins: Any) 
     else:
         means, members, best = _summarise(boxes, np.arange(len(boxes)), margins)
         kept = np.arange(len(boxes))
-    for field in (2, 0, 1):
+    for field in (WIDTH, LEFT, TOP):
         kept = _sorted_by(means, field, kept)
     objects, counts, scores = (
         np.empty((len(kept), 4), np.int32),
@@ -50,7 +51,7 @@ def _group(boxes: Any, threshold: int, image_wh: tuple[int, int], margins: Any) 
 
 
 @kernel
-def _sorted_by(boxes: Any, field: int, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+def _sorted_by(boxes: Any, field: Any, rows: NDArray[np.int64]) -> NDArray[np.int64]:
     """A stable counting sort, which for pixel positions compiles and runs faster than `argsort`."""
     largest = 0
     for row in rows:
@@ -94,7 +95,7 @@ def _cluster(boxes: NDArray[np.int32]) -> NDArray[np.int64]:
     """
     count = len(boxes)
     parents = np.arange(count)
-    order = _sorted_by(boxes, np.int64(0), parents)
+    order = _sorted_by(boxes, LEFT, parents)
     for place, first in enumerate(order):
         x, y, width, height = boxes[first, 0], boxes[first, 1], boxes[first, 2], boxes[first, 3]
         reach = int(EPS * (width + height) * 0.5)

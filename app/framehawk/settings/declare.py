@@ -39,7 +39,8 @@ class Options:
     """Frozen, picklable values that are always valid, also after `dataclasses.replace`."""
 
     def __post_init__(self) -> None:
-        for name, declared in declared_options(type(self)).items():
+        own_class: Any = type(self)
+        for name, declared in declared_options(own_class).items():
             object.__setattr__(self, name, declared.parse(getattr(self, name)))
         self.check()
 
