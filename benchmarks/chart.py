@@ -11,7 +11,7 @@ import matplotlib.pyplot as plt
 from everything import INTERFACES
 
 picture, *runs = sys.argv[1:]
-figure, panels = plt.subplots(1, len(runs), figsize=(5.5 * len(runs), 6), sharey=True, squeeze=False)
+figure, panels = plt.subplots(1, len(runs), figsize=(2 + 5 * len(runs), 6), sharey=True, squeeze=False)
 for panel, path in zip(panels[0], runs, strict=True):
     run = json.loads(Path(path).read_text())
     rows = sorted(run["rows"], key=lambda row: row["work"].lower())
@@ -23,6 +23,6 @@ for panel, path in zip(panels[0], runs, strict=True):
     panel.set_ylim(len(rows) - 0.4, -0.6)
     panel.axvline(1, color="black", linewidth=0.8)
     panel.spines[["top", "right"]].set_visible(False)
-panel.legend(frameon=False)
-figure.tight_layout()
+figure.legend(*panel.get_legend_handles_labels(), loc="lower center", ncols=3, frameon=False)
+figure.tight_layout(rect=(0, 0.04, 1, 1))
 figure.savefig(picture, dpi=90)
