@@ -220,3 +220,11 @@ def test_opencv_cuda_finds_the_same_walkers(options):
 def test_opencv_cuda_refuses_a_finer_stride():
     with pytest.raises(DeviceError, match="--stride 4"):
         Engine("opencv-cuda").load(Settings(detector="hog", stride=4))
+
+
+def test_nothing_is_reported_in_the_fill_around_a_turned_frame():
+    settings = Settings(detector="hog", rotate=45, hit_threshold=-100, filter=False, scale_factor=2)
+    centres = Engine("cpu").process(as_frame(walkers()), settings).detections.polygon.mean(axis=1)
+    assert len(centres) > 100
+    assert (centres >= 0).all()
+    assert (centres <= walkers().shape[::-1]).all()

@@ -246,6 +246,17 @@ def test_spin_turns_a_degree_a_frame_and_holds_its_angle(watch):
     assert {shown.result.view.angles for shown in watcher.next(4)} == {held}
 
 
+def test_the_angle_is_reset_also_while_a_frame_is_under_way(watch, bench):
+    watcher = watch(fast=True, spin=True, device="cpu")
+    watcher.next(4)
+    bench.gates["cpu"].clear()
+    wait_until(lambda: bench.held)
+    watcher.player.change(spin=False)
+    watcher.player.unspin()
+    bench.release()
+    assert watcher.next(4)[-1].result.view.angles == (0,)
+
+
 def test_the_other_device_warms_up_unasked_and_takes_over_within_two_frames(watch, bench):
     bench.usable.add("gpu")
     watcher = watch(device="cpu")

@@ -117,8 +117,8 @@ class Session(QObject):
         return True
 
     def reset_settings(self) -> None:
-        self.player.spin = 0.0
         self.change(**asdict(Settings()))
+        self.player.unspin()
 
     def switch_device(self) -> None:
         try:

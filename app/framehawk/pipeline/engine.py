@@ -97,8 +97,9 @@ def in_source(per_angle: list[Detections], view: View, settings: Settings) -> De
             found = strongest_of_each(found)
     else:
         found = view.to_source(per_angle[0])
-    if view.is_turned:  # a hit in the black fill is nowhere in the source
-        found = found[found.xywh[:, 2:].min(axis=1) > 0]
+    if view.is_turned:  # what is centred in the black fill is the fill's edge, not an object
+        centres = found.corners.mean(axis=1)
+        found = found[np.minimum(centres, view.source_wh - centres).min(axis=1) >= 0]
     if settings.largest and found:
         sides = np.linalg.norm(found.corners[:, 1:3] - found.corners[:, :2], axis=2)
         found = found[[int(sides.prod(axis=1).argmax())]]

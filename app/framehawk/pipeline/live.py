@@ -67,6 +67,7 @@ class Player:
         self.keep_seen = False
         self.fast = False
         self._client = client
+        self._unspin = False
         self._changing = threading.Lock()
         self._failed: tuple[Settings, Source] | None = None
         self._analytics = Analytics()
@@ -80,6 +81,10 @@ class Player:
         with self._changing:
             self.settings = replace(self.settings, **options)
             self._failed = None
+        self.playback.again()
+
+    def unspin(self) -> None:
+        self._unspin = True  # left to the conductor, as a frame under way would bring its angle back
         self.playback.again()
 
     def show_seen(self, wanted: bool) -> None:
@@ -176,6 +181,8 @@ class Player:
         return before is not None and (before.stretch, before.frame.index) == (cue.stretch, cue.frame.index)
 
     def _job_for(self, cue: Cue) -> Job:
+        if self._unspin:
+            self._unspin, self.spin = False, 0.0
         settings, spin = self.settings, self.spin
         if settings.anonymize:  # a turned frame loses its corners, and whoever stands there
             spin = 0.0
