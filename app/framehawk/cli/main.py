@@ -1,13 +1,12 @@
 """The `framehawk` command. Each mode imports what it needs, so that `--help` is quick."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from framehawk.cli.parser import Command, parse
-from framehawk.cli.status import DONE, FAILED, INTERRUPTED, WRONG_USAGE
+from framehawk.cli.status import DONE, status_of
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.settings import Settings
 from framehawk.settings.declare import declared_options
@@ -18,24 +17,15 @@ from framehawk.startup import collect_less_at_first
 
 def main(words: Sequence[str] | None = None) -> int:
     """Returns the exit status."""
-    sys.stderr = sys.stderr or io.StringIO()  # None if it was closed
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # we report bad files ourselves
-    try:
-        return _dispatch(parse(sys.argv[1:] if words is None else words))
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return DONE
-    except FramehawkError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
-    except Exception as error:
-        if os.environ.get("FRAMEHAWK_DEBUG"):
-            raise
-        cause = f"{type(error).__name__}: {error}".splitlines()[0]
-        print(f"Error: {cause}\nSet FRAMEHAWK_DEBUG=1 to see where it arose.", file=sys.stderr)
-        return FAILED
+
+    def run() -> int:
+        try:
+            return _dispatch(parse(sys.argv[1:] if words is None else words))
+        except BrokenPipeError:  # the reader, such as `head`, has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return DONE
+
+    return status_of(run)
 
 
 def program() -> int:

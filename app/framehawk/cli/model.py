@@ -1,7 +1,6 @@
 """The `framehawk-model` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import math
-import os
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -14,7 +13,7 @@ from rich.console import Console
 from rich.progress import Progress, track
 from typer import Argument, Option
 
-from framehawk.cli.status import DONE, FAILED, INTERRUPTED, WRONG_USAGE
+from framehawk.cli.status import DONE, INTERRUPTED, status_of
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.settings import Settings
 from framehawk.settings.kinds import numbers
@@ -174,21 +173,14 @@ def _positive(text: str | None, flag: str) -> tuple[float, ...] | None:
 
 def main(words: Sequence[str] | None = None) -> int:
     """Returns the exit status."""
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # we report bad files ourselves
-    words = list(sys.argv[1:] if words is None else words) or ["--help"]
-    try:
-        return app(words, prog_name="framehawk-model", standalone_mode=False) or DONE
-    except typer.Abort:
-        return INTERRUPTED
-    except typer.TyperException as error:
-        print(f"Error: {error.format_message()}", file=sys.stderr)
-        return WRONG_USAGE
-    except FramehawkError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
-    except Exception as error:
-        if os.environ.get("FRAMEHAWK_DEBUG"):
-            raise
-        cause = f"{type(error).__name__}: {error}".splitlines()[0]
-        print(f"Error: {cause}\nSet FRAMEHAWK_DEBUG=1 to see where it arose.", file=sys.stderr)
-        return FAILED
+    given = list(sys.argv[1:] if words is None else words) or ["--help"]
+
+    def run() -> int:
+        try:
+            return app(given, prog_name="framehawk-model", standalone_mode=False) or DONE
+        except typer.Abort:
+            return INTERRUPTED
+        except typer.TyperException as error:
+            raise UsageError(error.format_message()) from error
+
+    return status_of(run)

@@ -9,7 +9,6 @@ from numpy.typing import DTypeLike, NDArray
 from onnx import helper, numpy_helper
 
 QUANTIZE, DEQUANTIZE = "QuantizeLinear", "DequantizeLinear"
-FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16)
 INT8_LIMIT = 127
 
 Weights = dict[str, NDArray[Any]]
