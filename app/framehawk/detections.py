@@ -20,6 +20,11 @@ _ROW_SHAPES = {
 }
 
 
+def corners_of(xyxy: NDArray[Any]) -> NDArray[Any]:
+    """[box, corner, x or y], clockwise from the top left."""
+    return xyxy[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+
+
 @dataclass(frozen=True, eq=False)
 class Detections:
     """Parallel arrays with a row for each object. Coordinates are edges, in pixels."""
@@ -59,7 +64,13 @@ class Detections:
     @property
     def corners(self) -> NDArray[np.float32]:
         """`polygon`, or else the box's corners in the same order."""
-        return self.xyxy[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] if self.polygon is None else self.polygon
+        return corners_of(self.xyxy) if self.polygon is None else self.polygon
+
+    @property
+    def areas(self) -> NDArray[np.float32]:
+        """Of the boxes as the detector saw them, so a turn does not enlarge one."""
+        corners = self.corners
+        return np.asarray(np.linalg.norm(corners[:, 1:3] - corners[:, :2], axis=2).prod(axis=1))
 
     @classmethod
     def of_one_class(cls, xywh: NDArray[Any], scores: NDArray[Any], name: str, score_kind: ScoreKind) -> Self:

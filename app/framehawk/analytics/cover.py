@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from framehawk.detections import corners_of
 from framehawk.frame import Brightness, Picture
 from framehawk.result import Result
 from framehawk.view import View
@@ -75,5 +76,5 @@ def _whole_pixels(xyxy: NDArray[Any], size_wh: tuple[int, int]) -> Boxes:
 
 def _as_seen(boxes: Boxes, view: View) -> Boxes:
     to_seen = cv2.invertAffineTransform(view.output_to_source()[0])
-    corners = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] @ to_seen[:, :2].T + to_seen[:, 2]
+    corners = corners_of(boxes) @ to_seen[:, :2].T + to_seen[:, 2]
     return _whole_pixels(np.hstack([corners.min(axis=1), corners.max(axis=1)]), view.output_wh)

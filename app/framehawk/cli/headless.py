@@ -11,7 +11,7 @@ from time import monotonic
 from framehawk.batch import Batch, Summary
 from framehawk.cli.progress import show_progress
 from framehawk.cli.report import closing_lines, frame_line, summary_lines
-from framehawk.cli.status import DONE, FAILED, INCOMPLETE, INTERRUPTED
+from framehawk.cli.status import DONE, FAILED, INCOMPLETE, INTERRUPTED, silence
 from framehawk.devices import describe_choice
 from framehawk.pipeline.job import plan
 from framehawk.result import Result
@@ -62,7 +62,7 @@ def _tell(lines: list[str]) -> None:
     try:
         sys.stderr.write("".join(line + "\n" for line in lines))
     except BrokenPipeError:  # nobody reads the messages any more, but the files are still wanted
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+        silence(sys.stderr)
 
 
 @contextmanager

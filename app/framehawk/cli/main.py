@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from framehawk.cli.parser import Command, parse
-from framehawk.cli.status import DONE, status_of
+from framehawk.cli.status import DONE, silence, status_of
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.settings import Settings
-from framehawk.settings.declare import declared_options
+from framehawk.settings.declare import declared_options, flag_of
 from framehawk.settings.job import BatchOptions, JobOptions, SourceOptions
 from framehawk.sources.names import demo_clip, expand
 from framehawk.startup import collect_less_at_first
@@ -22,7 +22,7 @@ def main(words: Sequence[str] | None = None) -> int:
         try:
             return _dispatch(parse(sys.argv[1:] if words is None else words))
         except BrokenPipeError:  # the reader, such as `head`, has seen enough
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            silence(sys.stdout)
             return DONE
 
     return status_of(run)
@@ -106,6 +106,4 @@ def _refuse_others(command: Command, allowed: set[str], mode: str) -> None:
     """An option that would have no effect is a mistake worth telling."""
     for name, value in {**command.job, **command.batch}.items():
         if name not in allowed:
-            raise UsageError(
-                f"--{'no-' * (value is False)}{name.replace('_', '-')} does not apply to {mode}."
-            )
+            raise UsageError(f"{flag_of('no_' * (value is False) + name)} does not apply to {mode}.")

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from typing import TextIO
 
 from framehawk.errors import FramehawkError, UsageError
 
@@ -12,6 +13,11 @@ FAILED = 1
 WRONG_USAGE = 2
 INCOMPLETE = 3  # an input was damaged, or some inputs failed
 INTERRUPTED = 130
+
+
+def silence(stream: TextIO) -> None:
+    """For a pipe whose reader has gone: later writes, and the flush at exit, go nowhere."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def status_of(command: Callable[[], int]) -> int:

@@ -9,10 +9,8 @@ SAME_OBJECT = 0.35  # of the larger one's size, between centres
 
 def strongest_of_each(found: Detections) -> Detections:
     """Keep the best of the turned boxes that share a class, a centre and roughly a size."""
-    corners = found.corners
-    centres = corners.mean(axis=1)
-    sides = np.linalg.norm(corners[:, 1:3] - corners[:, :2], axis=2)
-    sizes = np.sqrt(sides.prod(axis=1))
+    centres = found.corners.mean(axis=1)
+    sizes = np.sqrt(found.areas)
     waiting = np.argsort(-found.confidence, kind="stable")
     kept = []
     while len(waiting):

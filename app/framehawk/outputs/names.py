@@ -94,9 +94,7 @@ def check_distinct(sources: Sequence[str], targets: Sequence[Sequence[Target]]) 
                 raise UsageError(f"{both} would both write {target.path}; {remedy}.")
     for source in sources:
         if os.path.realpath(source).casefold() in owners:
-            raise OutputError(
-                f"{source} is an input, which is never overwritten; choose another output name."
-            )
+            raise _is_an_input(source)
     for key, (source, _) in owners.items():
         for digits in re.finditer("[0-9]{6,}", key):
             if numbered := owners.get(key[: digits.start()] + FRAME + key[digits.end() :]):
@@ -114,12 +112,16 @@ def check_free(
     protected = set(_identities(inputs)) if existing else set()
     for path in existing:
         if protected.intersection(_identities([str(path)])):
-            raise OutputError(f"{path} is an input, which is never overwritten; choose another output name.")
+            raise _is_an_input(path)
         if path.is_dir():
             raise OutputError(f"{path} is a folder; choose another output name.")
     for path in existing:
         if not force and path not in replaceable:
             raise OutputError(f"{path} exists; add --force to replace it.")
+
+
+def _is_an_input(path: str | Path) -> OutputError:
+    return OutputError(f"{path} is an input, which is never overwritten; choose another output name.")
 
 
 def _identities(names: Iterable[str]) -> Iterator[tuple[int, int]]:

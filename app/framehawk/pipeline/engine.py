@@ -101,8 +101,7 @@ def in_source(per_angle: list[Detections], view: View, settings: Settings) -> De
         centres = found.corners.mean(axis=1)
         found = found[np.minimum(centres, view.source_wh - centres).min(axis=1) >= 0]
     if settings.largest and found:
-        sides = np.linalg.norm(found.corners[:, 1:3] - found.corners[:, :2], axis=2)
-        found = found[[int(sides.prod(axis=1).argmax())]]
+        found = found[[int(found.areas.argmax())]]
     return found
 
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from framehawk.errors import UsageError
 from framehawk.settings.analytics import AnalyticsOptions
-from framehawk.settings.declare import declared_options
+from framehawk.settings.declare import declared_options, flag_of
 from framehawk.settings.detection import (
     CascadeOptions,
     DetectorOptions,
@@ -65,4 +65,4 @@ class Settings(
     def refuse_idle(self) -> None:
         """For runs whose settings are fixed. In the window, the detector may still be switched."""
         for name, need in self.idle_options().items():
-            raise UsageError(f"{declared_options(Settings)[name].flag} has no effect without {need}.")
+            raise UsageError(f"{flag_of(name)} has no effect without {need}.")

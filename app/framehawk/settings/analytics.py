@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from framehawk.errors import UsageError
-from framehawk.settings.declare import option
+from framehawk.settings.declare import flag_of, option
 from framehawk.settings.detection import DetectorOptions, PreprocessOptions, ScanOptions
 from framehawk.settings.kinds import Choice, Flag, Kind, Repeated, numbers
 
@@ -106,5 +106,6 @@ class AnalyticsOptions(ScanOptions, PreprocessOptions, DetectorOptions):
         # Whoever names a detector chooses what to hide, and may choose its sizes too.
         for name in ("largest", "spin") if self.detector else ("largest", "spin", "min_size", "max_size"):
             if self.anonymize and getattr(self, name):
-                flag = "--" + name.replace("_", "-")
-                raise UsageError(f"{flag} would leave people uncovered, so it cannot go with --anonymize.")
+                raise UsageError(
+                    f"{flag_of(name)} would leave people uncovered, so it cannot go with --anonymize."
+                )

@@ -8,6 +8,10 @@ from framehawk.errors import UsageError
 from framehawk.settings.kinds import Kind
 
 
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 @dataclass(frozen=True)
 class Option:
     name: str
@@ -18,7 +22,7 @@ class Option:
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
+        return flag_of(self.name)
 
     def parse(self, value: Any) -> Any:
         if value is None:
