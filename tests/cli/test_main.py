@@ -118,6 +118,7 @@ def test_a_password_is_in_no_message_or_output(framehawk):
     with http_server(lambda request, closing: send_mjpeg(request, closing, range(999))) as url:
         status, *said = framehawk(f"{url} --frames 3 -o {{stem}}.jsonl -o a.csv -o a.json -o b.mp4")
         said += framehawk(f"--headless={url}")[1:] + framehawk(f"{url} {url}2 -o c.mp4")[1:]
+        said += framehawk(f"--headless={url.replace('://', ':/')}")[1:]
     assert (status, len(read_clip("b.mp4")[0])) == (0, 3)
     assert PASSWORD not in "".join(said)
     assert not any(PASSWORD.encode() in path.name.encode() + path.read_bytes() for path in Path().iterdir())
@@ -192,6 +193,12 @@ def test_an_option_without_effect_is_refused(framehawk, options, need):
     assert f"has no effect without {need}." in err
 
 
+def test_no_filter_keeps_what_the_network_finds_at_each_angle(framehawk):
+    line = "a.mp4 --headless --frames 1 --detector maskrcnn --confidence 0.2 --angles 0:10:5"
+    merged, apart = (framehawk(each)[1].count("person") for each in (line, f"{line} --no-filter"))
+    assert 0 < merged < apart
+
+
 @pytest.mark.parametrize("shape", ["--cover 5000,0,10,10", "--line 0,900,50,900", "--zone -9,-9,-1,-9,-1,50"])
 def test_a_shape_outside_the_frame_is_an_error(framehawk, shape):
     status, _, err = framehawk(f"a.mp4 -o a.jsonl {shape}")
@@ -200,7 +207,8 @@ def test_a_shape_outside_the_frame_is_an_error(framehawk, shape):
 
 
 def test_force_leaves_no_old_picture_among_the_new(framehawk):
-    assert framehawk("a.mp4 -o out/x.png")[0] == framehawk("a.mp4 -o out/x.png --frames 2 --force")[0] == 0
+    assert "x_{frame}.png." in framehawk("a.mp4 -o out/x.png")[2]
+    assert framehawk("a.mp4 -o out/x.png --frames 2 --force")[0] == 0
     assert sorted(path.name for path in Path("out").iterdir()) == ["x_000000.png", "x_000001.png"]
 
 

@@ -25,7 +25,8 @@ SECOND_THOUGHT = 1.0  # seconds; a supervisor may deliver one interrupt twice
 def run_headless(sources: Sequence[str], settings: Settings, options: JobOptions, crew: BatchOptions) -> int:
     prints_frames = not (options.output or options.counts)
     started = monotonic()
-    batch = Batch(plan(sources, settings, options), crew)
+    jobs = plan(sources, settings, options)
+    batch = Batch(jobs, crew)
     _tell([describe_choice(settings.device)])
     for summary in batch.summaries:
         if summary.skipped:
@@ -42,7 +43,7 @@ def run_headless(sources: Sequence[str], settings: Settings, options: JobOptions
         )
         while not batch.wait(REFRESH):
             refresh()
-    _tell(closing_lines(batch.summaries, options, monotonic() - started, bool(interrupts)))
+    _tell(closing_lines(batch.summaries, jobs, monotonic() - started, bool(interrupts)))
     return INTERRUPTED if interrupts else _status(batch.summaries)
 
 

@@ -1,7 +1,6 @@
 """The command line's grammar, derived from the declared options. Imports nothing heavy."""
 
 import argparse
-import re
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
@@ -11,7 +10,7 @@ from framehawk.settings import Settings
 from framehawk.settings.declare import Option, declared_options
 from framehawk.settings.job import BatchOptions, JobOptions
 from framehawk.settings.kinds import Flag, Repeated
-from framehawk.sources.names import is_camera, public_name
+from framehawk.sources.names import is_camera, without_secrets
 
 USAGE = """
   framehawk                              the window, playing a demo clip
@@ -39,7 +38,7 @@ class Command(NamedTuple):
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        message = _without_password(message)
+        message = without_secrets(message)
         raise UsageError(f"{message[0].upper()}{message[1:]}; see framehawk --help.")
 
 
@@ -142,9 +141,5 @@ def _refuse_unknown(flag: str, options: list[Option], parser: argparse.ArgumentP
 
     flags = [option.flag for option in options] + ["--headless", "--benchmark", "--doctor"]
     if close := get_close_matches(flag, flags, 1):
-        raise UsageError(f"There is no option {_without_password(flag)}; did you mean {close[0]}?")
+        raise UsageError(f"There is no option {without_secrets(flag)}; did you mean {close[0]}?")
     parser.error(f"there is no option {flag}")
-
-
-def _without_password(text: str) -> str:
-    return re.sub(r"[a-zA-Z]{2,}://.*", lambda url: public_name(url[0]), text)

@@ -3,8 +3,8 @@
 from framehawk.batch import Summary
 from framehawk.outputs.drawing import line_caption
 from framehawk.outputs.records import detection_records
+from framehawk.pipeline.job import Job
 from framehawk.result import Result
-from framehawk.settings.job import JobOptions
 from framehawk.sources.base import clock_text
 
 
@@ -26,9 +26,7 @@ def summary_lines(summary: Summary) -> list[str]:
     return lines + ([f"Error: {summary.error}"] if summary.error else [])
 
 
-def closing_lines(
-    summaries: list[Summary], options: JobOptions, seconds: float, interrupted: bool
-) -> list[str]:
+def closing_lines(summaries: list[Summary], jobs: list[Job], seconds: float, interrupted: bool) -> list[str]:
     lines = []
     if len(summaries) > 1:
         outcomes = {
@@ -39,7 +37,10 @@ def closing_lines(
         }
         tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items() if count) or "none done"
         lines.append(f"{len(summaries)} inputs in {seconds:.1f} s: {tally}.")
+    options = jobs[0].options
     names = [*options.output, *filter(None, [options.counts])]
+    if len(jobs) == 1:
+        names = [str(target.path) for target in jobs[0].targets]
     if names and any(each.frames and not each.skipped for each in summaries):
         lines.append(f"Wrote {', '.join(names)}.")
     return lines + ["Interrupted."] * interrupted

@@ -58,6 +58,8 @@ class Settings(
             for name in declared_options(options)
             if running.isdisjoint(detectors) and name not in FOR_ANY_DETECTOR
         }
+        if self.angles:  # the filter also merges what any detector finds at several angles
+            idle.pop("filter", None)
         if not self.is_covering:
             idle["cover_style"] = "--anonymize or --cover"
         return {name: need for name, need in idle.items() if getattr(self, name) != getattr(Settings, name)}

@@ -26,11 +26,12 @@ REFUSED_SUFFIXES = frozenset({".heic", ".heif"})  # FFmpeg would give one tile o
 _SECRET_PARAMETER = re.compile(
     r"((?:pass\w*|pwd?|pas|token|secret|key|auth|sig\w*|\bp)=)[^&]*", re.IGNORECASE
 )
+# Also one with a stray space or a slash missing, whose password must be hidden all the same.
+_URL = re.compile(r"\s*([a-z][a-z0-9+.-]+://|(https?|rt[sm]ps?):/).*", re.IGNORECASE | re.DOTALL)
 
 
 def is_url(spec: str) -> bool:
-    """Also one with a stray space or a slash missing, whose password must be hidden all the same."""
-    return re.match(r"\s*([a-z][a-z0-9+.-]+://|(https?|rt[sm]ps?):/)", spec, re.IGNORECASE) is not None
+    return _URL.match(spec) is not None
 
 
 def is_camera(spec: str) -> bool:
@@ -59,6 +60,11 @@ def public_name(spec: str) -> str:
         name = _SECRET_PARAMETER.sub(r"\1***", re.sub(r"^([^:]*:/+)[^/?#]*@", r"\1", spec))
         return re.sub(r":/.*@", "://", name, flags=re.DOTALL)  # people type / and # in passwords, too
     return f"camera {spec}" if is_camera(spec) else spec
+
+
+def without_secrets(message: str) -> str:
+    """For a message that may quote a URL."""
+    return _URL.sub(lambda url: public_name(url[0]), message)
 
 
 def stem_of(spec: str) -> str:
