@@ -16,10 +16,10 @@ from framehawk.detectors.hog.model import HogModel
 
 # The entries of `Tables.traits`. Steps are in lattice points, and a tile has TILE_COLUMNS of those.
 (
-    BINS, BLOCK_LENGTH, BLOCK_WIDTH, BLOCK_HEIGHT, CELLS_ACROSS, CELLS_DOWN, BLOCKS_ACROSS, BLOCKS_DOWN,
-    SPACING_X, SPACING_Y, BLOCK_STEP_X, BLOCK_STEP_Y, WINDOW_STEP_X, WINDOW_STEP_Y,
+    BINS, BLOCK_LENGTH, BLOCK_HEIGHT, CELLS_ACROSS, CELLS_DOWN, BLOCKS_ACROSS, BLOCKS_DOWN,
+    SPACING_X, SPACING_Y, BLOCK_STEP_X, BLOCK_STEP_Y, WINDOW_STEP_Y,
     TILE_COLUMNS, TILE_BLOCKS, PIXEL_PITCH, GAMMA,
-) = range(18)  # fmt: skip
+) = range(16)  # fmt: skip
 # The entries of `Tables.reals`.
 BINS_PER_RADIAN, CLIP, BIAS = range(3)
 
@@ -50,8 +50,8 @@ def build_tables(model: HogModel, stride: int, tile_columns: int) -> Tables:
     spacing = np.array(lattice_spacing(model, stride))
     pitch = tile_columns + MARGIN_COLUMNS
     traits = [
-        *(model.bins, model.block_length, *model.block_wh, *model.cells, *model.blocks),
-        *(*spacing, *(model.block_stride // spacing), *(stride // spacing)),
+        *(model.bins, model.block_length, model.block_wh[1], *model.cells, *model.blocks),
+        *(*spacing, *(model.block_stride // spacing), stride // spacing[1]),
         *(tile_columns, tile_columns - block_columns(model, stride) + 1, pitch * spacing[0], model.gamma),
     ]
     reals = [model.bins / (2 * math.pi if model.signed else math.pi), model.clip, model.svm[-1]]
