@@ -32,6 +32,20 @@ class Yuv420(NamedTuple):
     red_blue: tuple[float, float]  # the colour matrix's Kr and Kb: (0.299, 0.114) for BT.601
 
 
+def resized(
+    pixels: NDArray[Any], size_wh: tuple[int, int], enlarging: int = cv2.INTER_LINEAR
+) -> NDArray[Any]:
+    """For the eye, not for a detector."""
+    # Halving first is far quicker than one area filter at an odd ratio, and aliases as little.
+    while pixels.shape[1] >= 2 * size_wh[0] and pixels.shape[0] >= 2 * size_wh[1]:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    if pixels.shape[1::-1] == size_wh:
+        return pixels
+    return cv2.resize(
+        pixels, size_wh, interpolation=enlarging if pixels.shape[1] < size_wh[0] else cv2.INTER_LINEAR
+    )
+
+
 class Picture(ABC):
     """Upright pixels. The arrays that it returns may be views, and must not be written to."""
 
@@ -50,6 +64,10 @@ class Picture(ABC):
     def yuv420(self) -> Yuv420 | None:
         """The planes, if that is how the picture is stored."""
         return None
+
+    def for_screen(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:
+        """A new BGRA array of that size, which may be written to."""
+        return np.asarray(cv2.cvtColor(resized(self.bgr(), size_wh), cv2.COLOR_BGR2BGRA))
 
 
 class ArrayPicture(Picture):

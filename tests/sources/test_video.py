@@ -227,6 +227,30 @@ def test_colour_is_videocaptures_from_any_thread(tmp_path, codec, pix_fmt, matri
         assert np.array_equal(list(pool.map(lambda frame: frame.image, read_all(path)[0] * 3)), expected * 3)
 
 
+@pytest.mark.parametrize("size_wh", [(160, 120), (101, 77), (39, 30), (1, 1), (241, 180)])
+@pytest.mark.parametrize(
+    ("codec", "pix_fmt", "matrix", "turns"),
+    [
+        ("libx264", "yuv420p", 1, 0),
+        ("libx264", "yuv420p", 2, 1),
+        ("mjpeg", "yuvj420p", 2, 0),
+        ("libx264", "yuv444p", 2, 3),
+    ],
+)
+def test_the_screen_gets_the_frames_own_colours_at_any_size(tmp_path, codec, pix_fmt, matrix, turns, size_wh):
+    def tag(stream):
+        stream.codec_context.colorspace = matrix
+        stream.set_display_rotation(90 * turns)
+
+    colours = cv2.resize(np.uint8([[(20, 30, 220), (30, 210, 40)], [(230, 40, 30), (9, 9, 9)]]), (160, 120))
+    stored = np.ascontiguousarray(np.rot90(colours, -turns))
+    picture = read_all(write_clip(tmp_path / "a.mov", [stored], codec, pix_fmt, prepare=tag))[0][0].picture
+    shown = picture.for_screen(size_wh)
+    expected = cv2.resize(picture.bgr(), size_wh, interpolation=cv2.INTER_AREA)
+    assert cv2.absdiff(shown[..., :3], expected).mean() < (4 if size_wh[0] > 1 else 25)
+    assert (shown[..., 3] == 255).all()
+
+
 def noisy(count):
     random = np.random.default_rng(0)
     return [numbered(n) // 2 + random.integers(0, 128, (48, 64, 3), np.uint8) for n in range(count)]

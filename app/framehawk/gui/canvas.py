@@ -203,7 +203,8 @@ class Canvas(QWidget):
 
     def _viewport(self) -> Viewport:
         ratio = self.devicePixelRatioF()
-        return Viewport(round(self.width() * ratio), round(self.height() * ratio), self.zoom)
+        size_wh = round(self.width() * ratio), round(self.height() * ratio)
+        return Viewport(*size_wh, self.zoom, self.screen().refreshRate() or Viewport(0, 0).refresh_rate)
 
     def _view_changed(self) -> None:
         if scene := self._session.scene:  # a pan stops at the picture's edge

@@ -10,17 +10,21 @@ from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from framehawk.detections import Detections
+from framehawk.frame import Picture, resized
 from framehawk.masks import paste
 from framehawk.outputs.drawing import MASK_OPACITY, Colour, colour_of
 from framehawk.pipeline.live import Shown
 
 Affine = NDArray[np.float64]  # 2x3, for coordinates that count pixel edges
 
+OPAQUE_BLACK = (0, 0, 0, 255)
+
 
 class Viewport(NamedTuple):
     width: int  # device pixels
     height: int
     zoom: float = 1.0  # 1 fits the whole picture
+    refresh_rate: float = 60.0
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,13 @@ def render(shown: Shown, viewport: Viewport) -> Scene:
     image_wh = max(round(size_wh[0] * density), 1), max(round(size_wh[1] * density), 1)
     to_image = from_source * np.divide(image_wh, size_wh)[:, None]
     if result and result.seen is not None:
-        pixels = _resized(result.seen, image_wh, cv2.INTER_NEAREST_EXACT)
+        seen = resized(result.seen, image_wh, cv2.INTER_NEAREST_EXACT)
+        pixels = cv2.cvtColor(seen, cv2.COLOR_GRAY2BGRA if seen.ndim == 2 else cv2.COLOR_BGR2BGRA)
     elif result and result.view.is_turned and len(result.view.angles) == 1:
-        pixels = _warped(shown.frame.image, to_image, image_wh)
+        pixels = _warped(shown.frame.picture, to_image, image_wh)
     else:
-        pixels = _resized(shown.frame.image, image_wh, cv2.INTER_LINEAR)
-    image = _as_qimage(pixels)
+        pixels = shown.frame.picture.for_screen(image_wh)
+    image = QImage(pixels.data, *image_wh, QImage.Format.Format_RGB32)  # it keeps the array alive
     if result and result.detections.box_masks is not None:
         _blend_masks(image, result.detections, to_image)
     return Scene(shown, image, size_wh, from_source, viewport)
@@ -70,32 +75,13 @@ def qcolour(colour: Colour, opacity: float = 1.0) -> QColor:
     return QColor(red, green, blue, round(255 * opacity))
 
 
-def _resized(pixels: NDArray[Any], size_wh: tuple[int, int], enlarging: int) -> NDArray[Any]:
-    # Halving first is far quicker than one area filter at an odd ratio, and aliases as little.
-    while pixels.shape[1] >= 2 * size_wh[0] and pixels.shape[0] >= 2 * size_wh[1]:
-        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    if pixels.shape[1::-1] == size_wh:
-        return pixels
-    return cv2.resize(
-        pixels, size_wh, interpolation=enlarging if pixels.shape[1] < size_wh[0] else cv2.INTER_LINEAR
-    )
-
-
-def _warped(pixels: NDArray[Any], to_image: Affine, image_wh: tuple[int, int]) -> NDArray[Any]:
-    source_wh = pixels.shape[1::-1]
+def _warped(picture: Picture, to_image: Affine, image_wh: tuple[int, int]) -> NDArray[Any]:
+    source_wh = picture.size_wh
     shrink = min(math.hypot(*to_image[0, :2]), 1)
     small_wh = max(round(source_wh[0] * shrink), 1), max(round(source_wh[1] * shrink), 1)
     matrix = to_image * [*np.divide(source_wh, small_wh), 1]
     matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixel centres
-    return cv2.warpAffine(_resized(pixels, small_wh, cv2.INTER_LINEAR), matrix, image_wh)
-
-
-def _as_qimage(pixels: NDArray[Any]) -> QImage:
-    height, width = pixels.shape[:2]
-    image = QImage(width, height, QImage.Format.Format_RGB32)
-    memory = np.frombuffer(image.bits(), np.uint8).reshape(height, width, 4)
-    cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGRA if pixels.ndim == 2 else cv2.COLOR_BGR2BGRA, memory)
-    return image
+    return cv2.warpAffine(picture.for_screen(small_wh), matrix, image_wh, borderValue=OPAQUE_BLACK)
 
 
 def _blend_masks(image: QImage, found: Detections, to_image: Affine) -> None:

@@ -11,9 +11,10 @@ from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from framehawk.errors import SourceError
-from framehawk.frame import ArrayPicture, Brightness, Picture, Yuv420
+from framehawk.frame import ArrayPicture, Brightness, Picture, Yuv420, resized
 
 FULL_FROM_LIMITED = ((np.arange(256) - 16) * 255 / 219).round().clip(0, 255).astype(np.uint8)
+YUV420 = ("yuv420p", "yuvj420p")
 BT601 = (0.299, 0.114)
 RED_BLUE = {1: (0.2126, 0.0722), 4: (0.3, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}  # by AVColorSpace
 
@@ -69,6 +70,7 @@ class DecodedPicture(Picture):
         self._frame = frame
         self._orientation = orientation
         self._format = frame.format.name
+        self._planes: dict[int, NDArray[np.uint8]] = {}
         self._converted: dict[str, NDArray[Any]] = {}
         self._converting = threading.Lock()  # PyAV changes a frame's tags while it converts it
 
@@ -90,25 +92,48 @@ class DecodedPicture(Picture):
         return Brightness(self._as("gray16le" if deep else "gray"))
 
     def yuv420(self) -> Yuv420 | None:
-        if self._format not in ("yuv420p", "yuvj420p"):
+        if self._format not in YUV420:
             return None
         red_blue = RED_BLUE.get(self._frame.colorspace, BT601)
         return Yuv420(self._plane(0), self._plane(1), self._plane(2), self._is_full_range(), red_blue)
+
+    def for_screen(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:
+        """Nothing is kept, as a player holds on to many frames."""
+        if self._format in YUV420 and size_wh[0] <= self.size_wh[0]:
+            return self._shrunk(size_wh)
+        with self._converting:
+            pixels = _converted(self._frame, "bgr24")
+        return ArrayPicture(self._orientation.upright(pixels)).for_screen(size_wh)
+
+    def _shrunk(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:
+        """Resizing the planes first leaves far fewer pixels to convert."""
+        width, height = size_wh
+        small = VideoFrame(width + width % 2, height + height % 2, self._format)  # odd sizes convert slowly
+        small.colorspace, small.color_range = self._frame.colorspace, self._frame.color_range
+        for index, plane in enumerate(small.planes):
+            target = _rows(plane)[:height, :width] if index == 0 else _rows(plane)
+            target[:] = resized(self._plane(index), (target.shape[1], target.shape[0]))
+        return np.ascontiguousarray(_converted(small, "bgra")[:height, :width])
 
     def _is_full_range(self) -> bool:
         tagged = self._frame.color_range == ColorRange.JPEG
         return tagged or self._format.startswith("yuvj") or _layout(self._format).grey
 
     def _plane(self, index: int) -> NDArray[np.uint8]:
-        plane: Any = self._frame.planes[index]
-        rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
-        return self._orientation.upright(rows if plane.line_size > 0 else rows[::-1])
+        if index not in self._planes:
+            self._planes[index] = self._orientation.upright(_rows(self._frame.planes[index]))
+        return self._planes[index]
 
     def _as(self, name: str) -> NDArray[Any]:
         with self._converting:
             if name not in self._converted:
                 self._converted[name] = self._orientation.upright(_converted(self._frame, name))
             return self._converted[name]
+
+
+def _rows(plane: Any) -> NDArray[np.uint8]:
+    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+    return rows if plane.line_size > 0 else rows[::-1]
 
 
 def _converted(frame: VideoFrame, name: str) -> NDArray[Any]:
