@@ -59,9 +59,9 @@ def child(interface, clip, options):
         return
     from window import open_window, run_for
 
-    from framehawk.startup import collect_less_at_first
+    from framehawk.process import tune_process
 
-    collect_less_at_first()
+    tune_process()
 
     def report():
         scene = window.session.scene

@@ -58,9 +58,9 @@ def close(window):
 
 def report_start(device):
     """In a child process: the clock times of the first picture and of the first with boxes."""
-    from framehawk.startup import collect_less_at_first
+    from framehawk.process import tune_process
 
-    collect_less_at_first()
+    tune_process()
     window = open_window(None, device=device)
     for detected in (False, True):
         await_scene(window, detected)

@@ -1,7 +1,9 @@
+import gc
 import sys
 
 import pytest
 
+import framehawk
 from footage import FACES, as_frame, grey_frame
 from framehawk.pipeline.engine import Engine
 from framehawk.settings import Settings
@@ -22,3 +24,18 @@ def test_the_scale_key_held_down_leaves_results_fresh_and_memory_level(device, d
     used, fresh = (each.process(frame, Settings(**options)).detections for each in (engine, Engine(device)))
     assert len(fresh) > 0
     assert used.xyxy.tolist() == fresh.xyxy.tolist()
+
+
+@pytest.mark.parametrize("detector", ["cascade", "hog", "maskrcnn"])
+def test_a_run_leaves_nothing_of_ours_to_the_cycle_collector(device, detector):
+    """It may come much later, and until then decoders and buffers would pile up."""
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        assert len(list(framehawk.run(FACES, detector=detector, device=device, frames=8, track=True))) == 8
+        gc.collect()
+        ours = {type(each) for each in gc.garbage if type(each).__module__.startswith(("framehawk", "av."))}
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert not ours

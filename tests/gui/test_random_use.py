@@ -7,6 +7,8 @@ import pytest
 
 from footage import FACES, PEDESTRIANS
 from framehawk.gui.commands import COMMANDS
+from framehawk.gui.session import TIDY_DELAY
+from framehawk.process import tune_process
 from gui.stand_ins import write_clip
 from memory import gpu_megabytes, host_megabytes
 
@@ -67,12 +69,14 @@ def test_with_the_real_detectors(launch, device):
     def belongs(shown):
         return shown.result.view.source_wh == shown.frame.picture.size_wh
 
+    tune_process()
     user, held = launch(FACES, device=device), []
     for _ in range(ROUNDS):
         use_at_random(user, [FACES, PEDESTRIANS], ACTIONS // ROUNDS, belongs, seed=len(held))
+        user.qtbot.wait(TIDY_DELAY + 500)
         held.append((round(host_megabytes()), round(gpu_megabytes())))
     print(f"Host and GPU megabytes after each of {ROUNDS} rounds: {held}")
     for first_half, second_half in zip(
         zip(*held[: ROUNDS // 2], strict=True), zip(*held[ROUNDS // 2 :], strict=True), strict=True
     ):
-        assert max(second_half) < 1.15 * max(first_half) + 100
+        assert max(second_half) < 1.1 * max(first_half) + 20

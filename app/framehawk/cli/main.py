@@ -8,11 +8,11 @@ from pathlib import Path
 from framehawk.cli.parser import Command, parse
 from framehawk.cli.status import DONE, silence, status_of
 from framehawk.errors import FramehawkError, UsageError
+from framehawk.process import tune_process
 from framehawk.settings import Settings
 from framehawk.settings.declare import declared_options, flag_of
 from framehawk.settings.job import BatchOptions, JobOptions, SourceOptions
 from framehawk.sources.names import demo_clip, expand
-from framehawk.startup import collect_less_at_first
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -30,7 +30,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
 def program() -> int:
     """`main` as a process of its own."""
-    collect_less_at_first()
+    tune_process()
     return main()
 
 

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import asdict, replace
+from time import perf_counter
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -17,6 +18,7 @@ from framehawk.gui.history import History, frame_total
 from framehawk.gui.scene import Scene, Viewport, render
 from framehawk.gui.theme import DEVICE_TITLES
 from framehawk.pipeline.live import Player, Shown, explain
+from framehawk.process import return_free_memory
 from framehawk.settings import Settings
 from framehawk.settings.job import SourceOptions
 from framehawk.settings.words import command_words
@@ -27,6 +29,7 @@ from framehawk.sources.names import is_url
 Value = TypeVar("Value")
 
 TICK = 100  # milliseconds
+TIDY_DELAY = 2000  # milliseconds from a change until the old buffers have been freed
 BACKGROUND_THREADS = 6  # a picture, a snapshot, an export, a benchmark and the camera list never queue
 
 
@@ -54,6 +57,7 @@ class Session(QObject):
         self.viewport = Viewport(640, 480)
         self._newest: Shown | None = None
         self._is_rendering = False
+        self._refreshed_at = 0.0  # when the screen can show the next picture
         self._is_closed = False
         self._seek_target: int | None = None
         self._sought = -1  # the generation that the last seek began
@@ -67,6 +71,8 @@ class Session(QObject):
         self._timer = QTimer(self, interval=TICK)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
+        self._tidy = QTimer(self, interval=TIDY_DELAY, singleShot=True)
+        self._tidy.timeout.connect(lambda: self.in_background(return_free_memory, self.outcome))
 
     @property
     def settings(self) -> Settings:
@@ -187,12 +193,15 @@ class Session(QObject):
         )
         if state != self._state:
             self._state = state
+            if not self._tidy.isActive() and not self._is_closed:
+                self._tidy.start()
             self.changed.emit()
 
     def close(self) -> None:
         self._is_closed = True
         self.closing.emit()
         self._timer.stop()
+        self._tidy.stop()
         self.player.close()
         self._pool.shutdown(wait=False)
 
@@ -207,7 +216,8 @@ class Session(QObject):
     def present(self, shown: Shown) -> None:
         self.history.add(shown)
         self._newest = shown
-        self._called.emit(self._render_newest)
+        if not self._is_rendering:  # else the end of that will look for the newest
+            self._called.emit(self._render_newest)
 
     def report(self, message: str) -> None:
         self._called.emit(lambda: self.warned.emit(message))
@@ -230,16 +240,27 @@ class Session(QObject):
             return
         if not (scene and scene.shown is shown and scene.viewport == viewport):
             self._is_rendering = True
+            self._refreshed_at = perf_counter() + 1 / viewport.refresh_rate
             self.in_background(lambda: render(shown, viewport), self._rendered)
 
     def _rendered(self, done: "Future[Scene]") -> None:
+        if not (scene := self.outcome(done)):
+            self._is_rendering = False
+            return
+        if self.player.is_current(scene.shown):
+            self.notice_changes()
+            self._show(scene)
+            self._seek_if_settled()
+        # Pictures that the screen cannot show would only take time from the detector.
+        rest = self._refreshed_at - perf_counter() if self.player.fast else 0
+        if rest > 0:
+            QTimer.singleShot(round(1000 * rest), self, self._render_again)
+        else:
+            self._render_again()
+
+    def _render_again(self) -> None:
         self._is_rendering = False
-        if scene := self.outcome(done):
-            if self.player.is_current(scene.shown):
-                self.notice_changes()
-                self._show(scene)
-                self._seek_if_settled()
-            self._render_newest()
+        self._render_newest()
 
     def _show(self, scene: Scene | None) -> None:
         self.scene = scene

@@ -10,6 +10,7 @@ import av
 from av.container import InputContainer
 
 from framehawk.sources.container import packets_of, reason_of
+from framehawk.sources.damage import CUT_SHORT, FRAMES_LOST, LOST_SOMEWHERE
 
 Packet: TypeAlias = "av.Packet[Any]"
 AVI_CHUNK_HEADER = 8  # bytes
@@ -19,10 +20,6 @@ UNFINISHED_AVI_COUNT = 2**30  # stands in the header until the writer knows bett
 SUSPECT_PACKETS = 2  # a parser may flag a packet this far ahead of the fault
 TIMED_FORMATS = ("matroska", "flv")  # they declare a duration, and their readers skip what is broken
 END_TOLERANCE = 0.5  # seconds
-
-CUT_SHORT = "the file is cut short"
-FRAMES_LOST = "frames are unreadable"
-LOST_SOMEWHERE = "frames are missing, so times may be early, somewhere before the end"
 
 
 class Packets:

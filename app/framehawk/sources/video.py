@@ -18,10 +18,11 @@ from av.container import InputContainer
 
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
-from framehawk.sources.base import Sound, Source, check_size, clock_text
+from framehawk.sources.base import Sound, Source, check_size
 from framehawk.sources.container import open_video
+from framehawk.sources.damage import FRAMES_LOST, DamageLog
 from framehawk.sources.names import is_url
-from framehawk.sources.packets import CUT_SHORT, FRAMES_LOST, PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packets
+from framehawk.sources.packets import PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packets
 from framehawk.sources.picture import DecodedPicture, Orientation
 
 Stamped = tuple[int, av.VideoFrame]
@@ -31,7 +32,6 @@ PROBED_FRAMES = 12  # are decoded to confirm that packets and frames correspond
 NEAR_FRAMES = 60  # are decoded sooner than the packets are scanned
 SEEK_LEADS = (0, 1, 4, 16, 64)  # seconds; some containers land after the point asked for
 HIDDEN_FRAME_CODECS = ("vp8", "theora", "wmv3", "vc1")
-MOST_DAMAGE_NOTES = 100
 
 
 class VideoFile(Source):
@@ -48,13 +48,12 @@ class VideoFile(Source):
         self._stamps = array("q")  # of the frames known so far
         self._stamps_are_unique = True
         self._scanned = False
-        self._damaged_seconds: set[tuple[str, int]] = set()
-        self._latest_stamp = 0
         self._interrupted = False
         self._reading = threading.Lock()
-        self._use(*(opened or open_video(name, location, timeout)))
-        stream = self._stream
+        container, stream = opened or open_video(name, location, timeout)
         self._tick = Fraction(stream.time_base or 1)
+        self._log = DamageLog(self.damage, self._stamps, self._tick)
+        self._use(container, stream)
         rate = stream.guessed_rate or stream.average_rate
         self.fps = float(rate) if rate else None
         self._step = max(round(1 / (self._tick * (rate or FALLBACK_FPS))), 1)
@@ -96,7 +95,7 @@ class VideoFile(Source):
 
     def _use(self, container: InputContainer, stream: av.VideoStream) -> None:
         self._container, self._stream = container, stream
-        self._packets = Packets(container, stream, self._note_damage)
+        self._packets = Packets(container, stream, self._log.note)
         stream.codec_context.thread_type = "AUTO"
 
     def _describe(self, first: av.VideoFrame) -> None:
@@ -174,7 +173,7 @@ class VideoFile(Source):
                     frames = decoder.decode(packet) if started else []
             except av.FFmpegError:
                 if from_start or previous is not None:
-                    self._note_damage(FRAMES_LOST, None)
+                    self._log.note(FRAMES_LOST, None)
                 continue
             for frame in frames:
                 stamp = self._packets.stamp_of(frame)
@@ -185,13 +184,13 @@ class VideoFile(Source):
                     self._stamps_are_unique &= stamp is None
                     stamp = previous if stamp == previous else previous + self._step
                 if frame.is_corrupt:
-                    self._note_damage(FRAMES_LOST, stamp)
-                self._latest_stamp = previous = stamp
+                    self._log.note(FRAMES_LOST, stamp)
+                self._log.latest_stamp = previous = stamp
                 yield stamp, frame
         # An error while the decoder drains goes unreported, and takes the remaining frames with it.
         is_short = previous is not None and self._packets.last_due - previous > 0.75 * self._step
         if ended and is_short and self._stamps_are_unique and not self.damage:
-            self._note_damage(FRAMES_LOST, None)
+            self._log.note(FRAMES_LOST, None)
 
     def _scan(self) -> None:
         """Learn all stamps without decoding, if the packets can be trusted to be the frames."""
@@ -222,11 +221,3 @@ class VideoFile(Source):
         agrees = all(list(known) == ordered[: len(known)] for known in (decoded, self._stamps))
         if agrees and len(ordered) == len(stamps) and not was_reset and not faults:
             self._stamps.extend(ordered[len(self._stamps) :])
-
-    def _note_damage(self, what: str, stamp: int | None) -> None:
-        stamp = self._latest_stamp if stamp is None else stamp
-        seconds = max(float((stamp - self._stamps[0]) * self._tick), 0) if self._stamps else 0
-        place = what, int(seconds)
-        if place not in self._damaged_seconds and (len(self.damage) < MOST_DAMAGE_NOTES or what == CUT_SHORT):
-            self._damaged_seconds.add(place)
-            self.damage.append(f"{what} at {clock_text(seconds)}")

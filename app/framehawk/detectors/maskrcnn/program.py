@@ -133,7 +133,8 @@ class Program:
         sources = self._features, self._device_levels, table
         self._add(self._kernels.pool, *sources, chosen, boxes.reshape(-1, 4), crops)
         if self._device.name == "cpu":
-            self._add(self._run_filled, stage, chosen, crops, outputs)
+            graph = self._sessions[stage], stage, *self._model.outputs(stage)
+            self._add(_run_filled, *graph, self.stage_inputs, chosen, crops, outputs)
         else:  # cuDNN would plan anew for every count
             self._add_graph(stage, crops, [outputs])
         return outputs
@@ -148,14 +149,22 @@ class Program:
             session.bind({stage: source}, named)
         self._add(session.run_bound)
 
-    def _run_filled(self, stage: str, chosen: Array, crops: Array, outputs: Array) -> None:
-        """The CPU takes one image at a time, so the slots that are filled come first."""
-        count = np.count_nonzero(chosen)
-        self.stage_inputs[stage] = crops[:count]
-        if count:
-            session, (name,) = self._sessions[stage], self._model.outputs(stage)
-            session.bind({stage: crops[:count]}, {name: outputs[:count]})
-            session.run_bound()
+
+def _run_filled(
+    session: Session,
+    stage: str,
+    output: str,
+    inputs: dict[str, Array],
+    chosen: Array,
+    crops: Array,
+    out: Array,
+) -> None:
+    """The CPU takes one image at a time, so the slots that are filled come first."""
+    count = np.count_nonzero(chosen)
+    inputs[stage] = crops[:count]
+    if count:
+        session.bind({stage: crops[:count]}, {output: out[:count]})
+        session.run_bound()
 
 
 def _rows(count: int, length: int) -> list[tuple[int, int]]:

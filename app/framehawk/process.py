@@ -1,0 +1,31 @@
+"""Tunes the process of our own programs. A program that imports the package is left alone."""
+
+import ctypes
+import gc
+import platform
+import threading
+from functools import cache
+
+START_SECONDS = 3.0
+OBJECTS_PER_COLLECTION = 50_000
+M_ARENA_MAX = -8  # from malloc.h
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+@cache
+def tune_process() -> None:
+    """Call it before any thread is started."""
+    if _glibc:  # with a heap for each thread, every one of them grows to its own peak and stays there
+        _glibc.mallopt(M_ARENA_MAX, 1)
+    # Loading Numba makes a great many objects that all stay, and the collector would sift them often.
+    restore = threading.Timer(START_SECONDS, gc.set_threshold, gc.get_threshold())
+    restore.daemon = True
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    restore.start()
+
+
+def return_free_memory() -> None:
+    """glibc keeps what was freed between buffers that are still in use."""
+    if _glibc:
+        _glibc.malloc_trim(0)
