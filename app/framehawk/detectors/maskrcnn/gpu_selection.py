@@ -112,11 +112,13 @@ def _settle(rivals: Any, boxes: Any, rules: Any, keys: Any) -> None:
     Rivals are always stronger, so there is one stable state: that of greedy NMS.
     """
     alive = jit.shared_memory(np.uint32, MOST_WORDS)
+    flips = jit.shared_memory(np.uint32, MOST_WORDS)
     changes = jit.shared_memory(np.int32, 1)
     group, thread, threads = np.int32(jit.blockIdx.x), np.int32(jit.threadIdx.x), np.int32(jit.blockDim.x)
     slots = np.int32(keys.shape[1])
     for word in range(thread, MOST_WORDS, threads):
         alive[word] = np.uint32(0)
+        flips[word] = np.uint32(0)
     if thread == 0:
         changes[0] = 0
     seen = -1
@@ -130,8 +132,13 @@ def _settle(rivals: Any, boxes: Any, rules: Any, keys: Any) -> None:
                 for word in range((slot >> WARP_BITS) + 1):
                     threats |= rivals[group, word, slot] & alive[word]
                 if (threats == 0) != ((alive[slot >> WARP_BITS] & _bit(slot)) != 0):
-                    jit.atomic_xor(alive, slot >> WARP_BITS, _bit(slot))
-                    changes[0] = seen + 1
+                    jit.atomic_or(flips, slot >> WARP_BITS, _bit(slot))
+        jit.syncthreads()
+        for word in range(thread, MOST_WORDS, threads):
+            if flips[word] != 0:
+                alive[word] ^= flips[word]
+                flips[word] = np.uint32(0)
+                jit.atomic_add(changes, 0, 1)
         jit.syncthreads()
     for slot in range(thread, slots, threads):
         key = np.int64(0)
