@@ -31,7 +31,7 @@ WORKS = {
 }
 LOOP_FRAMES = 24
 CLIP_FRAMES = 24_000
-SETTLING = 0.5  # seconds after the first result, in which further engines start
+SETTLING = 1.0  # seconds after the first result, in which further engines start
 WINDOW_WH = (1280, 800)
 
 

@@ -40,11 +40,7 @@ class View:
 
     def canvas_to_source(self) -> NDArray[np.float64]:
         """[angle, 2, 3]: affine maps of coordinates that count pixel edges."""
-        radians = np.radians(self.angles)
-        cos, sin = np.cos(radians).round(15), np.sin(radians).round(15)  # exact at quarter turns
-        turn = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
-        shift = (self.source_wh - turn @ self.canvas_wh) / 2
-        return np.concatenate([turn, shift[..., None]], axis=2)
+        return _turns(self.source_wh, self.canvas_wh, self.angles).copy()
 
     def output_to_source(self) -> NDArray[np.float64]:
         """[angle, 2, 3]: the same from the images that the detector sees."""
@@ -58,11 +54,22 @@ class View:
         """Move detections from one of the detector's images into the source frame."""
         if not self.is_turned and self.output_wh == self.source_wh:
             return found
+        if not found:
+            return replace(found, polygon=found.corners if self.is_turned else None)
         matrix = self.output_to_source()[angle_index]
         corners: NDArray[Any] = (found.corners @ matrix[:, :2].T + matrix[:, 2]).astype(np.float32)
         xyxy = np.hstack([corners.min(axis=1), corners.max(axis=1)])
         xyxy = xyxy.clip(0, np.array(self.source_wh * 2, np.float32))
         return replace(found, xyxy=xyxy, polygon=corners if self.is_turned else None)
+
+
+@lru_cache(maxsize=360)
+def _turns(source_wh: tuple[int, int], canvas_wh: tuple[int, int], angles: tuple[float, ...]) -> NDArray[Any]:
+    radians = np.radians(angles)
+    cos, sin = np.cos(radians).round(15), np.sin(radians).round(15)  # exact at quarter turns
+    turn = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
+    shift = (source_wh - turn @ canvas_wh) / 2
+    return np.concatenate([turn, shift[..., None]], axis=2)
 
 
 @lru_cache(maxsize=16)

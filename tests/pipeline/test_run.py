@@ -10,12 +10,16 @@ import pytest
 
 import framehawk
 from clips import counting, drifting_portraits, number_of, portraits, read_clip, write_clip
+from footage import as_frame
 from framehawk.bundled import bundled
 from framehawk.errors import DeviceError, ModelError, OutputError, SourceError, UsageError
 from framehawk.pipeline.engine import Engine
 from framehawk.pipeline.engines import Engines
+from framehawk.pipeline.stages import detect_source
 from framehawk.settings import Settings
+from framehawk.settings.job import SpanOptions
 from framehawk.sources import open_source
+from framehawk.sources.video import VideoFile
 from servers import http_server, send_mjpeg, wait_until
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -41,7 +45,9 @@ def three_engines(monkeypatch):
 
     def with_three(self, *arguments):
         start(self, *arguments)
-        self.count = 3
+        self.most = 3
+        for _ in range(2):
+            self.add([as_frame(portraits())], [0])
 
     monkeypatch.setattr(Engines, "__init__", with_three)
 
@@ -82,6 +88,81 @@ def test_overlapping_engines_give_a_serial_loops_results(clip, device, three_eng
         each.detections.xyxy.tolist() for each in expected
     ]
     assert results[7].view.angles == (7 * settings.spin,)
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Engines are added and passes lengthened however slow this machine is."""
+    for name, value in {"ALONE_SECONDS": 0, "SINGLE_FRAMES": 4, "PASS_SECONDS": 60}.items():
+        monkeypatch.setattr(f"framehawk.pipeline.engines.{name}", value)
+
+
+def outcome(result):
+    return result.detections.corners.tolist(), result.detections.confidence.tolist(), result.too_flat
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"spin": True},
+        {"angles": "0:30:15", "scale": 0.8},
+        {"detector": "hog", "scale": 1.5, "hit_threshold": -2},
+    ],
+)
+def test_passes_that_lengthen_by_themselves_change_no_result(tmp_path, device, eager, monkeypatch, options):
+    images = drifting_portraits(61)
+    images[30] = np.uint8(np.linspace(60, 120, 160))[None, :, None] + 0 * images[30]  # flat, but not dim
+    clip, engine, settings = write_clip(tmp_path / "a.mp4", images), Engine(device), Settings(**options)
+    with open_source(clip) as source:
+        expected = [engine.process(frame, settings, frame.index * settings.spin) for frame in source.frames()]
+    lengths = []
+    before_detecting(monkeypatch, lambda frames: lengths.append(len(frames)))
+    assert list(map(outcome, framehawk.run(clip, device=device, **options))) == list(map(outcome, expected))
+    assert (lengths[0], max(lengths)) == (1, 8)
+    assert any(each.detections for each in expected)
+    assert options or expected[30].too_flat
+
+
+def test_a_networks_passes_never_lengthen(clip, device, eager, monkeypatch):
+    lengths = set()
+    before_detecting(monkeypatch, lambda frames: lengths.add(len(frames)))
+    assert len(list(framehawk.run(clip, device=device, detector="maskrcnn", input_size=128))) == 24
+    assert lengths == {1}
+
+
+@pytest.mark.parametrize("has_room", [True, False])
+def test_frames_flow_while_another_engine_starts(tmp_path, eager, monkeypatch, has_room):
+    engines, may_start = Engines(Settings(device="cpu")), threading.Event()
+    engines.most = 2
+
+    def slow_to_start(device):
+        assert may_start.wait(30)
+        if not has_room:
+            raise DeviceError("The GPU failed: out of memory.")
+        return Engine(device)
+
+    monkeypatch.setattr("framehawk.pipeline.engines.Engine", slow_to_start)
+    with open_source(write_clip(tmp_path / "a.mp4", counting(200))) as source:
+        results = detect_source(source, engines, SpanOptions(), threading.Event())
+        early = list(islice(results, 100))
+        may_start.set()
+        assert [number_of(each.frame.image) for each in [*early, *results]] == list(range(200))
+    assert len(engines) == engines.most == 1 + has_room
+
+
+def test_a_read_error_loses_no_frame_of_an_unfinished_batch(clip, monkeypatch):
+    read = VideoFile.frames
+
+    def fail_after_seven(source):
+        yield from islice(read(source), 7)
+        raise SourceError("The disk is gone.")
+
+    monkeypatch.setattr(VideoFile, "frames", fail_after_seven)
+    indices = []
+    with pytest.raises(SourceError, match="disk is gone"):
+        indices.extend(each.frame.index for each in framehawk.run(clip, batch=5))
+    assert indices == list(range(7))
 
 
 def test_order_holds_when_an_earlier_frame_takes_longer(clip, three_engines, monkeypatch):

@@ -95,14 +95,14 @@ class _Checks:
                     images = preprocess([frame.picture], [view], settings)
                     self._expected.append(in_source([self.rival(image) for image in images], view, settings))
                 else:
-                    self._expected.append(_detect(engines, 0, frame)[0])
+                    self._expected.append(_detect(engines, frame)[0])
                 self.frames.append(frame)
         if not self.frames:
             raise SourceError(f"{public_name(spec)} has no frames to time.")
 
     def matched(self, engines: Engines) -> int:
         tolerance = 0.0 if self.rival else NETWORK_TOLERANCE
-        found = (_detect(engines, 0, frame)[0] for frame in self.frames)
+        found = (_detect(engines, frame)[0] for frame in self.frames)
         return sum(_same_boxes(*pair, tolerance) for pair in zip(found, self._expected, strict=True))
 
 
@@ -125,8 +125,8 @@ def _view(frame: Frame, settings: Settings) -> View:
     return View.of(frame.picture.size_wh, settings, _spin(frame, settings))
 
 
-def _detect(engines: Engines, number: int, frame: Frame) -> tuple[Detections, Timings]:
-    [result] = engines.detect(number, [frame], [_spin(frame, engines.settings)])
+def _detect(engines: Engines, frame: Frame) -> tuple[Detections, Timings]:
+    [result] = engines.detect(0, [frame], [_spin(frame, engines.settings)])
     return result.detections, result.timings
 
 
@@ -183,10 +183,12 @@ def _device_row(
 ) -> tuple[Row, int]:
     started = perf_counter()
     engines = Engines(settings)
-    for number in list(range(engines.count)) * WARM_UP_FRAMES:
-        _detect(engines, number, checks.frames[0])
+    for _ in range(WARM_UP_FRAMES):
+        _detect(engines, checks.frames[0])
+    while len(engines) < engines.most:
+        engines.add(checks.frames[:1], [0])
     warm_up = perf_counter() - started
-    spreads, count, _ = _stage_times(spec, count, lambda frame: _detect(engines, 0, frame)[1])
+    spreads, count, _ = _stage_times(spec, count, lambda frame: _detect(engines, frame)[1])
     fps = _pipeline_rate(spec, engines, frames)
     hardware = availability(settings.device).detail
     row = Row(

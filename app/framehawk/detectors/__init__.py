@@ -1,5 +1,6 @@
 """What a detector must offer, and the registry of detectors."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import NamedTuple, Protocol
 
@@ -10,7 +11,7 @@ from framehawk.settings import Settings
 
 class Found(NamedTuple):
     per_image: list[Detections]  # in pixels of the images that were passed
-    too_flat: bool = False  # nearly every window was rejected for want of contrast
+    flat_shares: Sequence[float] = ()  # of each image's windows, that were rejected for want of contrast
 
 
 class Detector(Protocol):

@@ -18,6 +18,7 @@ from framehawk.result import Result, Timings
 from framehawk.settings import Settings
 from framehawk.view import View
 
+NEARLY_ALL = 0.98
 DIM_RANGE = 32  # grey levels
 DIM_SAMPLE_STEP = 16
 
@@ -73,12 +74,13 @@ class Engine:
             )
             results = []
             for index, (frame, view) in enumerate(zip(frames, views, strict=True)):
-                first = index * angles
-                detections = in_source(found.per_image[first : first + angles], view, settings)
+                own = slice(index * angles, (index + 1) * angles)
+                detections = in_source(found.per_image[own], view, settings)
                 too_flat = not detections and (
-                    found.too_flat or (not settings.normalize and _is_dim(frame.picture))
+                    sum(found.flat_shares[own]) >= NEARLY_ALL * angles
+                    or (not settings.normalize and _is_dim(frame.picture))
                 )
-                seen = _as_image(self._device.download(images[first])) if keep_seen else None
+                seen = _as_image(self._device.download(images[own.start])) if keep_seen else None
                 results.append(Result(frame, detections, self.device, timings, view, too_flat, seen))
         return results
 
@@ -97,7 +99,7 @@ def in_source(per_angle: list[Detections], view: View, settings: Settings) -> De
             found = strongest_of_each(found)
     else:
         found = view.to_source(per_angle[0])
-    if view.is_turned:  # what is centred in the black fill is the fill's edge, not an object
+    if view.is_turned and found:  # what is centred in the black fill is the fill's edge, not an object
         centres = found.corners.mean(axis=1)
         found = found[np.minimum(centres, view.source_wh - centres).min(axis=1) >= 0]
     if settings.largest and found:

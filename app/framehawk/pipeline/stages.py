@@ -5,11 +5,11 @@ while the caller writes. A live source has its own thread already, and any queue
 """
 
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from itertools import cycle, islice, takewhile
+from itertools import islice, takewhile
 from queue import Empty, Queue
 from time import perf_counter
 from typing import NamedTuple
@@ -37,7 +37,7 @@ def detect_source(
 ) -> Generator[Result, None, None]:
     """Ends early once `stop` is set and the source interrupted. Closing it joins its threads."""
     if source.is_live or source.is_still:
-        for batch in _batches(source, span, 1, engines.settings.spin):
+        for batch in _batches(source, span, lambda _: 1, engines.settings.spin):
             if stop.is_set():
                 return
             yield from _detect(engines, 0, batch)
@@ -58,10 +58,10 @@ def detect_source(
 
 class _Overlap:
     def __init__(self, source: Source, engines: Engines, span: SpanOptions) -> None:
-        self.queue: Queue[Future[list[Result]] | None] = Queue(engines.count + SPARE_BATCHES)
+        self.queue: Queue[Future[list[Result]] | None] = Queue(engines.most + SPARE_BATCHES)
         self._source = source
         self._closed = False
-        self._workers = [ThreadPoolExecutor(1, "framehawk-detect") for _ in range(engines.count)]
+        self._workers = [ThreadPoolExecutor(1, "framehawk-detect") for _ in range(engines.most)]
         # A daemon, so that a program can end while it holds a half-read generator.
         self._reader = threading.Thread(
             target=self._read, args=[engines, span], name="framehawk-decode", daemon=True
@@ -84,36 +84,49 @@ class _Overlap:
     def _read(self, engines: Engines, span: SpanOptions) -> None:
         last: Future[list[Result]] | None = None
         try:
-            batches = _batches(self._source, span, engines.settings.batch, engines.settings.spin)
-            for number, batch in zip(cycle(range(engines.count)), batches):
+            settings, adding = engines.settings, None
+            # A file of no known length may be a pipe, whose frames must not wait for later ones.
+            size_for = engines.frames_per_pass if self._source.duration else lambda _: settings.batch
+            for turn, batch in enumerate(_batches(self._source, span, size_for, settings.spin)):
                 if self._closed:
                     return
+                number = turn % len(engines)
                 self.queue.put(self._workers[number].submit(_detect, engines, number, batch))
+                if (adding is None or adding.done()) and engines.wants_another and not self._closed:
+                    adding = self._workers[-1].submit(engines.add, batch.frames, batch.spins)
         except Exception as error:
             last = Future()
             last.set_exception(error)
         self.queue.put(last)
 
 
-def _batches(source: Source, span: SpanOptions, size: int, spin: bool) -> Iterator[_Batch]:
-    """Frames of one size each."""
+def _batches(
+    source: Source, span: SpanOptions, size_for: Callable[[tuple[int, int]], int], spin: bool
+) -> Iterator[_Batch]:
+    """Frames of one width and height each, as many as `size_for` those says."""
     frames = source.frames_from_time(span.start) if span.start else source.frames()
     if (end := span.end) is not None:
         frames = takewhile(lambda frame: frame.time < end, frames)
     held: list[Frame] = []
     spins: list[float] = []
+    failure = None
     started = perf_counter()
-    for count, frame in enumerate(islice(frames, span.frames)):
-        if held and frame.picture.size_wh != held[0].picture.size_wh:
-            yield _Batch(held, spins, perf_counter() - started)
-            held, spins, started = [], [], perf_counter()
-        held.append(frame)
-        spins.append(count % 360 if spin else 0)
-        if len(held) == size:
-            yield _Batch(held, spins, perf_counter() - started)
-            held, spins, started = [], [], perf_counter()
+    try:
+        for count, frame in enumerate(islice(frames, span.frames)):
+            if held and frame.picture.size_wh != held[0].picture.size_wh:
+                yield _Batch(held, spins, perf_counter() - started)
+                held, spins, started = [], [], perf_counter()
+            held.append(frame)
+            spins.append(count % 360 if spin else 0)
+            if len(held) >= size_for(frame.picture.size_wh):
+                yield _Batch(held, spins, perf_counter() - started)
+                held, spins, started = [], [], perf_counter()
+    except Exception as error:  # the frames before it are still good
+        failure = error
     if held:
         yield _Batch(held, spins, perf_counter() - started)
+    if failure:
+        raise failure
 
 
 def _detect(engines: Engines, number: int, batch: _Batch) -> list[Result]:

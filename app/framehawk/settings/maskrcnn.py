@@ -58,5 +58,10 @@ class MaskRcnnOptions(Options):
         GROUP,
         "auto is fp16 on a GPU; on the CPU, int8 for person and for quantized files, else fp32.",
     )
-    batch: int = option(1, Number(1, 64, whole=True), GROUP, "Frames per pass in a headless run.")
+    batch: int = option(
+        1,
+        Number(1, 64, whole=True),
+        GROUP,
+        "Frames per pass in a headless run. The other detectors take more by themselves where that pays.",
+    )
     tensorrt: bool = option(False, Flag(), GROUP, "Run the network through TensorRT, which you install.")

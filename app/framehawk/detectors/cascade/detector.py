@@ -14,7 +14,6 @@ from framehawk.settings import Settings
 MIN_NEIGHBORS = 4
 SCALE_FACTORS = (1.1, 1.08, 1.06, 1.05, 1.04, 1.03, 1.02, 1.01)
 ENOUGH_LEVELS = 4
-NEARLY_ALL = 0.98
 
 
 class CascadeDetector:
@@ -28,7 +27,7 @@ class CascadeDetector:
         search = search_of(settings, self._window_wh, image_size(images))
         objects = self._finder.find(images, search, settings.neighbours(MIN_NEIGHBORS))
         found = [Detections.of_one_class(*each, self._label, "neighbours") for each in objects.per_image]
-        return Found(found, too_flat=objects.flat_share >= NEARLY_ALL)
+        return Found(found, objects.flat_shares)
 
 
 create = CascadeDetector

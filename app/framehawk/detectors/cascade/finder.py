@@ -1,5 +1,6 @@
 """Runs a cascade over grey images on `cpu` or `gpu`: plan, scan, group."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ class Objects(NamedTuple):
     """For each image, boxes as x, y, width and height, and how many windows agreed on each."""
 
     per_image: list[tuple[NDArray[np.int32], NDArray[Any]]]
-    flat_share: float = 0.0
+    flat_shares: Sequence[float] = ()
 
 
 class Finder(Protocol):
@@ -54,7 +55,7 @@ class TileFinder:
         count, height, width = images.shape
         plan = make_plan(self._window_wh, images.shape, search, self._scanner.shape)
         marks = self._scanner.mark(images, plan)
-        windows, image_numbers, flat = marked_boxes(marks, plan, self._window_wh)
+        windows, image_numbers, flat_shares = marked_boxes(marks, plan, self._window_wh)
         parts = [windows[image_numbers == image] for image in range(count)] if count > 1 else [windows]
         per_image = [group_boxes(part, min_neighbors, (width, height)) for part in parts]
-        return Objects(per_image, flat / max(plan.windows, 1))
+        return Objects(per_image, flat_shares.tolist())

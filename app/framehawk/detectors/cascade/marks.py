@@ -21,25 +21,28 @@ class Marks(NamedTuple):
     counts: NDArray[np.int32]  # [tile, PASSED or FLAT]: how many windows
 
 
-def marked_boxes(marks: Marks, plan: Plan, window_wh: tuple[int, int]) -> tuple[Any, Any, int]:
+def marked_boxes(marks: Marks, plan: Plan, window_wh: tuple[int, int]) -> tuple[Any, Any, Any]:
     """The x, y, width and height of each window that OpenCV accepts, and its image's number.
 
-    Also how many windows were too flat to scan.
+    Also, for each image, the share of its windows that were too flat to scan.
     """
-    return _collect(marks.bits, marks.counts, plan.tiles, plan.factors, window_wh)
+    return _collect(marks.bits, marks.counts, plan.tiles, plan.factors, plan.images, window_wh)
 
 
 @kernel
 def _collect(
-    bits: Any, counts: Any, tiles: Any, factors: Any, window_wh: tuple[int, int]
-) -> tuple[Any, Any, int]:
+    bits: Any, counts: Any, tiles: Any, factors: Any, image_count: int, window_wh: tuple[int, int]
+) -> tuple[Any, Any, Any]:
     boxes = np.empty((counts[:, PASSED].sum(), 4), np.int32)
     images = np.empty(len(boxes), np.int32)
-    found = 0
+    flat = np.zeros(image_count)
+    found = windows = 0
     for index in range(len(tiles)):
+        tile = tiles[index]
+        flat[tile[IMAGE]] += counts[index, FLAT]
+        windows += tile[COLUMNS] * tile[ROWS]
         if counts[index, PASSED] == 0:
             continue
-        tile = tiles[index]
         factor = factors[tile[LEVEL]]
         for row in range(tile[ROWS]):
             accepted = np.uint64(bits[index, ACCEPTED, row])
@@ -53,7 +56,7 @@ def _collect(
                 images[found] = tile[IMAGE]
                 found += 1
                 accepted &= accepted - ONE
-    return boxes[:found], images[:found], counts[:, FLAT].sum()
+    return boxes[:found], images[:found], flat * (image_count / max(windows, 1))
 
 
 @inline

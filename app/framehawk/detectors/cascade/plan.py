@@ -26,7 +26,7 @@ class Plan:
     factors: NDArray[np.float32]
     taps: NDArray[np.int32]
     tiles: NDArray[np.int32]  # each band of a level from left to right
-    windows: int
+    images: int
 
 
 def level_factors(window_wh: Size, image_wh: Size, search: Search) -> NDArray[np.float32]:
@@ -55,7 +55,7 @@ def make_plan(window_wh: Size, images_shape: tuple[int, int, int], search: Searc
     heights = np.rint(np.float32(height) / factors).astype(np.int64)
     taps = pyramid_taps((width, height), widths, heights)
     tiles = _deal_tiles(factors, widths, heights, window_wh, count, shape.columns, shape.rows)
-    return Plan(factors, taps, tiles, int((tiles[:, COLUMNS] * tiles[:, ROWS]).sum()))
+    return Plan(factors, taps, tiles, count)
 
 
 @kernel
