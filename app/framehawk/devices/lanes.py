@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from framehawk.devices.simd import LANES, Emit, Lanes, address, as_lanes
+from framehawk.devices.simd import LANES, WIDE_LANES, Emit, Lanes, address, as_lanes
 
 Values = Any
 """One value for each lane."""
@@ -37,7 +37,13 @@ def load(array: Any, index: Any) -> Values:
     return array[index]
 
 
+def load_wide(array: Any, index: Any) -> Values:
+    """The same for `WIDE_LANES`. The two widths cannot meet in one formula."""
+    return array[index]
+
+
 @_on_cpu(load, lambda array, index: Lanes(array.dtype))
+@_on_cpu(load_wide, lambda array, index: Lanes(array.dtype, WIDE_LANES))
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     vector = context.get_value_type(signature.return_type)
     return builder.load(address(context, builder, signature, values, vector), align=1)
@@ -62,7 +68,8 @@ def store(array: Any, index: Any, values: Values) -> None:
 
 @_on_cpu(store, lambda array, index, values: types.none)
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    vector = as_lanes(context, builder, values[2], signature.args[2], Lanes(signature.args[0].dtype))
+    array, _, lanes = signature.args
+    vector = as_lanes(context, builder, values[2], lanes, lanes.of(array.dtype))
     builder.store(vector, address(context, builder, signature, values, vector.type), align=1)
     return context.get_dummy_value()
 
@@ -89,8 +96,8 @@ def select(condition: Values, yes: Values, no: Values) -> Values:
     return yes if condition else no
 
 
-def _selected(condition: Any, yes: Any, no: Any) -> Lanes:
-    return yes if isinstance(yes, Lanes) else Lanes(types.unliteral(yes))
+def _selected(condition: Lanes, yes: Any, no: Any) -> Lanes:
+    return yes if isinstance(yes, Lanes) else condition.of(types.unliteral(yes))
 
 
 @_on_cpu(select, _selected)
@@ -130,7 +137,7 @@ def square_root(values: Values) -> Values:
 @_on_cpu(square_root, lambda values: values)
 def _square_root(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     vector = values[0].type
-    name = f"llvm.sqrt.v{LANES}f{signature.return_type.dtype.bitwidth}"
+    name = f"llvm.sqrt.v{vector.count}f{signature.return_type.dtype.bitwidth}"
     function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector]), name)
     return builder.call(function, values)
 
@@ -152,11 +159,19 @@ def to_float64(values: Values) -> Values:
     return np.float64(values)
 
 
+def to_wide(value: Any) -> Values:
+    """Give each of `WIDE_LANES` the same float32."""
+    return np.float32(value)
+
+
+def _converted(dtype: Any) -> Callable[[Any], Lanes]:
+    return lambda values: values.of(dtype) if isinstance(values, Lanes) else Lanes(dtype)
+
+
+@_on_cpu(to_int32, _converted(types.int32))
+@_on_cpu(to_int64, _converted(types.int64))
+@_on_cpu(to_float32, _converted(types.float32))
+@_on_cpu(to_float64, _converted(types.float64))
+@_on_cpu(to_wide, lambda value: Lanes(types.float32, WIDE_LANES))
 def _convert(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return as_lanes(context, builder, values[0], signature.args[0], signature.return_type)
-
-
-_on_cpu(to_int32, lambda values: Lanes(types.int32))(_convert)
-_on_cpu(to_int64, lambda values: Lanes(types.int64))(_convert)
-_on_cpu(to_float32, lambda values: Lanes(types.float32))(_convert)
-_on_cpu(to_float64, lambda values: Lanes(types.float64))(_convert)

@@ -6,6 +6,7 @@ lanes' type and repeated, so one formula serves a vector here and a single value
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -14,23 +15,27 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
+WIDE_LANES = 16  # faster where all lanes always have work, even if that takes two registers
 
 Emit = Callable[..., Any]
 
 
 class Lanes(types.Type):  # type: ignore[misc]
-    """`LANES` values of one scalar type."""
+    """`count` values of one scalar type."""
 
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, count: int = LANES) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
+
+    def of(self, dtype: Any) -> "Lanes":
+        return Lanes(dtype, self.count)
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 def as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) -> Any:
@@ -41,7 +46,7 @@ def as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) 
     if not isinstance(given, Lanes):
         scalar = context.cast(builder, value, given, wanted.dtype)
         first = builder.insert_element(result(ir.Undefined), scalar, cgutils.int32_t(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+        return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, wanted.count)(None))
     wider = wanted.dtype.bitwidth > given.dtype.bitwidth
     if isinstance(given.dtype, types.Float):
         resize = builder.fpext if wider else builder.fptrunc
@@ -73,7 +78,7 @@ def _define(
             operands = zip(values, signature.args, strict=True)
             return emit(builder, *(as_lanes(context, builder, *each, lanes) for each in operands))
 
-        return (Lanes(types.boolean) if compares else lanes)(left, right), generate
+        return (lanes.of(types.boolean) if compares else lanes)(left, right), generate
 
     def choose(left: Any, right: Any) -> Any:
         if isinstance(left, Lanes) or isinstance(right, Lanes):
@@ -97,9 +102,11 @@ def _define_comparison(operation: Any, symbol: str) -> None:
     )
 
 
-_define((operator.add, operator.iadd), ir.IRBuilder.add, ir.IRBuilder.fadd)
-_define((operator.sub, operator.isub), ir.IRBuilder.sub, ir.IRBuilder.fsub)
-_define((operator.mul,), ir.IRBuilder.mul, ir.IRBuilder.fmul)
+# As on the GPU, a product may fuse with a sum, unless it comes from `lanes.product`.
+_FUSING = {"flags": ["contract"]}
+_define((operator.add, operator.iadd), ir.IRBuilder.add, partial(ir.IRBuilder.fadd, **_FUSING))
+_define((operator.sub, operator.isub), ir.IRBuilder.sub, partial(ir.IRBuilder.fsub, **_FUSING))
+_define((operator.mul,), ir.IRBuilder.mul, partial(ir.IRBuilder.fmul, **_FUSING))
 _define((operator.truediv,), ir.IRBuilder.sdiv, ir.IRBuilder.fdiv)
 _define((operator.and_,), ir.IRBuilder.and_, None)
 _define((operator.or_, operator.ior), ir.IRBuilder.or_, None)
@@ -159,14 +166,11 @@ def gather_pairs(_typing: Any, array: Any, indices: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
         pairs = values[1].type(ir.Undefined)
-        for lane in map(cgutils.int32_t, range(LANES)):
+        for lane in map(cgutils.int32_t, range(indices.count)):
             index = builder.zext(builder.extract_element(values[1], lane), cgutils.intp_t)
             pointer = builder.bitcast(builder.gep(data, [index]), cgutils.int32_t.as_pointer())
             pairs = builder.insert_element(pairs, builder.load(pointer, align=1), lane)
-        halves = (
-            builder.and_(pairs, pairs.type([0xFFFF] * LANES)),
-            builder.lshr(pairs, pairs.type([16] * LANES)),
-        )
+        halves = builder.and_(pairs, pairs.type(0xFFFF)), builder.lshr(pairs, pairs.type(16))
         return context.make_tuple(builder, signature.return_type, halves)
 
     return types.UniTuple(indices, 2)(array, indices), generate

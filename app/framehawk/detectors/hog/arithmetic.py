@@ -16,7 +16,16 @@ from framehawk.detectors.hog.tables import (
     WINDOW_STEP_Y,
 )
 from framehawk.devices.cpu import inline
-from framehawk.devices.lanes import Values, load, select, square_root, store, to_float32, to_int32
+from framehawk.devices.lanes import (
+    Values,
+    load_wide,
+    select,
+    square_root,
+    store,
+    to_float32,
+    to_int32,
+    to_wide,
+)
 from framehawk.preprocess.pixels import reflected
 
 # OpenCV's odd polynomial for the arc tangent on [0, 1].
@@ -75,9 +84,9 @@ def block_feature(
     `cell` counts across the block, and `feature` within that column of cells.
     """
     start = feature * traits[SPACING_X] * traits[TILE_COLUMNS] + column
-    total = to_float32(0)
+    total = to_wide(0)
     for x in range(np.uint32(spans[cell, 0]), np.uint32(spans[cell, 1])):
-        total += load(sums, start + sum_offsets[x]) * shares[cell, x]
+        total += load_wide(sums, start + sum_offsets[x]) * shares[cell, x]
     return total
 
 
@@ -89,19 +98,19 @@ def _clipped(value: Values, clip: Any) -> Values:
 @inline
 def normalise(features: Any, first: Any, pitch: Any, length: Any, clip: Any) -> None:
     """L2-Hys in place: scale a block to unit length, clip its features, and scale it again."""
-    energy = to_float32(0)
+    energy = to_wide(0)
     for index in range(length):
-        value = load(features, first + index * pitch)
+        value = load_wide(features, first + index * pitch)
         energy += value * value
     gain = 1.0 / (square_root(energy) + 0.1 * length)
-    energy = to_float32(0)
+    energy = to_wide(0)
     for index in range(length):
-        value = _clipped(load(features, first + index * pitch) * gain, clip)
+        value = _clipped(load_wide(features, first + index * pitch) * gain, clip)
         energy += value * value
     final_gain = 1.0 / (square_root(energy) + 1e-3)
     for index in range(length):
         at = first + index * pitch
-        store(features, at, _clipped(load(features, at) * gain, clip) * final_gain)
+        store(features, at, _clipped(load_wide(features, at) * gain, clip) * final_gain)
 
 
 @inline
@@ -121,7 +130,7 @@ def window_scores(
     length = traits[BLOCK_LENGTH]
     pitch = layer[BLOCK_COLUMNS]
     below = traits[WINDOW_STEP_Y] * length * pitch
-    one = to_float32(0)
+    one = to_wide(0)
     two = one
     three = one
     four = one
@@ -133,8 +142,8 @@ def window_scores(
         for index in range(length):
             weight = svm[np.uint32(block * length + index)]
             at = start + index * pitch
-            one += load(features, at) * weight
-            two += load(features, at + below) * weight
-            three += load(features, at + 2 * below) * weight
-            four += load(features, at + 3 * below) * weight
+            one += load_wide(features, at) * weight
+            two += load_wide(features, at + below) * weight
+            three += load_wide(features, at + 2 * below) * weight
+            four += load_wide(features, at + 3 * below) * weight
     return one, two, three, four

@@ -53,8 +53,8 @@ from framehawk.detectors.hog.tables import (
     build_tables,
 )
 from framehawk.devices.cpu import inline, kernel, next_job, share_out
-from framehawk.devices.lanes import load, select, store, to_float32
-from framehawk.devices.simd import LANES
+from framehawk.devices.lanes import element, load_wide, select, store, to_wide
+from framehawk.devices.simd import WIDE_LANES
 from framehawk.preprocess.sampling import blend_rows, sample_row
 
 TILE_ROWS = 12
@@ -93,15 +93,13 @@ def _describe(
     traits = tables.traits
     pitch, spacing = traits[PIXEL_PITCH], traits[SPACING_Y]
     most_rows = (TILE_ROWS - 1) * spacing + traits[BLOCK_HEIGHT]
-    x_taps = np.empty(pitch + LANES, np.int32)
+    x_taps = np.empty(pitch + WIDE_LANES, np.int32)
     blended = np.zeros(images.shape[2] + 1, np.uint16)
-    pixels = np.zeros((most_rows + 2) * pitch + LANES, np.float32)
-    votes = np.empty((traits[BINS], most_rows * LANES), np.float32)
-    sums = np.zeros(
-        (TILE_ROWS, traits[CELLS_DOWN] * traits[BINS] * traits[SPACING_X] * traits[TILE_COLUMNS] + LANES),
-        np.float32,
-    )
-    blocks = np.empty(traits[BLOCK_LENGTH] * LANES, np.float32)
+    pixels = np.zeros((most_rows + 2) * pitch + WIDE_LANES, np.float32)
+    votes = _aligned(most_rows * traits[BINS] * WIDE_LANES)
+    row_of_sums = traits[CELLS_DOWN] * traits[BINS] * traits[SPACING_X] * traits[TILE_COLUMNS] + WIDE_LANES
+    sums = _aligned(TILE_ROWS * row_of_sums).reshape(TILE_ROWS, row_of_sums)
+    blocks = _aligned(traits[BLOCK_LENGTH] * WIDE_LANES)
     index = next_job(ticket)
     while index < len(jobs):
         job = jobs[index]
@@ -119,61 +117,69 @@ def _describe(
         for y in range(height + 2):
             y_tap = border_tap(taps, layer[Y_TAP], job[ROW] * spacing + y - 1, layer[HEIGHT])
             blend_rows(images[layer[IMAGE]], first_tap, last_tap, y_tap, blended)
-            for x in range(0, pitch, LANES):
-                store(pixels, y * pitch + x, intensity(sample_row(blended, load(x_taps, x)), traits[GAMMA]))
+            for x in range(0, pitch, WIDE_LANES):
+                resized = sample_row(blended, load_wide(x_taps, x))
+                store(pixels, y * pitch + x, intensity(resized, traits[GAMMA]))
 
         for phase in range(traits[SPACING_X]):
-            for column in range(0, columns + traits[TILE_COLUMNS] - traits[TILE_BLOCKS], LANES):
-                _vote(pixels, phase, column, height, tables, votes)
-                _sum_down(votes, rows, phase * traits[TILE_COLUMNS] + column, tables, sums)
+            for column in range(0, columns + traits[TILE_COLUMNS] - traits[TILE_BLOCKS], WIDE_LANES):
+                voted = 0
+                for block_row in range(rows):  # a few rows at a time, whose votes stay in the nearest cache
+                    top = block_row * spacing
+                    _vote(pixels, phase, column, max(voted, top), top + traits[BLOCK_HEIGHT], tables, votes)
+                    _sum_down(votes, top, phase * traits[TILE_COLUMNS] + column, tables, sums[block_row])
+                    voted = top + traits[BLOCK_HEIGHT]
         for block_row in range(rows):
-            for column in range(0, columns, LANES):
+            for column in range(0, columns, WIDE_LANES):
                 _sum_across(sums[block_row], column, tables, blocks)
                 start = block_start(layer, job[ROW] + block_row, job[COLUMN] + column, traits)
-                _keep(blocks, min(LANES, columns - column), features, start, layer[BLOCK_COLUMNS])
+                _keep(blocks, min(WIDE_LANES, columns - column), features, start, layer[BLOCK_COLUMNS])
         index = next_job(ticket)
 
 
+@kernel
+def _aligned(length: int) -> Any:
+    """Zeros in which no vector straddles two cache lines."""
+    room = np.zeros(length + WIDE_LANES, np.float32)
+    start = -np.int64(room.ctypes.data // room.itemsize) % WIDE_LANES
+    return room[start : start + length]
+
+
 @inline
-def _vote(pixels: Any, phase: Any, column: Any, height: Any, tables: Tables, votes: Any) -> None:
+def _vote(pixels: Any, phase: Any, column: Any, first: Any, end: Any, tables: Tables, votes: Any) -> None:
     """Every bin's vote from each pixel down one strip of lanes. Most are zero, but none scatter."""
-    pitch, bins, bins_per_radian = (
-        tables.traits[PIXEL_PITCH],
-        tables.traits[BINS],
-        tables.reals[BINS_PER_RADIAN],
-    )
-    left, middle, right = (
-        tables.pixel_offsets[phase],
-        tables.pixel_offsets[phase + 1],
-        tables.pixel_offsets[phase + 2],
-    )
-    for y in range(height):
+    pitch, bins, offsets = tables.traits[PIXEL_PITCH], tables.traits[BINS], tables.pixel_offsets
+    left, middle, right = offsets[phase], offsets[phase + 1], offsets[phase + 2]
+    bins_per_radian = tables.reals[BINS_PER_RADIAN]
+    for y in range(first, end):
         at = (y + 1) * pitch + column
-        dx = load(pixels, at + right) - load(pixels, at + left)
-        dy = load(pixels, at + pitch + middle) - load(pixels, at - pitch + middle)
+        dx = load_wide(pixels, at + right) - load_wide(pixels, at + left)
+        dy = load_wide(pixels, at + pitch + middle) - load_wide(pixels, at - pitch + middle)
         lower, upper, lower_share, upper_share = gradient_votes(dx, dy, bins, bins_per_radian)
         for each in range(bins):
-            store(
-                votes[each],
-                y * LANES,
-                select(lower == each, lower_share, select(upper == each, upper_share, 0)),
-            )
+            vote = select(lower == each, lower_share, select(upper == each, upper_share, 0))
+            store(votes, (y * bins + each) * WIDE_LANES, vote)
 
 
 @inline
-def _sum_down(votes: Any, rows: Any, strip: Any, tables: Tables, sums: Any) -> None:
+def _sum_down(votes: Any, top: Any, strip: Any, tables: Tables, sums: Any) -> None:
+    """Three bins at a time share each weight, and keep three additions in flight."""
     traits = tables.traits
     bins, width = traits[BINS], traits[SPACING_X] * traits[TILE_COLUMNS]
     for cell in range(traits[CELLS_DOWN]):
         span, shares = tables.spans[traits[CELLS_ACROSS] + cell], tables.shares[traits[CELLS_ACROSS] + cell]
-        first, end = np.uint32(span[0]), np.uint32(span[1])
-        for row in range(rows):
-            top = row * traits[SPACING_Y]
-            for each in range(bins):
-                total = to_float32(0)
-                for y in range(first, end):
-                    total += load(votes[each], (top + np.int64(y)) * LANES) * shares[y]
-                store(sums[row], (cell * bins + each) * width + strip, total)
+        for first in range(0, bins, 3):
+            second, third = min(first + 1, bins - 1), min(first + 2, bins - 1)
+            one = two = three = to_wide(0)
+            for y in range(span[0], span[1]):
+                share, row = element(shares, y), (top + y) * bins
+                one += load_wide(votes, (row + first) * WIDE_LANES) * share
+                two += load_wide(votes, (row + second) * WIDE_LANES) * share
+                three += load_wide(votes, (row + third) * WIDE_LANES) * share
+            start = cell * bins * width + strip
+            store(sums, start + first * width, one)
+            store(sums, start + second * width, two)
+            store(sums, start + third * width, three)
 
 
 @inline
@@ -185,19 +191,19 @@ def _sum_across(sums: Any, column: Any, tables: Tables, blocks: Any) -> None:
             total = block_feature(
                 sums, column, feature, cell, traits, tables.spans, tables.shares, tables.sum_offsets
             )
-            store(blocks, (cell * per_cell + feature) * LANES, total)
-    normalise(blocks, 0, LANES, traits[BLOCK_LENGTH], tables.reals[CLIP])
+            store(blocks, (cell * per_cell + feature) * WIDE_LANES, total)
+    normalise(blocks, 0, WIDE_LANES, traits[BLOCK_LENGTH], tables.reals[CLIP])
 
 
 @inline
 def _keep(blocks: Any, count: Any, features: Any, start: Any, pitch: Any) -> None:
     """Copy `count` lanes, and no more: the features beyond belong to another job."""
-    for feature in range(len(blocks) // LANES):
-        if count == LANES:
-            store(features, start + feature * pitch, load(blocks, feature * LANES))
+    for feature in range(len(blocks) // WIDE_LANES):
+        if count == WIDE_LANES:
+            store(features, start + feature * pitch, load_wide(blocks, feature * WIDE_LANES))
         else:
             for lane in range(count):
-                features[start + feature * pitch + lane] = blocks[feature * LANES + lane]
+                features[start + feature * pitch + lane] = blocks[feature * WIDE_LANES + lane]
 
 
 @kernel
@@ -208,7 +214,7 @@ def _score(ticket: Any, jobs: Any, layers: Any, tables: Tables, features: Any, s
     while index < len(jobs):
         job = jobs[index]
         layer = layers[job[LAYER]]
-        for column in range(0, min(SCORE_COLUMNS, layer[WINDOW_COLUMNS] - job[COLUMN]), LANES):
+        for column in range(0, min(SCORE_COLUMNS, layer[WINDOW_COLUMNS] - job[COLUMN]), WIDE_LANES):
             four = window_scores(
                 features, layer, job[ROW], job[COLUMN] + column, traits, tables.svm, 0, blocks, 1
             )
