@@ -121,6 +121,12 @@ def test_the_time_budget_ends_the_run(train, monkeypatch, steps, fraction):
     assert (result.step, result.fraction, result.seconds) == (2, fraction, 60)
 
 
+def test_an_input_is_never_replaced(train, shapes, backbone):
+    for path in (shapes, backbone):
+        with pytest.raises(OutputError, match="also an input"):
+            train(output=path, overwrite=True)
+
+
 def test_an_existing_file_is_kept(train, output):
     output.write_text("precious")
     with pytest.raises(OutputError, match="exists"):

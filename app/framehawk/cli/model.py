@@ -15,6 +15,7 @@ from typer import Argument, Option
 
 from framehawk.cli.status import DONE, INTERRUPTED, status_of
 from framehawk.errors import FramehawkError, UsageError
+from framehawk.saving import check_target
 from framehawk.settings import Settings
 from framehawk.settings.kinds import numbers
 
@@ -49,7 +50,6 @@ def export(
     from framehawk.detectors.maskrcnn.labels import read_labels
     from framehawk.modeltools import checkpoints
     from framehawk.modeltools.export import export as write
-    from framehawk.modeltools.saving import check_target
 
     check_target(output, force, checkpoint, labels, check)
     sizes, ratios = _positive(anchor_sizes, "--anchor-sizes"), _positive(anchor_ratios, "--anchor-ratios")

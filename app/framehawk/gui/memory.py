@@ -9,6 +9,7 @@ from typing import Any, Self
 import platformdirs
 
 from framehawk.errors import UsageError
+from framehawk.saving import replace_file
 from framehawk.settings import Settings
 from framehawk.settings.analytics import Shapes
 from framehawk.settings.declare import declared_options
@@ -55,11 +56,7 @@ class Memory:
         return memory, None
 
     def save(self) -> None:
-        path = memory_file()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(".part")
-        draft.write_text(json.dumps({"version": VERSION, **asdict(self)}, indent=1), encoding="utf-8")
-        draft.replace(path)
+        replace_file(memory_file(), json.dumps({"version": VERSION, **asdict(self)}, indent=1).encode())
 
     def add_recent(self, spec: str) -> None:
         """A URL that needs a password is left out."""

@@ -19,7 +19,7 @@ from torchvision.models.detection.rpn import RPNHead
 from torchvision.ops.misc import FrozenBatchNorm2d
 
 from framehawk.errors import ModelError, UsageError
-from framehawk.training.checkpoint import is_own_checkpoint, load_model
+from framehawk.training.checkpoint import checkpoint_from, is_own_checkpoint
 
 PUBLISHED = {"coco-v1": detection.maskrcnn_resnet50_fpn, "coco-v2": detection.maskrcnn_resnet50_fpn_v2}
 WRAPPERS = ("model", "state_dict", "model_state_dict")
@@ -51,7 +51,8 @@ def load_module(source: str, geometry: Geometry) -> tuple[Any, list[str] | None,
                 f"Cannot download torchvision's {source} weights ({error}). Give their .pth file instead."
             ) from error
     elif is_own_checkpoint(content := _read(Path(source))):
-        model, labels = load_model(source)
+        checkpoint = checkpoint_from(content, Path(source))
+        model, labels = checkpoint.model, checkpoint.labels
     else:
         model, is_known = _from_state(_state_of(content, source), source), False
     _apply(geometry, model)

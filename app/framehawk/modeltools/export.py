@@ -14,13 +14,20 @@ import torch
 from torchvision.models.detection import MaskRCNN
 
 from framehawk.detectors.maskrcnn import graphs
-from framehawk.detectors.maskrcnn.description import IMAGE, IMAGE_CHANNELS, STAGES, Description, Pooling
+from framehawk.detectors.maskrcnn.description import (
+    IMAGE,
+    IMAGE_CHANNELS,
+    STAGES,
+    Description,
+    Pooling,
+    file_content,
+)
 from framehawk.detectors.maskrcnn.labels import default_labels, fitted_labels
 from framehawk.errors import ModelError, UsageError
 from framehawk.modeltools.agreement import Agreement
 from framehawk.modeltools.dense import DenseLayers
 from framehawk.modeltools.parity import check_parity
-from framehawk.modeltools.saving import check_target, save_model
+from framehawk.saving import check_target, replace_file
 from framehawk.settings.maskrcnn import MOST_PROPOSALS
 
 OPSET = 17
@@ -67,12 +74,12 @@ def export(
         stored = graphs.in_precision(traced, DTYPES[precision])
     if not all(np.isfinite(array).all() for array in graphs.weights_of(stored).values()):
         raise ModelError(f"Some of the model's weights are not finite in {precision}, so it is not exported.")
-    agreement = None
+    content, agreement = file_content(stored, description), None
     if check:
         with TemporaryDirectory() as folder:
-            save_model(stored, description, draft := Path(folder, "draft.onnx"))
+            replace_file(draft := Path(folder, "draft.onnx"), content)
             agreement = check_parity(model, draft, check)
-    save_model(stored, description, output)
+    replace_file(output, content)
     return agreement
 
 

@@ -17,6 +17,7 @@ from framehawk.masks import CUT
 from framehawk.modeltools.agreement import Agreement, RunLengths, compare, run_lengths
 from framehawk.modeltools.sampling import sample_images
 from framehawk.settings import Settings
+from framehawk.sources import public_name
 
 FRAMES = 8
 CONFIDENCE = 0.5
@@ -45,7 +46,7 @@ def check_parity(model: Any, exported: Path, video: Path | str) -> Agreement:
     common, unmatched = len(agreement.box_iou), agreement.missed + agreement.added
     if not common + unmatched:
         raise ModelError(
-            f"The export cannot be checked, as the model finds nothing in {video}. "
+            f"The export cannot be checked, as the model finds nothing in {public_name(str(video))}. "
             "Use a video with its objects, and make sure of its anchors and input size."
         )
     if unmatched > MOST_UNMATCHED * common or (

@@ -12,7 +12,7 @@ import onnx
 from numpy.typing import NDArray
 
 from framehawk.detectors.maskrcnn import graphs
-from framehawk.detectors.maskrcnn.description import STAGES, Description, description_of
+from framehawk.detectors.maskrcnn.description import STAGES, Description, description_of, file_content
 from framehawk.detectors.maskrcnn.detector import create
 from framehawk.detectors.maskrcnn.files import locate, read_model
 from framehawk.detectors.maskrcnn.network import Network
@@ -22,7 +22,7 @@ from framehawk.errors import ModelError, SourceError
 from framehawk.modeltools.agreement import Agreement, compare, run_lengths
 from framehawk.modeltools.int8 import Layout, quantized
 from framehawk.modeltools.sampling import sample_images
-from framehawk.modeltools.saving import check_target, save_model
+from framehawk.saving import check_target, replace_file
 from framehawk.settings import Settings
 
 FRAMES = 32
@@ -65,7 +65,8 @@ def write_int8(source: Path, images: Iterable[NDArray[np.uint8]], output: Path) 
     if graphs.is_quantized(model):
         raise ModelError(f"{source} is already quantized. Start from the fp32 or fp16 file.")
     model = graphs.in_precision(model, np.float32)
-    save_model(quantized(model, _ranges(model, description, str(source), images)), description, output)
+    model = quantized(model, _ranges(model, description, str(source), images))
+    replace_file(output, file_content(model, description))
 
 
 def _ranges(

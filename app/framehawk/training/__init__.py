@@ -1,1 +1,1 @@
-"""Training the small Mask R-CNN. Every module here needs the `train` extra."""
+"""Training the small Mask R-CNN. All modules but `dataset` need the `train` extra."""

@@ -1,13 +1,16 @@
 """The versioned file that holds a trained network and where its training stopped."""
 
+import io
 import pickle
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torchvision.models.detection import MaskRCNN
 
-from framehawk.errors import ModelError, OutputError
+from framehawk.errors import ModelError
+from framehawk.saving import replace_file
 from framehawk.training.architecture import build_model
 
 _FORMAT = "framehawk-checkpoint"
@@ -42,6 +45,10 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise ModelError(f"{path} is damaged, or is not a PyTorch checkpoint.") from error
     if not is_own_checkpoint(state):
         raise ModelError(f"{path} was not written by framehawk-model train.")
+    return checkpoint_from(state, path)
+
+
+def checkpoint_from(state: dict[str, Any], path: Path) -> Checkpoint:
     if state.get("version") != _VERSION:
         raise ModelError(
             f"{path} has checkpoint version {state.get('version')}. Upgrade Framehawk to read it."
@@ -55,7 +62,6 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    """Replace `path` in one step, so that a run that is killed leaves the previous checkpoint whole."""
     model = checkpoint.model
     state = {
         "format": _FORMAT,
@@ -71,10 +77,6 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
             for name, value in model.state_dict().items()
         },
     }
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            torch.save(state, file)
-        partial.replace(path)
-    except (OSError, RuntimeError) as error:
-        raise OutputError(f"Cannot write the checkpoint {path}: {error}") from error
+    content = io.BytesIO()
+    torch.save(state, content)
+    replace_file(path, content.getvalue())

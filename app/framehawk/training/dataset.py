@@ -44,7 +44,7 @@ class Dataset:
 
 def read_dataset(path: Path, images: Path | None = None) -> Dataset:
     """Read an annotations file, or the one in a folder. `images` is searched for if not given."""
-    annotations = _find_annotations(path) if path.is_dir() else path
+    annotations = find_annotations(path)
     try:
         dataset = _parse(json.loads(annotations.read_bytes()), annotations, images)
     except OSError as error:
@@ -58,15 +58,17 @@ def read_dataset(path: Path, images: Path | None = None) -> Dataset:
     return dataset
 
 
-def _find_annotations(folder: Path) -> Path:
+def find_annotations(path: Path) -> Path:
+    if not path.is_dir():
+        return path
     for pattern in _ANNOTATION_PATTERNS:
-        found = sorted(folder.glob(pattern))
+        found = sorted(path.glob(pattern))
         if len(found) == 1:
             return found[0]
         if found:
             names = ", ".join(file.name for file in found[:3])
-            raise SourceError(f"{folder} has several annotation files ({names}). Name the one to train on.")
-    raise SourceError(f"{folder} has no annotations. Name a COCO-format .json file.")
+            raise SourceError(f"{path} has several annotation files ({names}). Name the one to train on.")
+    raise SourceError(f"{path} has no annotations. Name a COCO-format .json file.")
 
 
 def _find_images(annotations: Path, first_name: str) -> Path:

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import torch
 
-from framehawk.errors import DeviceError, ModelError, OutputError, UsageError
+from framehawk.errors import DeviceError, ModelError, UsageError
+from framehawk.saving import check_target
 from framehawk.training.architecture import MAX_SIZE, MIN_SIZE, build_model, load_backbone
 from framehawk.training.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
-from framehawk.training.dataset import read_dataset
+from framehawk.training.dataset import find_annotations, read_dataset
 from framehawk.training.learner import Learner
 from framehawk.training.pool import Pool
 
@@ -59,10 +60,7 @@ def train(
     """
     began = time.monotonic()
     _check_options(minutes, steps, input_size, batch_size)
-    if output.exists() and not (resume or overwrite):
-        raise OutputError(f"{output} exists. Resume from it, or choose another name.")
-    if not output.parent.is_dir() or output.is_dir():
-        raise OutputError(f"Cannot write the checkpoint {output}. Name a file in a folder that exists.")
+    check_target(output, resume or overwrite, find_annotations(dataset), backbone)
     torch_device = _choose_device(device)
     torch.manual_seed(seed)
     data = read_dataset(dataset, images)

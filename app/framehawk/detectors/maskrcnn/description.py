@@ -91,10 +91,11 @@ def padded(channels: int) -> int:
     return math.ceil(channels / CHANNEL_MULTIPLE) * CHANNEL_MULTIPLE
 
 
-def attach(description: Description, model: onnx.ModelProto) -> None:
-    """Do this last: it also records a checksum of the weights."""
+def file_content(model: onnx.ModelProto, description: Description) -> bytes:
+    """The model with its description, and a checksum of its weights."""
     fields = {"version": VERSION, "checksum": _checksum(model), **asdict(description)}
     onnx.helper.set_model_props(model, {KEY: json.dumps(fields)})
+    return bytes(model.SerializeToString())
 
 
 def description_of(model: onnx.ModelProto, name: str) -> Description | None:

@@ -1,10 +1,8 @@
-"""Writes a model file without harming what is there."""
+"""Writes a whole file without harming what is there."""
 
+from contextlib import suppress
 from pathlib import Path
 
-import onnx
-
-from framehawk.detectors.maskrcnn.description import Description, attach
 from framehawk.errors import OutputError
 
 
@@ -18,12 +16,14 @@ def check_target(output: Path, force: bool, *inputs: Path | str | None) -> None:
             raise OutputError(f"{output} exists. Choose another name, or replace it with --force.")
 
 
-def save_model(model: onnx.ModelProto, description: Description, output: Path) -> None:
-    attach(description, model)
-    draft = output.with_name(f".{output.name}.part")
+def replace_file(path: Path, content: bytes) -> None:
+    """In one step, so that a program that is killed meanwhile leaves the earlier file whole."""
+    draft = path.with_name(f".{path.name}.part")
     try:
-        draft.write_bytes(model.SerializeToString())
-        draft.replace(output)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
     except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise OutputError(f"Cannot write {output}: {error.strerror}.") from error
+        with suppress(OSError):
+            draft.unlink()
+        raise OutputError(f"Cannot write {path}: {error.strerror}.") from error
