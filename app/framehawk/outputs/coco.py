@@ -12,10 +12,10 @@ from typing import Any
 from pycocotools import mask as coco_mask
 
 from framehawk.outputs.base import Writer
-from framehawk.outputs.names import frame_digits
+from framehawk.outputs.names import frame_digits, is_one_picture
 from framehawk.outputs.records import Record, counts_record, detection_records, frame_record
 from framehawk.result import Result
-from framehawk.sources.names import is_image, stem_of
+from framehawk.sources.names import stem_of
 
 INFO = {"description": "Detections by Framehawk", "version": "1"}
 RENAMED = {"box": "bbox", "mask": "segmentation", "track": "track_id"}
@@ -35,11 +35,8 @@ class CocoWriter(Writer):
         self._image_count += 1
         width, height = result.view.source_wh
         # The name that -o {stem}.jpg gives this frame's picture.
-        name = (
-            frame.source
-            if is_image(frame.source)
-            else f"{stem_of(frame.source)}_{frame_digits(frame.index)}.jpg"
-        )
+        numbered = f"{stem_of(frame.source)}_{frame_digits(frame.index)}.jpg"
+        name = frame.source if frame.index == 0 and is_one_picture(frame.source) else numbered
         image = {
             "id": self._image_count,
             "file_name": name,

@@ -63,13 +63,13 @@ def targets_of(source: str, options: JobOptions) -> list[Target]:
         if name.count(FRAME) > kind.is_picture or FRAME in str(Path(name).parent):
             raise UsageError(f"{FRAME} can stand only once, in the file name of a picture; not as in {name}.")
         path = Path(name.replace(STEM, stem_of(source)))
-        if kind.is_picture and FRAME not in name and options.frames != 1 and not _is_one_picture(source):
+        if kind.is_picture and FRAME not in name and options.frames != 1 and not is_one_picture(source):
             path = path.with_stem(f"{path.stem}_{FRAME}")
         targets.append(Target(path, kind, STEM not in name))
     return targets
 
 
-def _is_one_picture(source: str) -> bool:
+def is_one_picture(source: str) -> bool:
     if not is_image(source) or not source.lower().endswith((".tif", ".tiff")):
         return is_image(source)
     import cv2

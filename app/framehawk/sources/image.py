@@ -1,7 +1,7 @@
 """Image files. The pages of a TIFF are its frames."""
 
+import struct
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,16 @@ from numpy.typing import NDArray
 from framehawk.errors import SourceError
 from framehawk.frame import ArrayPicture, Frame
 from framehawk.sources.base import SIZE_LIMIT, Source, check_size
+from framehawk.sources.damage import CUT_SHORT
 
 AS_STORED_BUT_UPRIGHT = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
-TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# By signature: the formats of a directory's number of entries and of an offset, and an entry's size.
+TIFF_LAYOUTS = {
+    b"II*\0": ("<H", "<I", 12),
+    b"MM\0*": (">H", ">I", 12),
+    b"II+\0": ("<Q", "<Q", 20),
+    b"MM\0+": (">Q", ">Q", 20),
+}
 
 
 class ImageFile(Source):
@@ -29,18 +36,18 @@ class ImageFile(Source):
         self._first = self._page(0)
         if self._first is None:
             raise SourceError(f"{name} is damaged, or not an image.")
-        self.is_still = bytes(self._bytes[:4]) not in TIFF_SIGNATURES or self._page(1) is None
-        if self.is_still:
-            self.frame_count = 1
-        else:
-            self.fps = 1.0
+        self._pages, is_whole = _count_pages(self._bytes)
+        self.frame_count, self.is_still = self._pages, self._pages == 1
+        self.fps = None if self.is_still else 1.0
+        if not is_whole:
+            self.damage.append(f"{CUT_SHORT} after page {self._pages}")
 
     def frames(self, start: int = 0) -> Iterator[Frame]:
-        for index in range(start, 1) if self.is_still else count(start):
-            picture = self._page(index) if index else self._first
-            if picture is None:
-                return
-            yield Frame(self.name, index, float(index), picture)
+        for index in range(start, self._pages):
+            if picture := self._page(index) if index else self._first:
+                yield Frame(self.name, index, float(index), picture)
+            elif (note := f"page {index + 1} is unreadable") not in self.damage:
+                self.damage.append(note)
 
     def close(self) -> None:
         self._bytes = self._bytes[:0].copy()  # lets go of the file
@@ -73,3 +80,22 @@ class ImageFile(Source):
         if pixels.dtype not in (np.uint8, np.uint16):
             raise SourceError(f"{self.name} holds {pixels.dtype} pixels; save it with 8 or 16 unsigned bits.")
         return ArrayPicture(pixels)
+
+
+def _count_pages(file: NDArray[np.uint8]) -> tuple[int, bool]:
+    """Also whether a TIFF's chain of pages ends properly, which OpenCV does not tell."""
+    if not (layout := TIFF_LAYOUTS.get(bytes(file[:4]))):
+        return 1, True
+    length, link, entry_size = layout
+    seen: set[int] = set()
+    try:
+        (offset,) = struct.unpack_from(link, file.data, struct.calcsize(link))
+        while offset and offset not in seen:
+            (entries,) = struct.unpack_from(length, file.data, offset)
+            end = offset + struct.calcsize(length) + entries * entry_size
+            (following,) = struct.unpack_from(link, file.data, end)
+            seen.add(offset)
+            offset = following
+    except (struct.error, OverflowError):
+        return max(len(seen), 1), False
+    return max(len(seen), 1), True
