@@ -16,6 +16,7 @@ from time import perf_counter
 import av
 import cv2
 import numpy as np
+from everything import SETTLING
 from looped import write_looped
 
 import framehawk
@@ -53,12 +54,14 @@ def serial_cuda_loop(clip, output):
     return RIVAL_FRAMES / (perf_counter() - started)
 
 
-def file_to_jsonl(clip, output, **options):
-    """From the tenth frame, when every engine has started."""
-    for result in framehawk.run(clip, device="gpu", output=output, force=True, **options):
-        if result.frame.index == 9:
-            started = perf_counter()
-    return (CLIP_FRAMES * REPEATS - 10) / (perf_counter() - started)
+def settled_rate(clip, **options):
+    """Frames a second after the first second, in which further engines start. Closing the outputs counts."""
+    first = None
+    for result in framehawk.run(clip, force=True, **options):
+        first = first or perf_counter()
+        if perf_counter() - first < SETTLING:
+            started, before = perf_counter(), result.frame.index
+    return (result.frame.index - before) / (perf_counter() - started)
 
 
 def preprocessing_ms(image):
@@ -83,7 +86,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         clip, output = Path(folder, "clip.mp4"), Path(folder, "out.jsonl")
         write_clip(clip, image)
-        rate, rival = file_to_jsonl(clip, output), serial_cuda_loop(clip, output)
+        rate, rival = settled_rate(clip, device="gpu", output=output), serial_cuda_loop(clip, output)
     print(f"1080p H.264 to JSONL: {rate:.0f} frames/s; serial cv2.cuda loop {rival:.0f}; {rate / rival:.1f}x")
     small = cv2.resize(image, (640, 480), interpolation=cv2.INTER_AREA)
     sweep = partial(ours, Engine("gpu"), Settings(angles="0:360:15", min_size=30, max_size=34))

@@ -3,20 +3,21 @@
     python benchmarks/workload.py IMAGE [--device cpu] [--frames 60]
 
 IMAGE is panned across to make a 1080p H.264 file of 3,000 frames; on a GPU, use --frames 3000.
-Rates count from the tenth frame. Memory is measured at a tenth of --frames and at all of them.
+Rates leave out the first second. Memory is measured at a tenth of --frames and at all of them.
 """
 
 import argparse
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 import cv2
 import numpy as np
-from gpu_pipeline import write_clip
+from gpu_pipeline import settled_rate, write_clip
 
 import framehawk
 from framehawk.analytics.tracker import Tracker
@@ -42,14 +43,6 @@ def tracker_ms(objects=50):
         tracker.update(found, index / 30)
         samples.append(perf_counter() - started)
     return 1000 * median(samples)
-
-
-def rate(clip, device, frames, **options):
-    """Frames a second, the closing of the outputs included."""
-    for result in framehawk.run(clip, device=device, frames=frames, force=True, **options):
-        if result.frame.index == WARM_FRAMES - 1:
-            started = perf_counter()
-    return (result.frame.index + 1 - WARM_FRAMES) / (perf_counter() - started)
 
 
 def serial_opencv_rate(clip, output, frames):
@@ -94,14 +87,15 @@ def main():
         write_clip(clip, cv2.resize(cv2.imread(asked.image, cv2.IMREAD_GRAYSCALE), (1920, 1080)))
         texts = [folder / f"out{suffix}" for suffix in (".jsonl", ".csv", ".json", ".txt")]
 
-        bare = rate(clip, device, frames)
-        full = rate(clip, device, frames, output=texts, counts=folder / "counts.csv", **COUNTING)
+        rate = partial(settled_rate, clip, device=device, frames=frames)
+        bare = rate()
+        full = rate(output=texts, counts=folder / "counts.csv", **COUNTING)
         print(f"Detection alone: {bare:.1f} frames/s")
         print(
             f"With tracking, counting and all text outputs: {full:.1f} frames/s, {bare / full - 1:+.1%} time"
         )
 
-        annotated = rate(clip, device, frames, output=video)
+        annotated = rate(output=video)
         print(f"Annotated video: {annotated:.1f} frames/s")
         if hasattr(cv2, "VideoCapture"):
             rival = serial_opencv_rate(clip, folder / "rival.mp4", min(frames, RIVAL_FRAMES))

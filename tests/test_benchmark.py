@@ -21,7 +21,7 @@ def few_checks(monkeypatch):
 
 
 def test_the_command_prints_a_table_writes_figures_and_leaves_qt_alone(tmp_path):
-    script = "import sys; sys.modules['PySide6'] = None; from framehawk.cli.main import main; main()"
+    script = "import sys; sys.modules['PySide6'] = None; import framehawk.__main__"
     options = [FACES, "--benchmark", "--frames", "3", "--scale", "0.3", "-o", tmp_path / "figures.json"]
     table = subprocess.check_output([sys.executable, "-c", script, *options], text=True)
     figures = json.loads((tmp_path / "figures.json").read_text())

@@ -105,7 +105,8 @@ def test_nothing_is_replaced_without_force(output, existing):
     assert Path(existing).read_bytes() != b"precious"
 
 
-def test_an_input_is_never_replaced_under_any_name():
+def test_an_input_is_never_replaced_under_any_name(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
     Path("link.mp4").symlink_to("in/a.mp4")
     os.link("in/a.mp4", "hard.mp4")
     cv2.imwrite("in/a_000001.png", portraits())
@@ -113,7 +114,7 @@ def test_an_input_is_never_replaced_under_any_name():
     for sources, options in (
         *[("in/a.mp4", {"output": name}) for name in ("in/../in/a.mp4", "link.mp4", "hard.mp4")],
         ("in", {"output": "in/{stem}.png"}),
-        ("in/a.mp4", {"output": "model.json", "cascade": "model.json"}),
+        *[("in/a.mp4", {"output": "model.json", "cascade": name}) for name in ("model.json", "~/model.json")],
     ):
         with pytest.raises(OutputError, match="is an input"):
             run_all(sources, force=True, **options)

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import cv2
 import pytest
 
 from clips import counting, drifting_portraits, read_clip, write_clip
@@ -119,6 +120,8 @@ def test_a_password_is_in_no_message_or_output(framehawk):
         status, *said = framehawk(f"{url} --frames 3 -o {{stem}}.jsonl -o a.csv -o a.json -o b.mp4")
         said += framehawk(f"--headless={url}")[1:] + framehawk(f"{url} {url}2 -o c.mp4")[1:]
         said += framehawk(f"--headless={url.replace('://', ':/')}")[1:]
+        for flag in ("-o", "--line", "--cascade"):  # with its value forgotten
+            said += framehawk(f"--headless {flag} {url}")[1:]
     assert (status, len(read_clip("b.mp4")[0])) == (0, 3)
     assert PASSWORD not in "".join(said)
     assert not any(PASSWORD.encode() in path.name.encode() + path.read_bytes() for path in Path().iterdir())
@@ -191,6 +194,17 @@ def test_an_option_without_effect_is_refused(framehawk, options, need):
     status, out, err = framehawk(f"a.mp4 --headless {options}")
     assert (status, out) == (2, "")
     assert f"has no effect without {need}." in err
+
+
+def test_the_benchmark_does_not_take_anonymizing_for_one_detector(framehawk):
+    assert framehawk("a.mp4 --benchmark --anonymize")[0] == 2
+
+
+def test_coco_names_each_page_of_a_tiff(framehawk):
+    cv2.imwritemulti("stack.tif", counting(2))
+    assert framehawk("stack.tif -o a.json -o {stem}.jpg")[0] == 0
+    names = [image["file_name"] for image in json.loads(Path("a.json").read_text())["images"]]
+    assert names == sorted(path.name for path in Path().glob("*.jpg"))
 
 
 def test_no_filter_keeps_what_the_network_finds_at_each_angle(framehawk):

@@ -94,6 +94,18 @@ def test_ctrl_c_does_not_wait_for_a_stalled_download(clip):
         assert process.wait(30) == 130
 
 
+def test_ctrl_c_does_not_wait_for_a_silent_pipe():
+    data = Path(write_clip("short.mkv", drifting_portraits(200), "mjpeg", "yuvj420p")).read_bytes()
+    os.mkfifo("pipe.mkv")
+    with started("pipe.mkv", "-o", "a.jsonl", "-o", "a.json") as process, Path("pipe.mkv").open("wb") as pipe:
+        pipe.write(data[: len(data) // 4])
+        pipe.flush()
+        wait_until(lambda: len(lines_written()) > 20, COMPILING)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+    assert len(json.loads(Path("a.json").read_text())["images"]) == len(lines_written())
+
+
 def test_a_disk_that_fills_up_leaves_whole_lines(clip):
     limited = ["sh", "-c", 'ulimit -f 8; exec "$@"', "sh", *COMMAND, clip, "-o", "a.jsonl"]
     ended = subprocess.run(limited, capture_output=True, text=True)

@@ -103,7 +103,12 @@ class _Engine:
         pass
 
     def process_batch(self, frames, settings, spins, keep_seen):
-        bench, [frame] = self._bench, frames
+        return [
+            self._process(frame, settings, spin, keep_seen) for frame, spin in zip(frames, spins, strict=True)
+        ]
+
+    def _process(self, frame, settings, spin, keep_seen):
+        bench = self._bench
         bench.calls[self._device] += 1
         bench.held = not bench.gates[self._device].is_set()
         assert bench.gates[self._device].wait(LONG)
@@ -117,6 +122,6 @@ class _Engine:
             mask = np.zeros((1, 28, 28), np.float32)
             mask[:, :14] = 1
             found = replace(found, box_masks=mask)
-        view = View.of(frame.picture.size_wh, settings, spins[0])
+        view = View.of(frame.picture.size_wh, settings, spin)
         seen = np.full(view.output_wh[::-1], 128, np.uint8) if keep_seen else None
-        return [Result(frame, found, self._device, Timings(0, 0.001, 0.004), view, seen=seen)]
+        return Result(frame, found, self._device, Timings(0, 0.001, 0.004), view, seen=seen)

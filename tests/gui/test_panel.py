@@ -38,6 +38,7 @@ def test_every_option_has_a_control_that_shows_when_it_applies(user):
     assert visible() == ["scale_factor", "svm", "scale"]
     user.press("D")
     assert visible() == ["model", "scale"]
+    assert editors["max_size"].isVisible()
     assert editors["detector"].currentText() == "maskrcnn"
 
 
@@ -70,9 +71,16 @@ def test_controls_apply_to_the_paused_frame_and_copy_as_a_command_line(user, cli
     assert user.sees().settings == Settings()
 
 
-def test_no_command_line_is_copied_that_would_hide_less_than_the_window(user):
+def test_anonymizing_sets_aside_models_that_may_know_no_people(user):
+    user.session.change(detector="maskrcnn", model="bolts.onnx", classes="bolt", cascade="haarcascade_eye")
+    user.window.menus.actions["anonymize"].trigger()
+    assert user.session.settings == Settings(anonymize=True)
+
+
+@pytest.mark.parametrize("chosen", [{"cascade": "haarcascade_eye"}, {"model": "mine.onnx"}])
+def test_no_command_line_is_copied_that_would_hide_less_than_the_window(user, chosen):
     QApplication.clipboard().clear()
-    user.session.change(cascade="haarcascade_eye", anonymize=True)
+    user.session.change(anonymize=True, **chosen)
     user.press("Ctrl+Shift+C")
     assert "Not copied" in user.window.banner.text
     assert not QApplication.clipboard().text()

@@ -2,12 +2,14 @@
 
 import os
 import random
+from collections import deque
 
 import pytest
 
 from footage import FACES, PEDESTRIANS
 from framehawk.gui.commands import COMMANDS
 from framehawk.gui.session import TIDY_DELAY
+from framehawk.pipeline.engine import Engine
 from framehawk.process import tune_process
 from gui.stand_ins import write_clip
 from memory import gpu_megabytes, host_megabytes
@@ -66,13 +68,27 @@ def test_with_a_stand_in_detector_on_two_devices(launch, bench, clip, tmp_path):
 
 @pytest.mark.skipif(not ACTIONS, reason="the long form: set FRAMEHAWK_STRESS to a number of actions")
 def test_with_the_real_detectors(launch, device):
+    samples = deque(maxlen=12)
+
     def belongs(shown):
+        if shown.frame.index % 5 == 0:
+            samples.append(shown)
         return shown.result.view.source_wh == shown.frame.picture.size_wh
+
+    def check_afresh():
+        engine = Engine("cpu")
+        for shown in samples:
+            settings, result = shown.settings, shown.result
+            if settings.detector_name == "cascade":  # the one whose boxes are the same on both devices
+                again = engine.process(shown.frame, settings, spin=result.view.angles[0])
+                assert again.detections.xyxy.tolist() == result.detections.xyxy.tolist()
+        samples.clear()
 
     tune_process()
     user, held = launch(FACES, device=device), []
     for _ in range(ROUNDS):
         use_at_random(user, [FACES, PEDESTRIANS], ACTIONS // ROUNDS, belongs, seed=len(held))
+        check_afresh()
         user.qtbot.wait(TIDY_DELAY + 500)
         held.append((round(host_megabytes()), round(gpu_megabytes())))
     print(f"Host and GPU megabytes after each of {ROUNDS} rounds: {held}")

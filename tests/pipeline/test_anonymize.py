@@ -50,10 +50,20 @@ def test_every_detector_tracks_and_writes(tmp_path, device, options):
     assert len(set(rows[:, 1])) == results[-1].counts.tracks < len(rows)
 
 
-@pytest.mark.parametrize("options", [{"confidence": 0.99}, {"rotate": 180}, {"scale": 0.05, "blur": 9}])
+@pytest.mark.parametrize(
+    "options",
+    [{"confidence": 0.99}, {"rotate": 180}, {"scale": 0.05, "blur": 9}, {"scale": 0.05, "model": "person"}],
+)
 def test_no_option_uncovers_what_the_default_covers(options):
     clip = FACES.with_name("pedestrians.avi")
     usual, changed = (next(framehawk.run(clip, frames=1, anonymize=True, **each)) for each in ({}, options))
     people = usual.detections.xyxy.astype(int)
     assert len(people) >= 3
     assert all(is_covered(changed, (left + right) // 2, top + 10, 8) for left, top, right, _ in people)
+
+
+def test_faces_too_are_sought_in_the_frame_as_it_was_filmed():
+    faces = next(framehawk.run(FACES, frames=1)).detections.xyxy.tolist()
+    suspects = next(framehawk.run(FACES, frames=1, anonymize=True, scale=0.1)).suspects.tolist()
+    assert faces
+    assert all(face in suspects for face in faces)

@@ -386,3 +386,22 @@ def test_a_recording_that_cannot_be_written_says_so_and_playback_goes_on(watch, 
     assert "Cannot write" in wait_until(lambda: watcher.reports)[0]
     assert watcher.player.recorder is None
     assert all(shown.result for shown in watcher.next(20))
+
+
+def test_an_earlier_recording_that_fails_at_its_end_does_not_stop_the_next(watch, tmp_path, monkeypatch):
+    next_began = threading.Event()
+
+    def fail_late(writer):
+        if writer.path.name == "first.mp4":
+            next_began.wait(LONG)
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("framehawk.outputs.video.VideoWriter._close", fail_late)
+    watcher = watch()
+    watcher.until()
+    watcher.player.record(tmp_path / "first.mp4")
+    wait_until(lambda: watcher.player.recorder.frames)
+    watcher.player.record(tmp_path / "second.mp4")
+    next_began.set()
+    assert "first.mp4" in wait_until(lambda: watcher.reports)[0]
+    assert watcher.player.recorder.path.name == "second.mp4"

@@ -151,7 +151,8 @@ def test_frames_flow_while_another_engine_starts(tmp_path, eager, monkeypatch, h
     assert len(engines) == engines.most == 1 + has_room
 
 
-def test_a_read_error_loses_no_frame_of_an_unfinished_batch(clip, monkeypatch):
+@pytest.mark.parametrize("options", [{"batch": 5}, {"anonymize": True, "detector": "cascade"}])
+def test_a_read_error_loses_no_frame_that_was_held_back(clip, monkeypatch, options):
     read = VideoFile.frames
 
     def fail_after_seven(source):
@@ -161,7 +162,7 @@ def test_a_read_error_loses_no_frame_of_an_unfinished_batch(clip, monkeypatch):
     monkeypatch.setattr(VideoFile, "frames", fail_after_seven)
     indices = []
     with pytest.raises(SourceError, match="disk is gone"):
-        indices.extend(each.frame.index for each in framehawk.run(clip, batch=5))
+        indices.extend(each.frame.index for each in framehawk.run(clip, **options))
     assert indices == list(range(7))
 
 

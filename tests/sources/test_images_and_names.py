@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from clips import counting, number_of, portraits
 from framehawk.errors import SourceError
@@ -49,6 +50,19 @@ def test_sixteen_bits_and_alpha(tmp_path):
 def test_the_pages_of_a_tiff_are_frames(tmp_path):
     cv2.imwritemulti(tmp_path / "stack.tif", counting(4))
     assert [number_of(picture.bgr()) for picture in pictures_of(tmp_path / "stack.tif")] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("big", [False, True])
+def test_a_tiff_that_is_cut_anywhere_never_loses_a_page_in_silence(tmp_path, big):
+    first, *others = map(Image.fromarray, counting(5))
+    first.save(path := tmp_path / "stack.tif", save_all=True, append_images=others, big_tiff=big)
+    whole = path.read_bytes()
+    for length in range(len(whole), len(whole) // 4, -1777):
+        path.write_bytes(whole[:length])
+        with open_source(path) as source:
+            numbers = [number_of(frame.image) for frame in source.frames()]
+        assert numbers == list(range(len(numbers)))
+        assert (len(numbers) == 5) == (not source.damage) == (length == len(whole))
 
 
 def png_declaring(side):
@@ -124,6 +138,10 @@ def test_printed_times_can_be_typed_back(seconds):
 def test_a_mistyped_url_hides_its_password_too(url):
     assert "hunter2" not in public_name(url)
     assert "host/a" in public_name(url)
+
+
+def test_an_at_sign_in_a_path_is_no_password():
+    assert public_name("https://cdn.example/@bob/a.mp4") == "https://cdn.example/@bob/a.mp4"
 
 
 def test_a_folder_does_not_pass_over_pictures_that_will_be_refused(tmp_path):

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.analytics.cover import covered
+from framehawk.errors import FramehawkError
 from framehawk.result import Result
 from framehawk.settings.analytics import AnalyticsOptions
 
@@ -45,23 +46,19 @@ class Anonymizer:
 
     def cover_with_hindsight(self, results: Iterable[Result], options: AnalyticsOptions) -> Iterator[Result]:
         waiting: deque[_Waiting] = deque()
-        for result in results:
-            newest = self._observe(result, options)
-            unexplained = newest.sightings
-            for earlier in reversed(waiting):
-                unexplained = _not_within(unexplained, earlier.sightings)
-                if not len(unexplained):
-                    break
-                earlier.guesses.append(unexplained)
-            waiting.append(newest)
-            width, height = result.view.source_wh
-            while len(waiting) > HOLD_FRAMES and (
-                result.frame.time - waiting[0].result.frame.time >= HOLD
-                or len(waiting) * width * height > HINDSIGHT_PIXELS
-            ):
-                yield _covered(waiting.popleft(), options)
-        while waiting:
-            yield _covered(waiting.popleft(), options)
+        try:
+            for result in results:
+                _extend(waiting, self._observe(result, options))
+                width, height = result.view.source_wh
+                while len(waiting) > HOLD_FRAMES and (
+                    result.frame.time - waiting[0].result.frame.time >= HOLD
+                    or len(waiting) * width * height > HINDSIGHT_PIXELS
+                ):
+                    yield _covered(waiting.popleft(), options)
+        except FramehawkError:  # the frames before it are still good
+            yield from (_covered(frame, options) for frame in waiting)
+            raise
+        yield from (_covered(frame, options) for frame in waiting)
 
     def _observe(self, result: Result, options: AnalyticsOptions) -> _Waiting:
         self._frames += 1
@@ -72,6 +69,17 @@ class Anonymizer:
         missed = _not_within(recent[is_fresh], sightings)
         self._recent = np.concatenate([missed, sightings])
         return _Waiting(result, sightings, [missed])
+
+
+def _extend(waiting: deque[_Waiting], newest: _Waiting) -> None:
+    """Add a frame, and pass its sightings back to the earlier ones that lack them."""
+    unexplained = newest.sightings
+    for earlier in reversed(waiting):
+        unexplained = _not_within(unexplained, earlier.sightings)
+        if not len(unexplained):
+            break
+        earlier.guesses.append(unexplained)
+    waiting.append(newest)
 
 
 def _sightings(result: Result, frame_number: int) -> Boxes:

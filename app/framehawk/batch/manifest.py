@@ -31,8 +31,7 @@ FORMAT_VERSION = 1
 
 class Manifest:
     def __init__(self, jobs: Sequence[Job], resume: bool) -> None:
-        options = jobs[0].options
-        names = [*options.output, *filter(None, [options.counts])]
+        names = jobs[0].options.names
         self._path: Path | None = None
         self._entries: dict[str, dict[str, Any]] = {}
         self._lock = threading.Lock()
@@ -130,9 +129,8 @@ def _recipe(job: Job) -> list[Any]:
         audio=options.audio,
     )
     models = list(map(Path, model_files(job.settings)))
-    if (
-        passes_of(job.settings)[0].detector_name == "maskrcnn"
-    ):  # the bundled network may change with a release
+    # The bundled network may change with a release.
+    if passes_of(job.settings)[0].detector_name == "maskrcnn":
         models += sorted(bundled("models").glob("*.onnx"))
     return [command_words(job.settings), command_words(of_content), list(map(_digest, models))]
 

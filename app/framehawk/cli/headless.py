@@ -23,7 +23,7 @@ SECOND_THOUGHT = 1.0  # seconds; a supervisor may deliver one interrupt twice
 
 
 def run_headless(sources: Sequence[str], settings: Settings, options: JobOptions, crew: BatchOptions) -> int:
-    prints_frames = not (options.output or options.counts)
+    prints_frames = not options.names
     started = monotonic()
     jobs = plan(sources, settings, options)
     batch = Batch(jobs, crew)

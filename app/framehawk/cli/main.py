@@ -44,7 +44,7 @@ def _dispatch(command: Command) -> int:
         return DONE
     if command.benchmark:
         return _benchmark(command, settings, options)
-    if not (command.headless or options.output or options.counts):
+    if not (command.headless or options.names):
         from framehawk.gui.launch import display_problem
 
         problem = display_problem()
@@ -80,6 +80,8 @@ def _benchmark(command: Command, settings: Settings, options: JobOptions) -> int
 
     settings.refuse_idle()
     _refuse_others(command, {"frames", "output", "force"}, "--benchmark")
+    if settings.anonymize:
+        raise UsageError("--anonymize does not apply to --benchmark, which times one detector.")
     source = _one_source(command, "--benchmark times one source, not {count}.")
     paths = [Path(name) for name in options.output]
     if any(path.suffix.lower() != ".json" for path in paths):

@@ -10,7 +10,7 @@ from framehawk.settings import Settings
 from framehawk.settings.declare import Option, declared_options
 from framehawk.settings.job import BatchOptions, JobOptions
 from framehawk.settings.kinds import Flag, Repeated
-from framehawk.sources.names import is_camera, without_secrets
+from framehawk.sources.names import is_camera, is_url, public_name, without_secrets
 
 USAGE = """
   framehawk                              the window, playing a demo clip
@@ -65,13 +65,21 @@ def parse(words: Sequence[str]) -> Command:
     ]
     settings, job, batch = (
         {
-            name: option.parse(vars(typed)[name])
+            name: _value_of(option, vars(typed)[name])
             for name, option in declared_options(each).items()
             if name in typed
         }
         for each in OPTION_CLASSES
     )
     return Command(sources, settings, job, batch, typed.headless, typed.benchmark, typed.doctor)
+
+
+def _value_of(option: Option, typed: Any) -> Any:
+    """An option whose value was forgotten takes the source for it, and would repeat its password."""
+    for word in typed if isinstance(typed, list) else [typed]:
+        if is_url(str(word)):
+            raise UsageError(f"{option.flag} takes {option.kind.metavar}, not the URL {public_name(word)}.")
+    return option.parse(typed)
 
 
 def _parser(options: list[Option]) -> argparse.ArgumentParser:

@@ -42,7 +42,7 @@ def show_progress(batch: Batch, bar: bool) -> Iterator[Callable[[], None]]:
 
 def expected_frames(source: Source, span: SpanOptions) -> int | None:
     """None if the source does not say."""
-    count = source.frame_count
+    count = source.expected_frames
     if count and source.duration:
         count = round(
             count * (min(span.end or source.duration, source.duration) - span.start) / source.duration

@@ -37,10 +37,7 @@ def closing_lines(summaries: list[Summary], jobs: list[Job], seconds: float, int
         }
         tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items() if count) or "none done"
         lines.append(f"{len(summaries)} inputs in {seconds:.1f} s: {tally}.")
-    options = jobs[0].options
-    names = [*options.output, *filter(None, [options.counts])]
-    if len(jobs) == 1:
-        names = [str(target.path) for target in jobs[0].targets]
+    names = [str(target.path) for target in jobs[0].targets] if len(jobs) == 1 else jobs[0].options.names
     if names and any(each.frames and not each.skipped for each in summaries):
         lines.append(f"Wrote {', '.join(names)}.")
     return lines + ["Interrupted."] * interrupted

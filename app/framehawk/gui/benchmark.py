@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import CancelledError, Future
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
@@ -88,7 +89,7 @@ class BenchmarkDialog(QDialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)
         self._session = session
-        self._request = session.spec, session.settings
+        self._request = session.spec, replace(session.settings, anonymize=False)  # one detector is timed
         self._stage = "Checking boxes…"
         self._closed = threading.Event()
         self._has_ended = False

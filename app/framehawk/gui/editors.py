@@ -42,10 +42,8 @@ SEPARATOR = ";"
 
 def editor_for(option: Option, commit: Commit) -> "_Switch | _Chooser | _Stepper | _Field":
     kind = option.kind
-    if isinstance(kind, Flag) and option.default is not None:
-        return _Switch(commit)
     if isinstance(kind, Flag):
-        return _Chooser(option, commit, {"on": True, "off": False})
+        return _Switch(commit)
     if isinstance(kind, Choice):
         return _Chooser(option, commit, {name: name for name in kind.choices})
     if isinstance(kind, Text) and "FILE" in kind.metavar:

@@ -11,7 +11,6 @@ import numpy as np
 
 from framehawk.pipeline.live import Shown
 from framehawk.result import Timings
-from framehawk.sources.base import Source
 
 SAMPLES = 120
 TYPICAL_OF = 15  # samples
@@ -22,13 +21,6 @@ RATE_SECONDS = 1.5
 class Sample(NamedTuple):
     device: str
     stages: tuple[float, float, float]  # seconds to decode, preprocess and detect
-
-
-def frame_total(source: Source) -> int | None:
-    """The number of frames, or else an estimate from the duration."""
-    if source.is_live or source.frame_count or not (source.duration and source.fps):
-        return source.frame_count
-    return max(round(source.duration * source.fps), 1)
 
 
 class History:
@@ -42,7 +34,7 @@ class History:
 
     def add(self, shown: Shown) -> None:
         before, self._before = self._before, shown
-        total = frame_total(shown.source) or 0
+        total = shown.source.expected_frames or 0
         if before is None or before.source is not shown.source or not _finds_the_same(before, shown):
             self.marks = np.zeros(min(total, MARKS), bool)
         if shown.result is None or (before and before.result is shown.result):

@@ -38,9 +38,8 @@ def figures_of(session: Session) -> Figures:
     )
     seconds = max(timings.preprocess + timings.detect, 1e-6)
     timing = f"Detection {milliseconds(seconds)}, enough for {1 / seconds:.{int(seconds > 0.1)}f} frames/s"
-    by_default = settings.anonymize and not settings.detector
     facts = [
-        "People and faces" if by_default else DETECTOR_TITLES[settings.detector_name],
+        "People and faces" if settings.hides_people else DETECTOR_TITLES[settings.detector_name],
         "{}\u00d7{}".format(*view.output_wh),
         f"{len(view.angles)} angles" if len(view.angles) > 1 else f"{view.angles[0]:g}°" * view.is_turned,
         "One" if settings.largest else "Multi",

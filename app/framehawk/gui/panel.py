@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 )
 
 from framehawk.gui.editors import editor_for
-from framehawk.gui.overlay import DETECTOR_TITLES, sized
+from framehawk.gui.overlay import sized
 from framehawk.gui.session import Session
-from framehawk.settings import Settings
+from framehawk.settings import Settings, detectors_for
 from framehawk.settings.declare import Option, declared_options
 from framehawk.settings.kinds import Flag
 
@@ -29,19 +29,14 @@ HEADLESS_ONLY = ("batch",)
 TITLES = {"svm": "SVM", "largest": "Largest only", "tensorrt": "TensorRT", "nms_threshold": "NMS threshold"}
 
 
-def _detectors_of(group: str) -> set[str]:
-    """Those that the group's title names; none for a group that serves all."""
-    return {name for name, title in DETECTOR_TITLES.items() if title in group}
-
-
 class Panel(QWidget):
-    """Shows the groups that the chosen detector uses. Every change applies at once."""
+    """Shows the options that the chosen detector uses. Every change applies at once."""
 
     def __init__(self, session: Session, buttons: Sequence[tuple[str, QAction]]) -> None:
         super().__init__()
         self._session = session
         self.editors: dict[str, Any] = {}
-        self._rows: dict[str, list[QWidget]] = {}
+        self._rows: list[tuple[QWidget, set[str]]] = []  # each shows while one of its options is in use
         self._in_use: set[str] = set()
         sheet = QWidget()
         self._form = QFormLayout(sheet)
@@ -49,12 +44,10 @@ class Panel(QWidget):
         self._form.setVerticalSpacing(4)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         options = [each for each in declared_options(Settings).values() if each.name not in HEADLESS_ONLY]
-        first, *groups = dict.fromkeys(each.group for each in options)
-        for group in (
-            first,
-            *sorted(groups, key=lambda group: len(_detectors_of(group)) or len(DETECTOR_TITLES)),
-        ):
-            self._add_group(group, [each for each in options if each.group == group])
+        titles = dict.fromkeys(each.group for each in options)
+        groups = [[each for each in options if each.group == title] for title in titles]
+        for group in (groups[0], *sorted(groups[1:], key=lambda group: len(detectors_for(group[0].name)))):
+            self._add_group(group)
 
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
@@ -80,13 +73,13 @@ class Panel(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(300, 600)
 
-    def _add_group(self, group: str, options: list[Option]) -> None:
-        heading = QLabel(group.upper())
+    def _add_group(self, options: list[Option]) -> None:
+        heading = QLabel(options[0].group.upper())
         heading.setFont(sized(self.font(), 0.82, bold=True))
         heading.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         heading.setContentsMargins(0, 9, 0, 1)
         self._form.addRow(heading)
-        self._rows[group] = [heading]
+        self._rows.append((heading, {option.name for option in options}))
         for option in options:
             editor = self.editors[option.name] = editor_for(option, partial(self._commit, option.name))
             title = TITLES.get(option.name, option.name.replace("_", " ").capitalize())
@@ -96,22 +89,16 @@ class Panel(QWidget):
                 widget.setToolTip(f"<p>{html.escape(option.help)}</p><code>{html.escape(usage)}</code>")
             editor.setAccessibleName(title)
             self._form.addRow(label, editor)
-            self._rows[group].append(editor)
+            self._rows.append((editor, {option.name}))
 
     def _commit(self, name: str, value: Any) -> None:
         self._session.change(**{name: value})
 
     def _show_settings(self) -> None:
         settings = self._session.settings
-        in_use = {settings.detector_name}
-        if settings.anonymize and not settings.detector:
-            in_use.add("maskrcnn")
-        if in_use != self._in_use:
+        if self._in_use != (in_use := set(filter(settings.uses, self.editors))):
             self._in_use = in_use
-            for group, widgets in self._rows.items():
-                for widget in widgets:
-                    self._form.setRowVisible(
-                        widget, not _detectors_of(group) or bool(_detectors_of(group) & in_use)
-                    )
+            for widget, names in self._rows:
+                self._form.setRowVisible(widget, not names.isdisjoint(in_use))
         for name, editor in self.editors.items():
             editor.show_value(getattr(settings, name))

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from framehawk.errors import FramehawkError
-from framehawk.gui.history import History, frame_total
+from framehawk.gui.history import History
 from framehawk.gui.scene import Scene, Viewport, render
 from framehawk.gui.theme import DEVICE_TITLES
 from framehawk.pipeline.live import Player, Shown, explain
@@ -28,6 +28,7 @@ from framehawk.sources.names import is_url
 
 Value = TypeVar("Value")
 
+MAY_MISS_PEOPLE = ("detector", "cascade", "model", "labels", "classes")  # as they were chosen earlier
 TICK = 100  # milliseconds
 TIDY_DELAY = 2000  # milliseconds from a change until the old buffers have been freed
 BACKGROUND_THREADS = 6  # a picture, a snapshot, an export, a benchmark and the camera list never queue
@@ -86,7 +87,7 @@ class Session(QObject):
     def frame_total(self) -> int | None:
         if self.playback.last_index is not None:
             return self.playback.last_index + 1
-        return frame_total(self.source) if self.source else None
+        return self.source.expected_frames if self.source else None
 
     def open(self, spec: str | None) -> None:
         """None is the demo clip, which from then on changes with the detector."""
@@ -105,7 +106,7 @@ class Session(QObject):
         """Apply settings, or say why not."""
         demo = demo_clip(self.settings)
         if options.get("anonymize") and not self.settings.anonymize:
-            options.setdefault("detector", None)  # a detector chosen earlier may miss people
+            options = dict.fromkeys(MAY_MISS_PEOPLE) | options
         try:
             self.player.change(**options)
         except FramehawkError as error:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QVBoxLayout, QWidget
 
 from framehawk.bundled import bundled
+from framehawk.errors import OutputError
 from framehawk.gui.banner import Banner
 from framehawk.gui.canvas import Canvas
 from framehawk.gui.memory import Memory
@@ -103,10 +104,11 @@ class Window(QMainWindow):
 
     def copy_command_line(self) -> None:
         settings = self.session.settings
-        if settings.anonymize and not settings.detector and settings.cascade != Settings.cascade:
+        chosen = [name for name in ("cascade", "model") if getattr(settings, name) != getattr(Settings, name)]
+        if settings.hides_people and chosen:
             self.banner.warn(
-                "Not copied: on the command line, --cascade would hide only what that cascade finds, "
-                "and not whole people. Choose the default cascade, or name the detector."
+                f"Not copied: on the command line, --{chosen[0]} would hide only what that one finds. "
+                f"Choose the default {chosen[0]}, or name the detector."
             )
             return
         QApplication.clipboard().setText(line := self.session.command_line())
@@ -158,8 +160,8 @@ class Window(QMainWindow):
         session.close()
         try:
             memory.save()
-        except OSError as error:
-            print(f"Warning: the window's settings were not saved: {error}", file=sys.stderr)
+        except OutputError as error:
+            print(f"Warning: the window's settings were not saved. {error}", file=sys.stderr)
 
     def _opened(self) -> None:
         spec = self.session.spec

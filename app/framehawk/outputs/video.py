@@ -12,6 +12,7 @@ from framehawk.outputs.base import Writer
 from framehawk.outputs.drawing import annotated
 from framehawk.outputs.sound import SoundTrack
 from framehawk.result import Result
+from framehawk.sources.base import USUAL_FPS
 
 # Each hands finished frames to the disk twice a second or more. The MP4 is written in fragments,
 # and becomes an ordinary one when it is closed.
@@ -30,7 +31,6 @@ HELD_BACK = 0.3  # seconds
 MOST_THREADS = 4  # they keep up with the drawing, and each takes 25 MB at 1080p
 KEY_FRAME_SECONDS = 2
 FINE_TICK = Fraction(1, 90_000)
-FALLBACK_FPS = 30
 BT709 = 1  # as AVColorSpace
 
 
@@ -48,7 +48,7 @@ class VideoWriter(Writer):
 
     def _start(self, result: Result) -> av.VideoStream:
         source, kind = self.context.source, self._container.format.name
-        rate = Fraction(source.fps or FALLBACK_FPS).limit_denominator(1001)
+        rate = Fraction(source.fps or USUAL_FPS).limit_denominator(1001)
         # An AVI has a slot for each tick, and players show its tick as the frame rate.
         self._tick = {"avi": 1 / rate, "matroska": Fraction(1, 1000)}.get(kind, FINE_TICK)
         self._duration = max(round(1 / (rate * self._tick)), 1)

@@ -7,7 +7,6 @@ from time import perf_counter
 
 from framehawk.devices import choose_device
 from framehawk.devices.base import recording_lock
-from framehawk.errors import DeviceError
 from framehawk.frame import Frame
 from framehawk.pipeline import passes
 from framehawk.pipeline.engine import Engine
@@ -58,7 +57,7 @@ class Engines:
                 engine = Engine(self._device)
                 for _ in range(WARM_UP_CALLS):
                     passes.detect(engine, frames, self.settings, spins)
-            except DeviceError:  # the card has no room for it, and the others give the same results
+            except Exception:  # such as no room on the card; a fault of the work is met by the others too
                 self.most = len(self)
             else:
                 self._engines.append(engine)

@@ -1,5 +1,6 @@
 """One input's work as a plain value, and the checks that come before any work."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,4 +53,5 @@ def model_files(settings: Settings) -> list[str]:
         for name, each in declared_options(Settings).items()
         if isinstance(each.kind, Text)
     ]
-    return [text for text in texts if text and Path(text).is_file()]
+    paths = (os.path.expanduser(text) for text in texts if text)  # noqa: PTH111 (Path raises on unknown users)
+    return [path for path in paths if Path(path).is_file()]

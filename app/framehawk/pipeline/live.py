@@ -142,8 +142,9 @@ class Player:
     def _report(self, error: BaseException) -> None:
         self._client.report(explain(error))
 
-    def _recording_failed(self, error: Exception) -> None:
-        self.stop_recording()
+    def _recording_failed(self, recorder: Recorder, error: Exception) -> None:
+        if recorder is self.recorder:  # an earlier one may fail while it finishes its file
+            self.stop_recording()
         self._client.report(f"The recording has stopped. {explain(error)}")
 
     def _conduct(self) -> None:
@@ -173,7 +174,7 @@ class Player:
             if shown.result:
                 recorder.add(shown.result, cue, job.settings)
             elif self.problem:
-                self._recording_failed(FramehawkError(self.problem))
+                self._recording_failed(recorder, FramehawkError(self.problem))
         return shown
 
     def _is_repeat(self, cue: Cue) -> bool:

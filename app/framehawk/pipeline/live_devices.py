@@ -37,7 +37,7 @@ class Job:
         """What decides which kernels run, and so may have to be compiled."""
         settings = self.settings
         return (
-            (self.frame.source, settings.detector_name, settings.anonymize and not settings.detector),
+            (self.frame.source, settings.detector_name, settings.hides_people),
             (settings.grey, settings.normalize, settings.resize, settings.filter, bool(settings.blur)),
             (settings.scale != 1, bool(settings.spin or self.spin or settings.rotate), bool(settings.angles)),
         )

@@ -8,9 +8,8 @@ from time import perf_counter
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.pipeline.live_cursor import Cursor
-from framehawk.sources.base import Source
+from framehawk.sources.base import USUAL_FPS, Source
 
-USUAL_FPS = 30
 MOST_LATE = 0.1  # seconds; any later, the clock slips rather than making the video rush
 
 Opener = Callable[[threading.Event], Source]  # the event is set when the source is no longer wanted

@@ -9,9 +9,10 @@ from queue import SimpleQueue
 
 from framehawk.errors import OutputError
 from framehawk.outputs import open_writer
-from framehawk.pipeline.live_playback import USUAL_FPS, Cue
+from framehawk.pipeline.live_playback import Cue
 from framehawk.result import Result
 from framehawk.settings import Settings
+from framehawk.sources.base import USUAL_FPS
 
 BACKLOG = 8  # frames
 
@@ -21,7 +22,7 @@ Entry = tuple[Result, Cue, Settings]
 class Recorder:
     """Frames keep their spacing, and follow on directly after a seek or a loop. There is no sound."""
 
-    def __init__(self, path: Path, failed: Callable[[Exception], None]) -> None:
+    def __init__(self, path: Path, failed: Callable[["Recorder", Exception], None]) -> None:
         self.path = path
         self.frames = 0
         self.has_failed = False
@@ -48,7 +49,7 @@ class Recorder:
             self._write(iter(self._queue.get, None))
         except Exception as error:
             self.has_failed = True
-            self._failed(error)
+            self._failed(self, error)
         finally:
             self._room.release(BACKLOG)  # nobody is left waiting in `add`
 

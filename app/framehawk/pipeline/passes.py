@@ -31,13 +31,10 @@ def passes_of(settings: Settings) -> tuple[Settings, ...]:
         people = replace(
             people, proposals=min(max(COVER_PROPOSALS, 3 * settings.max_detections), MOST_PROPOSALS)
         )
-    if settings.detector:
-        return (people,)
+    wanted = [people, replace(settings, detector="cascade")] if settings.hides_people else [people]
     # Turning, shrinking or blurring may find more people, and must never lose any.
-    as_filmed = replace(
-        people, **{name: each.default for name, each in declared_options(PreprocessOptions).items()}
-    )
-    return tuple(dict.fromkeys([people, as_filmed, replace(settings, detector="cascade")]))
+    plain = {name: each.default for name, each in declared_options(PreprocessOptions).items()}
+    return tuple(dict.fromkeys([*wanted, *(replace(each, **plain) for each in wanted)]))
 
 
 def load(engine: Engine, settings: Settings) -> None:

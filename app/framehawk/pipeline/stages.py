@@ -4,6 +4,7 @@ For a file, one thread decodes and deals batches to the engines in turn, each on
 while the caller writes. A live source has its own thread already, and any queue would only add lag.
 """
 
+import os
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -19,11 +20,10 @@ from framehawk.pipeline.engines import Engines
 from framehawk.result import Result, Timings
 from framehawk.settings.job import SpanOptions
 from framehawk.sources.base import Source
-from framehawk.sources.names import is_url
 
 SPARE_BATCHES = 1  # decoded ahead, besides one for each engine
 STOP_POLL = 0.1  # seconds
-NETWORK_PATIENCE = 0.5  # seconds to wait at the end for a read from a silent server
+STALL_PATIENCE = 0.5  # seconds to wait at the end for a read from a silent server or pipe
 
 
 class _Batch(NamedTuple):
@@ -77,7 +77,8 @@ class _Overlap:
         # The garbage collector may close an abandoned generator from any thread, these included.
         may_wait = not threading.current_thread().name.startswith(("framehawk-decode", "framehawk-detect"))
         if may_wait:
-            self._reader.join(NETWORK_PATIENCE if is_url(self._source.name) else None)
+            is_on_disk = os.path.isfile(self._source.name)  # noqa: PTH113 (Path raises on long URLs)
+            self._reader.join(None if is_on_disk else STALL_PATIENCE)
         for worker in self._workers:
             worker.shutdown(wait=may_wait, cancel_futures=True)
 

@@ -7,6 +7,7 @@ from framehawk.errors import UsageError
 from framehawk.settings.analytics import AnalyticsOptions
 from framehawk.settings.declare import declared_options, flag_of
 from framehawk.settings.detection import (
+    DETECTORS,
     CascadeOptions,
     DetectorOptions,
     HogOptions,
@@ -23,6 +24,11 @@ SERVED_BY: dict[Any, tuple[str, ...]] = {
     MaskRcnnOptions: ("maskrcnn",),
 }
 FOR_ANY_DETECTOR = ("min_size", "max_size", "batch")
+
+
+def detectors_for(option: str) -> tuple[str, ...]:
+    served = (detectors for options, detectors in SERVED_BY.items() if option in declared_options(options))
+    return DETECTORS if option in FOR_ANY_DETECTOR else next(served, DETECTORS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,17 +55,19 @@ class Settings(
             given["detector"] = IMPLIED_DETECTORS[implying[0]]
         return cls(**given)
 
+    def uses(self, name: str) -> bool:
+        """Whether an option serves a detector that runs."""
+        running = {self.detector_name, "maskrcnn"} if self.hides_people else {self.detector_name}
+        # The filter also merges what any detector finds at several angles.
+        return not running.isdisjoint(detectors_for(name)) or (name == "filter" and bool(self.angles))
+
     def idle_options(self) -> dict[str, str]:
         """Each option that is set but has no effect, and what it would need."""
-        running = {self.detector_name} | ({"maskrcnn"} if self.anonymize and not self.detector else set())
         idle = {
-            name: f"--detector {' or '.join(detectors)}"
-            for options, detectors in SERVED_BY.items()
-            for name in declared_options(options)
-            if running.isdisjoint(detectors) and name not in FOR_ANY_DETECTOR
+            name: f"--detector {' or '.join(detectors_for(name))}"
+            for name in declared_options(Settings)
+            if not self.uses(name)
         }
-        if self.angles:  # the filter also merges what any detector finds at several angles
-            idle.pop("filter", None)
         if not self.is_covering:
             idle["cover_style"] = "--anonymize or --cover"
         return {name: need for name, need in idle.items() if getattr(self, name) != getattr(Settings, name)}

@@ -101,6 +101,11 @@ class AnalyticsOptions(ScanOptions, PreprocessOptions, DetectorOptions):
     def is_covering(self) -> bool:
         return self.anonymize or bool(self.cover)
 
+    @property
+    def hides_people(self) -> bool:
+        """Anonymizing with no detector named, which runs both the network and the cascade."""
+        return self.anonymize and not self.detector
+
     def check(self) -> None:
         super().check()
         # Whoever names a detector chooses what to hide, and may choose its sizes too.

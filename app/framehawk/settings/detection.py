@@ -88,12 +88,8 @@ class ScanOptions(Options):
     filter: bool = option(
         True, Flag(), "Cascade and HOG", "Group overlapping hits; without it, every hit is reported."
     )
-    min_size: tuple[int, int] | None = option(
-        None, Size(), "Cascade and HOG", "Smallest object, in source pixels."
-    )
-    max_size: tuple[int, int] | None = option(
-        None, Size(), "Cascade and HOG", "Largest object, in source pixels."
-    )
+    min_size: tuple[int, int] | None = option(None, Size(), "Detector", "Smallest object, in source pixels.")
+    max_size: tuple[int, int] | None = option(None, Size(), "Detector", "Largest object, in source pixels.")
 
     def neighbours(self, default: int) -> int:
         """The grouping threshold in force; 0 means no grouping."""

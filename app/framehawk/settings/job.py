@@ -67,6 +67,10 @@ class OutputOptions(Options):
     )
     force: bool = option(False, Flag(), "Output", "Replace outputs that exist.")
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.output, *filter(None, [self.counts])]
+
 
 @dataclass(frozen=True, kw_only=True)
 class JobOptions(OutputOptions, SpanOptions, SourceOptions):

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
 
+USUAL_FPS = 30  # stands in where a source names no rate
 MAX_SIDE = 16_384
 MAX_PIXELS = 2**27
 SIZE_LIMIT = f"the limit of {MAX_SIDE} pixels a side and {MAX_PIXELS // 10**6} million in all"
@@ -37,6 +38,13 @@ class Source(ABC):
         self.damage: list[str] = []  # where frames were unreadable, in words; grows while reading
         self.status = ""  # what a live source is waiting for, such as "Reconnecting"
         self.dropped = 0  # frames of a live source that a newer one replaced
+
+    @property
+    def expected_frames(self) -> int | None:
+        """The number of frames, or else an estimate from the duration."""
+        if self.is_live or self.frame_count or not (self.duration and self.fps):
+            return self.frame_count
+        return max(round(self.duration * self.fps), 1)
 
     @abstractmethod
     def frames(self, start: int = 0) -> Iterator[Frame]:

@@ -58,7 +58,9 @@ def public_name(spec: str) -> str:
     """The name to show and store: a URL loses its user, password and tokens."""
     if is_url(spec):
         name = _SECRET_PARAMETER.sub(r"\1***", re.sub(r"^([^:]*:/+)[^/?#]*@", r"\1", spec))
-        return re.sub(r":/.*@", "://", name, flags=re.DOTALL)  # people type / and # in passwords, too
+        if re.search(":/.*:.*@", spec, re.DOTALL):  # people type / and # in passwords, too
+            return re.sub(":/.*@", "://", name, flags=re.DOTALL)
+        return name
     return f"camera {spec}" if is_camera(spec) else spec
 
 

@@ -18,7 +18,7 @@ from av.container import InputContainer
 
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
-from framehawk.sources.base import Sound, Source, check_size
+from framehawk.sources.base import USUAL_FPS, Sound, Source, check_size
 from framehawk.sources.container import open_video
 from framehawk.sources.damage import FRAMES_LOST, DamageLog
 from framehawk.sources.names import is_url
@@ -27,7 +27,6 @@ from framehawk.sources.picture import DecodedPicture, Orientation
 
 Stamped = tuple[int, av.VideoFrame]
 
-FALLBACK_FPS = 25
 PROBED_FRAMES = 12  # are decoded to confirm that packets and frames correspond
 NEAR_FRAMES = 60  # are decoded sooner than the packets are scanned
 SEEK_LEADS = (0, 1, 4, 16, 64)  # seconds; some containers land after the point asked for
@@ -56,7 +55,7 @@ class VideoFile(Source):
         self._use(container, stream)
         rate = stream.guessed_rate or stream.average_rate
         self.fps = float(rate) if rate else None
-        self._step = max(round(1 / (self._tick * (rate or FALLBACK_FPS))), 1)
+        self._step = max(round(1 / (self._tick * (rate or USUAL_FPS))), 1)
 
         decoded = self._decode(from_start=True)
         first = next(decoded, None)
