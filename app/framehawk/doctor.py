@@ -36,7 +36,8 @@ def report() -> None:
         )
         print(f"  {module:12} {packages or ('present' if util.find_spec(module) else f'missing ({need})')}")
     print("\nCameras")
-    for camera in list(map(str, list_cameras())) or ["none found"]:
+    cameras = list(map(str, list_cameras())) if util.find_spec("cv2") else ["unknown without cv2"]
+    for camera in cameras or ["none found"]:
         print(f"  {camera}")
     print(f"\nWindow\n  {display_problem() or 'ready'}")
     for module in ONE_AT_A_TIME:

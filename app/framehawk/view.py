@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from framehawk.detections import Detections
 from framehawk.errors import UsageError
 from framehawk.settings.detection import PreprocessOptions
+from framehawk.wording import counted
 
 MAX_PIXELS = 2**29  # over all angles
 
@@ -87,7 +88,7 @@ def _still_view(
     pixels = count * max(canvas_width * canvas_height, output_wh[0] * output_wh[1])
     if pixels > MAX_PIXELS:
         raise UsageError(
-            f"{count} image(s) of {output_wh[0]}x{output_wh[1]} per frame exceed the limit of "
+            f"{counted(count, 'image')} of {output_wh[0]}x{output_wh[1]} per frame would exceed the limit of "
             f"{MAX_PIXELS // 10**6} million pixels; lower --scale or search fewer --angles."
         )
     return View(source_wh, (canvas_width, canvas_height), output_wh, angles)

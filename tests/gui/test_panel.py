@@ -110,12 +110,20 @@ def test_layout_recent_files_and_settings_are_remembered(launch, bench, clip):
 
 def test_typed_options_are_never_mixed_with_remembered_ones():
     memory = Memory()
-    memory.keep_settings(Settings(detector="hog", scale=0.5, zone=["0,0,9,0,9,9"]), "a.avi")
+    memory.keep_settings(Settings(detector="hog", scale=0.5, zone=["0,0,9,0,9,9"]), Settings(), "a.avi")
     assert memory.settings_for("a.avi", {"cascade": "x.xml"}) == Settings(detector="cascade", cascade="x.xml")
     assert memory.settings_for("a.avi", {"anonymize": True}) == Settings(anonymize=True)
     assert memory.settings_for("b.avi", {"device": "cpu"}) == Settings(
         detector="hog", scale=0.5, device="cpu"
     )
+
+
+def test_typed_options_are_not_remembered_with_a_later_change(launch, bench, clip):
+    user = launch(clip, blur=3, scale=0.5)
+    user.sees()
+    user.session.change(largest=True, scale=0.7)
+    user.leave()
+    assert Memory.load()[0].options == {"largest": True, "scale": 0.7}
 
 
 def test_typed_options_alone_are_not_remembered(launch, bench, clip):

@@ -1,5 +1,7 @@
 """What is painted, and what the mouse does."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from framehawk.gui.history import History
 from framehawk.gui.scene import Viewport, render
 from framehawk.outputs.drawing import MASK_OPACITY, PALETTE
 from gui.stand_ins import FRAMES, numbered_image
@@ -101,6 +104,27 @@ def test_shapes_are_drawn_in_source_pixels(launch, bench, clip, rotate):
     user.press("Ctrl+Z", "Ctrl+Z")
     settings = user.session.settings
     assert (len(settings.line), settings.zone, settings.cover) == (1, (), ())
+
+
+def test_enter_finishes_a_zone_of_three_corners(user):
+    user.pause_at(0)
+    user.press("Ctrl+K")
+    for corner in (100, 90), (200, 90), (200, 150):
+        user.press("Return")
+        QTest.mouseClick(user.canvas, Qt.MouseButton.LeftButton, pos=user.on_screen(*corner))
+    user.press("Return")
+    assert user.session.settings.zone == ((100, 90, 200, 90, 200, 150),)
+
+
+def test_as_fast_as_possible_counts_the_frames_that_the_screen_cannot_show(user, monkeypatch):
+    history, shown, clock = History(), user.sees(), [0.0]
+    monkeypatch.setattr("framehawk.gui.history.perf_counter", lambda: clock[0])
+    for number in range(100):
+        clock[0] = number / 200
+        history.add(replace(shown, is_repeat=False))
+        if number % 4 == 0:
+            history.count_shown()
+    assert [history.frames_per_second(also_unpainted) for also_unpainted in (False, True)] == [50, 200]
 
 
 def test_the_timeline_seeks_exactly_and_marks_what_was_found(user):

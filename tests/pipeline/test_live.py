@@ -1,4 +1,5 @@
 import threading
+import time
 from fractions import Fraction
 from itertools import pairwise
 
@@ -171,6 +172,19 @@ def test_fast_takes_every_frame_once_and_stops_at_the_end(watch):
     watcher.playback.play()
     watcher.until(lambda shown: shown.generation > last.generation)
     assert next(shown for shown in watcher.shown if shown.generation > last.generation).frame.index == 0
+
+
+def test_leaving_fast_keeps_the_frame_that_was_waiting(watch, bench, tmp_path):
+    watcher = watch(write_clip(tmp_path / "slow.mp4", 40, fps=Fraction(1, 1000)), loop=False)
+    watcher.until()
+    bench.gates["cpu"].clear()
+    watcher.player.set_fast(True)
+    wait_until(lambda: bench.held)
+    time.sleep(0.1)  # one frame is being detected, one waits, and one is decoded
+    watcher.player.set_fast(False)
+    time.sleep(0.1)
+    bench.release()
+    assert watcher.until(lambda shown: shown.frame.index >= 2).skipped == 0
 
 
 def test_a_slow_detector_skips_frames_and_says_how_many(watch, bench):

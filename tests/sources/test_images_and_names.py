@@ -13,8 +13,8 @@ from clips import counting, number_of, portraits
 from framehawk.errors import SourceError
 from framehawk.settings.job import Moment
 from framehawk.sources import open_source, public_name
-from framehawk.sources.base import clock_text
 from framehawk.sources.names import expand, stem_of
+from framehawk.wording import clock_text
 
 
 def pictures_of(path):

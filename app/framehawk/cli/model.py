@@ -18,6 +18,7 @@ from framehawk.errors import FramehawkError, UsageError
 from framehawk.saving import check_target
 from framehawk.settings import Settings
 from framehawk.settings.kinds import numbers
+from framehawk.wording import counted
 
 app = typer.Typer(
     help="Export, quantize, train and evaluate Mask R-CNN models for Framehawk.",
@@ -58,7 +59,7 @@ def export(
     classes = model.roi_heads.box_predictor.cls_score.out_features - 1
     names = read_labels(labels, classes) if labels else own_labels
     agreement = write(model, output, labels=names, precision=precision, check=check, force=force)
-    print(f"Wrote {output}: {classes} class(es), {precision}, {output.stat().st_size / 1e6:.1f} MB.")
+    print(f"Wrote {output}: {counted(classes, 'class')}, {precision}, {output.stat().st_size / 1e6:.1f} MB.")
     if not is_known:
         anchors, transform = model.rpn.anchor_generator, model.transform
         print(

@@ -5,7 +5,7 @@ from framehawk.outputs.drawing import line_caption
 from framehawk.outputs.records import detection_records
 from framehawk.pipeline.job import Job
 from framehawk.result import Result
-from framehawk.sources.base import clock_text
+from framehawk.wording import clock_text, counted
 
 
 def frame_line(result: Result) -> str:
@@ -43,16 +43,12 @@ def closing_lines(summaries: list[Summary], jobs: list[Job], seconds: float, int
     return lines + ["Interrupted."] * interrupted
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def _totals(summary: Summary) -> str:
-    parts = [_counted(summary.frames, "frame"), _counted(summary.detections, "detection")]
+    parts = [counted(summary.frames, "frame"), counted(summary.detections, "detection")]
     if summary.counts:
-        parts.append(_counted(summary.counts.tracks, "distinct track"))
+        parts.append(counted(summary.counts.tracks, "distinct track"))
     if summary.dropped:
-        parts.append(f"{_counted(summary.dropped, 'frame')} dropped")
+        parts.append(f"{counted(summary.dropped, 'frame')} dropped")
     pace = f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.1f} frames/s)"
     return (
         f"{summary.source}: {', '.join(parts)}, {'skipped as finished earlier' if summary.skipped else pace}."
@@ -64,7 +60,7 @@ def _details(summary: Summary) -> list[str]:
     if counts := summary.counts:
         lines += [line_caption(number, line) for number, line in enumerate(counts.lines, 1)]
         lines += [
-            f"zone {number}: {_counted(zone.visits, 'visit')}, at most {peak} at once, "
+            f"zone {number}: {counted(zone.visits, 'visit')}, at most {peak} at once, "
             f"dwell {zone.mean_dwell:.1f} s on average and {zone.longest_dwell:.1f} s at most"
             for number, (zone, peak) in enumerate(zip(counts.zones, summary.peak_occupancy, strict=True), 1)
         ]

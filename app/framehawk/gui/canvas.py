@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QRegion, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QRegion, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from framehawk.gui import marks, overlay
@@ -46,7 +46,7 @@ class Canvas(QWidget):
         session.changed.connect(self.update)
         session.ticked.connect(self._tick)
         session.opened.connect(self._forget_source)
-        self._figures = overlay.figures_of(session)
+        self._notes: list[str] = []
 
     def sizeHint(self) -> QSize:
         return QSize(900, 640)
@@ -108,7 +108,7 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         session, scene = self._session, self._session.scene
-        self._figures = overlay.figures_of(session)
+        figures = overlay.figures_of(session)
         with QPainter(self) as painter:
             if scene:
                 self._paint_scene(painter, scene)
@@ -116,11 +116,11 @@ class Canvas(QWidget):
                 painter.fillRect(self.rect(), BACKDROP)
                 painter.setPen(overlay.FAINT)
                 is_idle = not (session.source or session.playback.is_opening)
-                text = INVITATION if is_idle else "\n".join(self._figures.notes)
+                text = INVITATION if is_idle else "\n".join(figures.notes)
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, text)
             if scene and self.shows_figures:
                 painter.setFont(overlay.sized(self.font(), 0.85 if self.width() < 560 else 1))
-                overlay.paint_figures(painter, self._figures, self.width())
+                overlay.paint_figures(painter, figures, self.width())
             if self.help_rows:
                 painter.setFont(self.font())
                 overlay.paint_help(painter, self.help_rows, QRectF(self.rect()))
@@ -183,17 +183,27 @@ class Canvas(QWidget):
         if sketch and scene and event.button() == Qt.MouseButton.LeftButton:
             near = NEAR * scene.size_wh[0] / self.picture_area(scene).width()
             if sketch.release(self._in_source(scene, event.position()), near):
-                self.draw(None)
-                shapes = (*getattr(self._session.settings, sketch.kind), sketch.shape())
-                if self._session.change(**{sketch.kind: shapes}):
-                    self._drawn.append(sketch.kind)
+                self._finish(sketch)
             self.update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if is_enter and self.sketch and self.sketch.is_polygon:
+            self._finish(self.sketch)
+        else:
+            super().keyPressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.sketch:
             self.mousePressEvent(event)
         elif event.button() == Qt.MouseButton.LeftButton:
             self.double_clicked.emit()
+
+    def _finish(self, sketch: Sketch) -> None:
+        self.draw(None)
+        shapes = (*getattr(self._session.settings, sketch.kind), sketch.shape())
+        if self._session.change(**{sketch.kind: shapes}):
+            self._drawn.append(sketch.kind)
 
     def _in_source(self, scene: Scene, position: QPointF) -> tuple[int, int]:
         to_source = np.asarray(cv2.invertAffineTransform(self.to_widget(scene)), np.float64)
@@ -217,7 +227,8 @@ class Canvas(QWidget):
         self.update()
 
     def _tick(self) -> None:
-        if overlay.figures_of(self._session).notes != self._figures.notes:
+        if self._notes != (notes := overlay.figures_of(self._session).notes):
+            self._notes = notes
             self.update()
 
     def _forget_source(self) -> None:

@@ -24,7 +24,7 @@ WHEN_UNSET = {
     "min_size": "no limit",
     "max_size": "no limit",
     "classes": "all",
-    "detector": "default",
+    "detector": "default (cascade)",
 }
 FIRST_STEP = {  # where the arrows take an unset value
     "scale_factor": 1.1,

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDialog, QLabel, QProgressBar, QPushButton, QVBoxL
 from framehawk.errors import SourceError
 from framehawk.gui.session import Session
 from framehawk.settings.job import BatchOptions, JobOptions
-from framehawk.sources.base import clock_text
+from framehawk.wording import clock_text, counted
 
 if TYPE_CHECKING:
     from framehawk.pipeline.summary import Summary
@@ -84,7 +84,7 @@ class ExportDialog(QDialog):
         self.accept()
         self.deleteLater()
         if summary := session.outcome(done):
-            news = f"Exported {summary.frames} frames to {self._path}"
+            news = f"Exported {counted(summary.frames, 'frame')} to {self._path}"
             if not summary.finished:
                 news = f"Cancelled. {news}" if summary.frames else "Cancelled before anything was written"
             checks = [

@@ -30,10 +30,12 @@ class History:
         self.samples: tuple[Sample, ...] = ()
         self.marks = np.zeros(0, bool)  # for equal parts of the source: whether anything was found
         self._before: Shown | None = None
-        self._shown_at: deque[float] = deque(maxlen=500)
+        self._added = 0
+        self._painted: deque[tuple[float, int]] = deque(maxlen=500)  # when, and how many had been added
 
     def add(self, shown: Shown) -> None:
         before, self._before = self._before, shown
+        self._added += not shown.is_repeat
         total = shown.source.expected_frames or 0
         if before is None or before.source is not shown.source or not _finds_the_same(before, shown):
             self.marks = np.zeros(min(total, MARKS), bool)
@@ -53,22 +55,24 @@ class History:
                 first = min(before.frame.index, last)  # bridges the frames that were skipped in between
             self.marks[first * len(self.marks) // total : last * len(self.marks) // total + 1] = True
 
-    def typical(self, device: str) -> Timings | None:
+    def typical(self, device: str, among: int = TYPICAL_OF) -> Timings | None:
         """Medians over the latest frames, since that device took over."""
-        latest = takewhile(lambda each: each.device == device, self.samples[::-1][:TYPICAL_OF])
+        latest = takewhile(lambda each: each.device == device, self.samples[::-1][:among])
         rows = [each.stages for each in latest]
         return Timings(*map(median, zip(*rows, strict=True))) if rows else None
 
     def count_shown(self) -> None:
         """From the window's thread, for each new frame that it paints."""
-        self._shown_at.append(perf_counter())
+        self._painted.append((perf_counter(), self._added))
 
-    def shown_per_second(self) -> float:
+    def frames_per_second(self, also_unpainted: bool) -> float:
         now = perf_counter()
-        times = [time for time in self._shown_at if now - time < RATE_SECONDS]
-        if len(times) < 2:  # a detector may take longer than that for one frame
-            times = [*list(self._shown_at)[-2:-1], now]
-        return (len(times) - 1) / (times[-1] - times[0]) if times[-1] > times[0] else 0.0
+        recent = [each for each in self._painted if now - each[0] < RATE_SECONDS]
+        if len(recent) < 2:  # a detector may take longer than that for one frame
+            recent = [*list(self._painted)[-2:-1], (now, self._added)]
+        (start, before), (end, after) = recent[0], recent[-1]
+        frames = after - before if also_unpainted else len(recent) - 1
+        return frames / (end - start) if end > start else 0.0
 
 
 def _finds_the_same(one: Shown, other: Shown) -> bool:

@@ -64,12 +64,13 @@ class Memory:
             spec = _lasting(spec)
             self.recent = [spec, *(other for other in self.recent if other != spec)][:MOST_RECENT]
 
-    def keep_settings(self, settings: Settings, spec: str) -> None:
+    def keep_settings(self, settings: Settings, typed: Settings, spec: str) -> None:
+        """What was `typed` on the command line was meant for that start alone."""
         self.options_source = _lasting(spec)
         self.options = {}
         for name, option in declared_options(Settings).items():
             value = getattr(settings, name)
-            if value != option.default and name not in FLEETING:
+            if value not in (option.default, getattr(typed, name)) and name not in FLEETING:
                 is_path = isinstance(option.kind, Text) and Path(value).is_file()
                 self.options[name] = _lasting(value) if is_path else value
 

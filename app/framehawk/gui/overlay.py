@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from framehawk.gui.session import Session
 from framehawk.gui.theme import DEVICE_COLOURS, DEVICE_TITLES
+from framehawk.wording import counted
 
 DETECTOR_TITLES = {"cascade": "Cascade", "hog": "HOG", "maskrcnn": "Mask R-CNN"}
 PLATE, TEXT, FAINT, NOTE = QColor(12, 14, 18, 200), QColor("#f2f4f7"), QColor("#c3c9d2"), QColor("#ffd166")
@@ -27,7 +28,8 @@ class Figures(NamedTuple):
 
 def figures_of(session: Session) -> Figures:
     scene, notes = session.scene, _notes(session)
-    rate = "Paused" if session.playback.paused else f"{session.history.shown_per_second():.1f} frames/s"
+    per_second = session.history.frames_per_second(also_unpainted=session.player.fast)
+    rate = "Paused" if session.playback.paused else f"{per_second:.1f} frames/s"
     if scene is None or (result := scene.shown.result) is None:
         return Figures(None, rate, "", [], notes)
     settings, view = scene.shown.settings, result.view
@@ -43,12 +45,12 @@ def figures_of(session: Session) -> Figures:
         "{}\u00d7{}".format(*view.output_wh),
         f"{len(view.angles)} angles" if len(view.angles) > 1 else f"{view.angles[0]:g}°" * view.is_turned,
         "One" if settings.largest else "Multi",
-        f"Filter {'on' if settings.filter else 'off'}",
+        f"Filter {'on' if settings.filter else 'off'}" * settings.uses("filter"),
         f"{len(result.detections)} found",
         f"{result.counts.tracks} tracked" if result.counts else "",
     ]
     if result.counts and scene.shown.skipped:
-        notes.append(f"Counts are approximate: {scene.shown.skipped} frames skipped")
+        notes.append(f"Counts are approximate: {counted(scene.shown.skipped, 'frame')} skipped")
     if result.doubt:
         notes.append(f"Check this frame: {result.doubt}")
     if result.too_flat:
@@ -66,7 +68,7 @@ def _notes(session: Session) -> list[str]:
         warming and session.warming_for > LONG_WARM_UP and "Only the first start takes this long",
         session.playback.is_opening and "Opening…",
         session.source and session.source.status,
-        player.recorder and f"● Recording, {player.recorder.frames} frames",
+        player.recorder and f"● Recording, {counted(player.recorder.frames, 'frame')}",
     ]
     return [note for note in notes if isinstance(note, str) and note]
 

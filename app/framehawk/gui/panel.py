@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QPalette
 from PySide6.QtWidgets import (
     QFormLayout,
@@ -25,6 +25,7 @@ from framehawk.settings import Settings, detectors_for
 from framehawk.settings.declare import Option, declared_options
 from framehawk.settings.kinds import Flag
 
+SETTLING = 20  # milliseconds until the rows have been laid out anew
 HEADLESS_ONLY = ("batch",)
 TITLES = {"svm": "SVM", "largest": "Largest only", "tensorrt": "TensorRT", "nms_threshold": "NMS threshold"}
 
@@ -49,7 +50,7 @@ class Panel(QWidget):
         for group in (groups[0], *sorted(groups[1:], key=lambda group: len(detectors_for(group[0].name)))):
             self._add_group(group)
 
-        scroller = QScrollArea(widgetResizable=True)
+        scroller = self._scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -93,6 +94,10 @@ class Panel(QWidget):
 
     def _commit(self, name: str, value: Any) -> None:
         self._session.change(**{name: value})
+        # Rows that appear above it must not push the control from under the user's eyes.
+        QTimer.singleShot(
+            SETTLING, self, partial(self._scroller.ensureWidgetVisible, self.editors[name], 0, 0)
+        )
 
     def _show_settings(self) -> None:
         settings = self._session.settings

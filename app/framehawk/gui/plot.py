@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QWidget
 
-from framehawk.gui.history import SAMPLES, Sample
+from framehawk.gui.history import SAMPLES, TYPICAL_OF, Sample
 from framehawk.gui.overlay import milliseconds, sized
 from framehawk.gui.session import Session
 from framehawk.gui.theme import DEVICE_COLOURS, DEVICE_TITLES
@@ -23,12 +23,13 @@ class StagePlot(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._history = session.history
+        self._history, self._playback = session.history, session.playback
         self._samples: tuple[Sample, ...] = ()
         self.setMinimumSize(220, 100)
         self.setMaximumHeight(180)
         self.setAccessibleName("Time per stage")
         session.ticked.connect(self._tick)
+        session.changed.connect(self.update)
 
     def _tick(self) -> None:
         if self._samples is not self._history.samples:
@@ -78,7 +79,8 @@ class StagePlot(QWidget):
             left = part.right()
 
     def _paint_legend(self, painter: QPainter, legend: QRectF) -> None:
-        typical = self._history.typical(self._samples[-1].device) if self._samples else None
+        among = 1 if self._playback.paused else TYPICAL_OF
+        typical = self._history.typical(self._samples[-1].device, among) if self._samples else None
         times = (typical.decode, typical.preprocess, typical.detect) if typical else (None,) * len(STAGES)
         cell = QRectF(legend.left(), legend.top(), legend.width() / len(STAGES), legend.height())
         for (name, colour), seconds in zip(STAGES.items(), times, strict=True):

@@ -9,7 +9,7 @@ Point = tuple[int, int]
 
 HINTS = {
     "line": "Drag across the path to count. The arrow shows which way is in. Esc cancels.",
-    "zone": "Click each corner, then the first again, or double-click the last. Esc cancels.",
+    "zone": "Click each corner, then the first again, or press Enter. Esc cancels.",
     "cover": "Drag over the region to hide. Esc cancels.",
 }
 
@@ -22,6 +22,10 @@ class Sketch:
     corners: list[Point] = field(default_factory=list)
     pointer: Point = (0, 0)
 
+    @property
+    def is_polygon(self) -> bool:
+        return len(self.corners) >= 3
+
     def press(self, point: Point) -> None:
         self.pointer = point
         if not self.corners:
@@ -33,7 +37,7 @@ class Sketch:
         if not self.corners:
             return False
         is_new = math.dist(point, self.corners[-1]) > near
-        if len(self.corners) >= 3 and (not is_new or math.dist(point, self.corners[0]) <= near):
+        if self.is_polygon and (not is_new or math.dist(point, self.corners[0]) <= near):
             return True
         if is_new:
             self.corners.append(point)

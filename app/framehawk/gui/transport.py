@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVB
 
 from framehawk.gui.session import Session
 from framehawk.gui.timeline import Timeline
-from framehawk.sources.base import clock_text
+from framehawk.wording import clock_text
 
 LEFT = (("open",), ("back", "pause", "forward"), ("loop", "fast"))
 RIGHT = (("line", "zone", "cover"), ("snapshot", "record"), ("panel", "full"))

@@ -36,6 +36,7 @@ class Window(QMainWindow):
         self.memory, trouble = Memory.load()
         settings = self.memory.settings_for(source or "", given)
         super().__init__()
+        self._typed = Settings.from_options(**given)
         session = Session(settings, source_options or SourceOptions(), self)
         self.session: Session = session
         session.open(source)
@@ -56,7 +57,7 @@ class Window(QMainWindow):
         self.canvas.sketch_changed.connect(self.menus.refresh)
         self.canvas.double_clicked.connect(actions["full"].trigger)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
-        typed = command_words(Settings.from_options(**given))
+        typed = command_words(self._typed)
         if trouble:
             self.banner.warn(trouble)
         elif (words := command_words(settings)) != typed:
@@ -87,6 +88,8 @@ class Window(QMainWindow):
 
     def toggle_help(self) -> None:
         self.canvas.help_rows = () if self.canvas.help_rows else help_rows()
+        if self.canvas.help_rows and not self.session.player.problem:
+            self.banner.hide()  # it would lie over the last rows
         self.canvas.update()
 
     def toggle_full_screen(self) -> None:
@@ -156,7 +159,7 @@ class Window(QMainWindow):
             bytes(each.toBase64().data()).decode() for each in (geometry, layout)
         )
         if session.was_tuned and not session.player.problem:
-            memory.keep_settings(session.settings, "" if session.is_demo else session.spec)
+            memory.keep_settings(session.settings, self._typed, "" if session.is_demo else session.spec)
         session.close()
         try:
             memory.save()

@@ -11,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from framehawk.detections import Detections
 from framehawk.masks import encode_rle
+from framehawk.wording import counted
 
 SAME_OBJECT = 0.5  # box IoU
 SCORE_MARGIN = 0.05  # a score this close to the cut may fall on either side of it
@@ -28,7 +29,7 @@ class Agreement:
 
     def __str__(self) -> str:
         text = f"{len(self.box_iou)} objects in common, {self.missed} missed, {self.added} added"
-        text += f" in {self.frames} frame(s)"
+        text += f" in {counted(self.frames, 'frame')}"
         for name, values in (("box", self.box_iou), ("mask", self.mask_iou)):
             text += f"; {name} IoU {values.mean():.3f} (least {values.min():.3f})" if len(values) else ""
         return text

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from framehawk.detections import Detections
 from framehawk.masks import paste
 from framehawk.result import Counts, LineCount, Result, ZoneCount
+from framehawk.wording import counted
 
 Colour = tuple[int, int, int]  # blue, green, red
 Image = NDArray[np.uint8]
@@ -46,7 +47,8 @@ def line_caption(number: int, line: LineCount) -> str:
 
 
 def zone_caption(number: int, zone: ZoneCount) -> str:
-    return f"zone {number}: {zone.occupancy} inside, {zone.visits} visit(s), mean {zone.mean_dwell:.1f} s"
+    visits = counted(zone.visits, "visit")
+    return f"zone {number}: {zone.occupancy} inside, {visits}, mean {zone.mean_dwell:.1f} s"
 
 
 def annotated(result: Result) -> Image:

@@ -52,6 +52,7 @@ class Playback:
         self._stretch = 0
         self._next = 0
         self._owed = False  # one frame is wanted, even when paused
+        self._promised = False  # the waiting cue was made while every frame counted
         self._waiting: Cue | None = None
         self._latest: Cue | None = None
         self._committed: Cue | None = None
@@ -226,11 +227,14 @@ class Playback:
         def stale() -> bool:
             return generation != self.generation or (self.paused and not self._owed)
 
+        def has_room() -> bool:
+            return not self._waiting or not (self.every_frame or self._promised)
+
         self._changed.wait_for(lambda: stale() or not self.paced, due - perf_counter())
-        self._changed.wait_for(lambda: stale() or not (self.every_frame and self._waiting))
+        self._changed.wait_for(lambda: stale() or has_room())
         return not stale()
 
     def _cue(self, frame: Frame, source: Source, decode: float) -> None:
         self._waiting = self._latest = Cue(frame, source, self.generation, self._stretch, decode)
-        self._next, self._owed = frame.index + 1, False
+        self._next, self._owed, self._promised = frame.index + 1, False, self.every_frame
         self._changed.notify_all()

@@ -18,7 +18,8 @@ from framehawk.pipeline.summary import Summary
 from framehawk.result import Result
 from framehawk.settings import Settings
 from framehawk.sources import open_source, public_name
-from framehawk.sources.base import Source, clock_text
+from framehawk.sources.base import Source
+from framehawk.wording import clock_text
 
 
 class SharedWriters:

@@ -73,10 +73,3 @@ class Source(ABC):
 def check_size(name: str, width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
         raise SourceError(f"{name} is {width}x{height}, above {SIZE_LIMIT}; reduce it first.")
-
-
-def clock_text(seconds: float) -> str:
-    """As 1:02.50 or 1:00:02.50, which --start accepts."""
-    minutes, hundredths = divmod(round(seconds * 100), 6000)
-    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)
-    return f"{hours}:{hundredths / 100:05.2f}"

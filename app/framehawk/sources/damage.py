@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from framehawk.sources.base import clock_text
+from framehawk.wording import clock_text
 
 CUT_SHORT = "the file is cut short"
 FRAMES_LOST = "frames are unreadable"

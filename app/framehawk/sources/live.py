@@ -9,7 +9,8 @@ from time import monotonic
 from framehawk.errors import SourceError
 from framehawk.frame import Frame, Picture
 from framehawk.settings.job import SourceOptions
-from framehawk.sources.base import Source, check_size, clock_text
+from framehawk.sources.base import Source, check_size
+from framehawk.wording import clock_text
 
 # The pictures of one connection, each with seconds on any clock that holds for that connection.
 Connection = Generator[tuple[float, Picture], None, None]

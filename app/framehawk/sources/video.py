@@ -12,6 +12,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, islice
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -22,7 +23,7 @@ from framehawk.sources.base import USUAL_FPS, Sound, Source, check_size
 from framehawk.sources.container import open_video
 from framehawk.sources.damage import FRAMES_LOST, DamageLog
 from framehawk.sources.names import is_url
-from framehawk.sources.packets import PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packets
+from framehawk.sources.packets import PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packet, Packets
 from framehawk.sources.picture import DecodedPicture, Orientation
 
 Stamped = tuple[int, av.VideoFrame]
@@ -96,6 +97,9 @@ class VideoFile(Source):
         self._container, self._stream = container, stream
         self._packets = Packets(container, stream, self._log.note)
         stream.codec_context.thread_type = "AUTO"
+        if stream.codec_context.name == "mjpeg":
+            # It would say nothing of a broken picture, and leave an earlier one's pixels in the gap.
+            stream.codec_context.options = {"err_detect": "explode"}
 
     def _describe(self, first: av.VideoFrame) -> None:
         stream, container = self._stream, self._container
@@ -162,7 +166,7 @@ class VideoFile(Source):
         decoder = self._stream.codec_context
         started = from_start
         packets = self._packets.read(from_start)
-        ended = False
+        ended, packet = False, None
         while not ended and not self._interrupted:
             try:
                 with self._reading:
@@ -173,7 +177,7 @@ class VideoFile(Source):
             except av.FFmpegError:
                 if from_start or previous is not None:
                     self._log.note(FRAMES_LOST, None)
-                continue
+                frames = _readable_part(decoder, packet) if decoder.name == "mjpeg" else []
             for frame in frames:
                 stamp = self._packets.stamp_of(frame)
                 if previous is None:
@@ -220,3 +224,13 @@ class VideoFile(Source):
         agrees = all(list(known) == ordered[: len(known)] for known in (decoded, self._stamps))
         if agrees and len(ordered) == len(stamps) and not was_reset and not faults:
             self._stamps.extend(ordered[len(self._stamps) :])
+
+
+def _readable_part(decoder: av.VideoCodecContext, packet: "Packet | None") -> list[av.VideoFrame]:
+    """Of a broken JPEG, by a decoder that has seen no other picture."""
+    lenient = av.VideoCodecContext.create(decoder.name, "r")
+    lenient.extradata = decoder.extradata
+    try:
+        return cast(av.VideoCodecContext, lenient).decode(packet)
+    except av.FFmpegError:
+        return []

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.errors import ModelError, UsageError
+from framehawk.wording import counted
 
 UNUSED = "N/A"
 BACKGROUND_NAMES = ("background", "bg")
@@ -49,8 +50,8 @@ def fitted_labels(names: Sequence[str], count: int | None, origin: str) -> tuple
         names = [name if name == UNUSED else next(remaining) for name in COCO_BY_ID]
     if not names or count not in (None, len(names)):
         raise ModelError(
-            f"{origin} has {len(names)} class name(s), but the model has {count or 'some'} besides the "
-            "background. Give one name for each, in the model's order."
+            f"{origin} has {counted(len(names), 'class name')}, but the model has {count or 'some'} "
+            "besides the background. Give one name for each, in the model's order."
         )
     return tuple(names)
 
