@@ -9,6 +9,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 from everything import INTERFACES
+from matplotlib.ticker import LogLocator, NullLocator
 
 picture, *runs = sys.argv[1:]
 figure, panels = plt.subplots(1, len(runs), figsize=(2 + 5 * len(runs), 6), sharey=True, squeeze=False)
@@ -20,6 +21,10 @@ for panel, path in zip(panels[0], runs, strict=True):
         panel.barh(heights, [row[name]["speed_up"] for row in rows], 0.27, label=name)
     panel.set_yticks(range(len(rows)), [f"{row['work']}, {row['size']}" for row in rows])
     panel.set(title=f"{rows[0]['device']}: {run['hardware']}", xlabel="Times the rival's frame rate")
+    panel.set_xscale("log")
+    panel.set_xlim(left=0.8)
+    panel.xaxis.set_minor_locator(NullLocator())
+    panel.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
     panel.set_ylim(len(rows) - 0.4, -0.6)
     panel.axvline(1, color="black", linewidth=0.8)
     panel.spines[["top", "right"]].set_visible(False)

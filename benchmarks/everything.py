@@ -104,7 +104,7 @@ def time_interface(interface, clip, options, seconds):
 
 
 def every_frame(numbers):
-    """The window detects in every frame, but paints only as many as it can."""
+    """The window detects in every frame, but paints only as many as the screen can show."""
     done = next(numbers)
     yield
     for number in numbers:
