@@ -27,6 +27,21 @@ def copy(original, path, start=0, settings=Settings(), **context):  # noqa: B008
     return path
 
 
+def test_painting_ahead_behind_a_gpu_keeps_the_order_the_boxes_and_the_sound(tmp_path, monkeypatch):
+    monkeypatch.setattr("framehawk.outputs.video.CORES", 16)
+    original, path = write_clip(tmp_path / "in.mp4", counting(40, (128, 96)), beep_at=1), tmp_path / "out.mp4"
+    with open_source(original) as source, open_writer(path, Context(Settings(), source)) as writer:
+        for frame in source.frames():
+            result = replace(result_of([(0, 90, 128, 5)], frame=frame), device="gpu")
+            writer.write(result)
+            result.detections.xyxy[:] = -99
+    times, images = read_clip(path)
+    assert [number_of(image[:60]) for image in images] == list(range(40))
+    assert all(np.abs(image[90, 100:120].mean(axis=0) - PALETTE[0]).max() < 70 for image in images)
+    assert np.diff(times) == pytest.approx(0.04)
+    assert beep_time(path) == pytest.approx(1, abs=0.03)
+
+
 def beep_time(path):
     """Seconds from the first video frame."""
     with av.open(path) as container:

@@ -9,6 +9,7 @@ import pytest
 
 from framehawk.errors import DeviceError, ModelError, SourceError, UsageError
 from framehawk.frame import ArrayPicture, Frame
+from framehawk.outputs.video import VideoWriter
 from framehawk.pipeline.live import Player
 from framehawk.pipeline.live_cursor import Cursor
 from framehawk.settings import Settings
@@ -403,14 +404,15 @@ def test_a_recording_that_cannot_be_written_says_so_and_playback_goes_on(watch, 
 
 
 def test_an_earlier_recording_that_fails_at_its_end_does_not_stop_the_next(watch, tmp_path, monkeypatch):
-    next_began = threading.Event()
+    next_began, close = threading.Event(), VideoWriter._close
 
     def fail_late(writer):
+        close(writer)
         if writer.path.name == "first.mp4":
             next_began.wait(LONG)
             raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("framehawk.outputs.video.VideoWriter._close", fail_late)
+    monkeypatch.setattr(VideoWriter, "_close", fail_late)
     watcher = watch()
     watcher.until()
     watcher.player.record(tmp_path / "first.mp4")

@@ -56,9 +56,9 @@ class Anonymizer:
                 ):
                     yield _covered(waiting.popleft(), options)
         except FramehawkError:  # the frames before it are still good
-            yield from (_covered(frame, options) for frame in waiting)
+            yield from _emptied(waiting, options)
             raise
-        yield from (_covered(frame, options) for frame in waiting)
+        yield from _emptied(waiting, options)
 
     def _observe(self, result: Result, options: AnalyticsOptions) -> _Waiting:
         self._frames += 1
@@ -80,6 +80,11 @@ def _extend(waiting: deque[_Waiting], newest: _Waiting) -> None:
             break
         earlier.guesses.append(unexplained)
     waiting.append(newest)
+
+
+def _emptied(waiting: deque[_Waiting], options: AnalyticsOptions) -> Iterator[Result]:
+    while waiting:  # letting go of each, as a frame that has been drawn holds three times as much
+        yield _covered(waiting.popleft(), options)
 
 
 def _sightings(result: Result, frame_number: int) -> Boxes:

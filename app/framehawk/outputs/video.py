@@ -1,5 +1,10 @@
 """Annotated H.264 video with the source's timing, which stays playable if the run is killed."""
 
+import threading
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from copy import deepcopy
+from dataclasses import replace
 from fractions import Fraction
 
 import av
@@ -8,6 +13,7 @@ import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
+from framehawk.devices.cpu import CORES
 from framehawk.outputs.base import Writer
 from framehawk.outputs.drawing import annotated
 from framehawk.outputs.sound import SoundTrack
@@ -28,10 +34,14 @@ X264 = {
     "x264-params": "bframes=0:rc-lookahead=0:sync-lookahead=0:force-cfr=1",
 }
 HELD_BACK = 0.3  # seconds
-MOST_THREADS = 4  # they keep up with the drawing, and each takes 25 MB at 1080p
+# Each thread takes 25 MB at 1080p, and only behind a GPU is the video the slowest part of a run.
+THREADS_BEHIND_CPU = 3
+MOST_PAINTERS = 3
 KEY_FRAME_SECONDS = 2
 FINE_TICK = Fraction(1, 90_000)
 BT709 = 1  # as AVColorSpace
+
+_this_thread = threading.local()  # a reformatter is costly to set up and unsafe to share
 
 
 class VideoWriter(Writer):
@@ -44,7 +54,9 @@ class VideoWriter(Writer):
         self._container = av.open(location, "w", kind, container_options={**options, "flush_packets": "1"})
         self._stream: av.VideoStream | None = None
         self._sound: SoundTrack | None = None
-        self._reformatter = VideoReformatter()
+        self._painters = ThreadPoolExecutor(MOST_PAINTERS, "framehawk-paint")
+        self._painted: deque[Future[av.VideoFrame]] = deque()
+        self._paints_ahead = 0
 
     def _start(self, result: Result) -> av.VideoStream:
         source, kind = self.context.source, self._container.format.name
@@ -62,7 +74,12 @@ class VideoWriter(Writer):
         encoder.color_primaries, encoder.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         encoder.gop_size = max(round(rate * KEY_FRAME_SECONDS), 1)
         encoder.thread_type = "FRAME"
-        encoder.thread_count = 2 if source.is_live else min(max(int(rate * HELD_BACK), 1), MOST_THREADS)
+        threads = min(max(int(rate * HELD_BACK), 1), CORES)
+        if source.is_live or result.device == "cpu":
+            threads = min(threads, THREADS_BEHIND_CPU)
+        else:
+            self._paints_ahead = min(threads // 2, MOST_PAINTERS)
+        encoder.thread_count = threads
         wanted = not self.context.settings.anonymize if self.context.audio is None else self.context.audio
         if wanted and source.sound:
             self._sound = SoundTrack(
@@ -72,19 +89,29 @@ class VideoWriter(Writer):
 
     def _write(self, result: Result) -> None:
         stream = self._stream = self._stream or self._start(result)
+        self._stamp = max(round((result.frame.time - self._origin) / self._tick), self._stamp + 1)
+        size_wh = stream.codec_context.width, stream.codec_context.height
+        own = replace(result, detections=deepcopy(result.detections))  # the caller may go on to change them
+        self._painted.append(self._painters.submit(self._paint, own, size_wh, self._stamp))
+        self._encode_painted(stream, leaving=self._paints_ahead)
+
+    def _paint(self, result: Result, size_wh: tuple[int, int], stamp: int) -> av.VideoFrame:
         pixels = annotated(result) if self.context.overlay else result.frame.image
-        pixels = _fitted(pixels, stream.codec_context.width, stream.codec_context.height)
-        frame = self._reformatter.reformat(
-            av.VideoFrame.from_numpy_buffer(pixels, "bgr24"),
+        reformatter: VideoReformatter = vars(_this_thread).setdefault("reformatter", VideoReformatter())
+        frame = reformatter.reformat(
+            av.VideoFrame.from_numpy_buffer(_fitted(pixels, *size_wh), "bgr24"),
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
         )
-        self._stamp = max(round((result.frame.time - self._origin) / self._tick), self._stamp + 1)
-        frame.pts, frame.time_base = self._stamp, self._tick
-        self._encode(stream, frame)
-        if self._sound:
-            self._sound.copy_until(float(self._stamp * self._tick))
+        frame.pts, frame.time_base = stamp, self._tick
+        return frame
+
+    def _encode_painted(self, stream: av.VideoStream, leaving: int) -> None:
+        while len(self._painted) > leaving:
+            self._encode(stream, frame := self._painted.popleft().result())
+            if self._sound:
+                self._sound.copy_until(frame.time)
 
     def _encode(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:
         for packet in stream.encode(frame):
@@ -92,10 +119,11 @@ class VideoWriter(Writer):
             self._container.mux(packet)
 
     def _close(self) -> None:
-        with self._container:
+        with self._container, self._painters:
             if self._has_failed:  # a muxer that has failed crashes on the next packet
                 return
             if self._stream:
+                self._encode_painted(self._stream, leaving=0)
                 self._encode(self._stream, None)
             if self._sound:
                 self._sound.finish(float((self._stamp + self._duration) * self._tick))
