@@ -14,6 +14,7 @@ from framehawk.view import View
 
 MOSAIC_CELLS = 5  # across a region's shorter side, so a face gets at most that many however near it is
 SMALLEST_CELL = 12  # pixels
+CELL_SAMPLES = 16  # a side; a mean of all pixels looks the same, and takes far longer
 FILL_GREY = 96
 
 Boxes = NDArray[np.int32]
@@ -56,15 +57,22 @@ def hidden(pixels: NDArray[np.uint8], boxes: Boxes, style: str) -> NDArray[np.ui
         boxes.tolist(), key=lambda box: min(box[2] - box[0], box[3] - box[1])
     ):
         region = pixels[top:bottom, left:right]
-        width, height = right - left, bottom - top
         if style == "fill":
             region[:] = FILL_GREY
-            continue
-        cell = max(min(width, height) / MOSAIC_CELLS, SMALLEST_CELL)
-        grid = max(round(width / cell), 1), max(round(height / cell), 1)
-        cells = cv2.resize(region, grid, interpolation=cv2.INTER_AREA)
-        region[:] = cv2.resize(cells, (width, height), interpolation=cv2.INTER_NEAREST)
+        else:
+            _to_mosaic(region)
     return pixels
+
+
+def _to_mosaic(region: NDArray[np.uint8]) -> None:
+    height, width = region.shape[:2]
+    cell = max(min(width, height) / MOSAIC_CELLS, SMALLEST_CELL)
+    columns, rows = max(round(width / cell), 1), max(round(height / cell), 1)
+    sampled_wh = min(columns * CELL_SAMPLES, width), min(rows * CELL_SAMPLES, height)
+    samples = cv2.resize(region, sampled_wh, interpolation=cv2.INTER_NEAREST)
+    cells = cv2.resize(samples, (columns, rows), interpolation=cv2.INTER_AREA)
+    for row, line in enumerate(cv2.resize(cells, (width, rows), interpolation=cv2.INTER_NEAREST)):
+        region[row * height // rows : (row + 1) * height // rows] = line
 
 
 def _whole_pixels(xyxy: NDArray[Any], size_wh: tuple[int, int]) -> Boxes:
