@@ -22,6 +22,9 @@ KEYS = [
     command.keys.split()[0] for name, command in COMMANDS.items() if command.keys and name not in LEFT_OUT
 ]
 
+if ACTIONS:
+    tune_process()  # as the program does, before any test has started a thread
+
 
 def use_at_random(user, sources, actions, belongs, seed=6):
     """`belongs` tells whether a result is the right one for its frame."""
@@ -84,7 +87,6 @@ def test_with_the_real_detectors(launch, device):
                 assert again.detections.xyxy.tolist() == result.detections.xyxy.tolist()
         samples.clear()
 
-    tune_process()
     user, held = launch(FACES, device=device), []
     for _ in range(ROUNDS):
         use_at_random(user, [FACES, PEDESTRIANS], ACTIONS // ROUNDS, belongs, seed=len(held))
