@@ -19,7 +19,6 @@ from framehawk.errors import ModelError, UsageError
 from framehawk.outputs.base import cannot_write
 from framehawk.outputs.names import STEM
 from framehawk.pipeline.job import Job, model_files
-from framehawk.pipeline.passes import passes_of
 from framehawk.pipeline.summary import Stretch, Summary
 from framehawk.result import Counts, LineCount, ZoneCount
 from framehawk.settings.job import JobOptions
@@ -129,8 +128,7 @@ def _recipe(job: Job) -> list[Any]:
         audio=options.audio,
     )
     models = list(map(Path, model_files(job.settings)))
-    # The bundled network may change with a release.
-    if passes_of(job.settings)[0].detector_name == "maskrcnn":
+    if job.settings.uses("model"):  # the bundled network may change with a release
         models += sorted(bundled("models").glob("*.onnx"))
     return [command_words(job.settings), command_words(of_content), list(map(_digest, models))]
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QRegion
 from PySide6.QtWidgets import QWidget
 
 from framehawk.gui import marks, overlay
-from framehawk.gui.scene import Affine, Scene, Viewport, moved
+from framehawk.gui.scene import USUAL_REFRESH_RATE, Affine, Scene, Viewport, moved
 from framehawk.gui.session import Session
 from framehawk.gui.sketch import HINTS, Sketch
 from framehawk.gui.theme import BACKDROP
@@ -214,7 +214,7 @@ class Canvas(QWidget):
     def _viewport(self) -> Viewport:
         ratio = self.devicePixelRatioF()
         size_wh = round(self.width() * ratio), round(self.height() * ratio)
-        return Viewport(*size_wh, self.zoom, self.screen().refreshRate() or Viewport(0, 0).refresh_rate)
+        return Viewport(*size_wh, self.zoom, self.screen().refreshRate() or USUAL_REFRESH_RATE)
 
     def _view_changed(self) -> None:
         if scene := self._session.scene:  # a pan stops at the picture's edge

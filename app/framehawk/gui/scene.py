@@ -18,13 +18,14 @@ from framehawk.pipeline.live import Shown
 Affine = NDArray[np.float64]  # 2x3, for coordinates that count pixel edges
 
 OPAQUE_BLACK = (0, 0, 0, 255)
+USUAL_REFRESH_RATE = 60.0
 
 
 class Viewport(NamedTuple):
     width: int  # device pixels
     height: int
     zoom: float = 1.0  # 1 fits the whole picture
-    refresh_rate: float = 60.0
+    refresh_rate: float = USUAL_REFRESH_RATE
 
 
 @dataclass(frozen=True)

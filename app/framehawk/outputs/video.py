@@ -1,6 +1,5 @@
 """Annotated H.264 video with the source's timing, which stays playable if the run is killed."""
 
-import threading
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import deepcopy
@@ -10,7 +9,7 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 from numpy.typing import NDArray
 
 from framehawk.devices.cpu import CORES
@@ -19,6 +18,7 @@ from framehawk.outputs.drawing import annotated
 from framehawk.outputs.sound import SoundTrack
 from framehawk.result import Result
 from framehawk.sources.base import USUAL_FPS
+from framehawk.sources.picture import reformatter_to
 
 # Each hands finished frames to the disk twice a second or more. The MP4 is written in fragments,
 # and becomes an ordinary one when it is closed.
@@ -40,8 +40,6 @@ MOST_PAINTERS = 3
 KEY_FRAME_SECONDS = 2
 FINE_TICK = Fraction(1, 90_000)
 BT709 = 1  # as AVColorSpace
-
-_this_thread = threading.local()  # a reformatter is costly to set up and unsafe to share
 
 
 class VideoWriter(Writer):
@@ -97,8 +95,7 @@ class VideoWriter(Writer):
 
     def _paint(self, result: Result, size_wh: tuple[int, int], stamp: int) -> av.VideoFrame:
         pixels = annotated(result) if self.context.overlay else result.frame.image
-        reformatter: VideoReformatter = vars(_this_thread).setdefault("reformatter", VideoReformatter())
-        frame = reformatter.reformat(
+        frame = reformatter_to("yuv420p").reformat(
             av.VideoFrame.from_numpy_buffer(_fitted(pixels, *size_wh), "bgr24"),
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,

@@ -36,7 +36,6 @@ class Engines:
         self._device = choose_device(settings.device)
         self.most = -(-GPU_ENGINES // jobs) if self._device == "gpu" else 1
         self._engines = [Engine(self._device)]
-        self._has_network = any(each.detector_name == "maskrcnn" for each in passes.passes_of(settings))
         self._calls = 0
         self._worked = 0.0  # seconds
         self._quickest: dict[tuple[int, int], float] = {}  # seconds for a frame of the latest size
@@ -64,7 +63,7 @@ class Engines:
 
     def frames_per_pass(self, size_wh: tuple[int, int]) -> int:
         """A network's scores shift with the size of its batch, so only the user may choose that."""
-        if self._has_network or self._calls < SINGLE_FRAMES:
+        if self.settings.uses("model") or self._calls < SINGLE_FRAMES:
             return self.settings.batch
         seconds = self._quickest.get(size_wh, math.inf)
         fitting = min(PASS_SECONDS / seconds, PASS_PIXELS / math.prod(size_wh), PASS_FRAMES)

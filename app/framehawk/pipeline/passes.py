@@ -25,7 +25,7 @@ def passes_of(settings: Settings) -> tuple[Settings, ...]:
     if not settings.anonymize or settings.detector not in (None, "maskrcnn"):
         return (settings,)
     people = replace(settings, detector="maskrcnn")
-    if not settings.detector or settings.confidence == Settings.confidence:
+    if settings.hides_people or settings.confidence == Settings.confidence:
         people = replace(people, confidence=min(settings.confidence, COVER_CONFIDENCE))
     if settings.model == Settings.model and settings.proposals is None:
         people = replace(

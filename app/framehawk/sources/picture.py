@@ -136,14 +136,19 @@ def _rows(plane: Any) -> NDArray[np.uint8]:
     return rows if plane.line_size > 0 else rows[::-1]
 
 
+def reformatter_to(format_name: str) -> VideoReformatter:
+    """This thread's own, as one is costly to set up and unsafe to share."""
+    reformatter: VideoReformatter = vars(_this_thread).setdefault(format_name, VideoReformatter())
+    return reformatter
+
+
 def _converted(frame: VideoFrame, name: str) -> NDArray[Any]:
-    # A reformatter is costly to set up and unsafe to share. Bicubic is OpenCV's choice.
-    reformatter: VideoReformatter = vars(_this_thread).setdefault(name, VideoReformatter())
+    reformatter = reformatter_to(name)
     try:
         return reformatter.reformat(
             frame,
             format=name,
-            interpolation=Interpolation.BICUBIC,
+            interpolation=Interpolation.BICUBIC,  # OpenCV's choice
             dst_color_range=ColorRange.JPEG,
             threads=1,
         ).to_ndarray()

@@ -159,7 +159,10 @@ def _run_filled(
     crops: Array,
     out: Array,
 ) -> None:
-    """The CPU takes one image at a time, so the slots that are filled come first."""
+    """The CPU takes one image at a time, so the slots that are filled come first.
+
+    As a method it would tie the program and its steps into a cycle, and keep their buffers alive.
+    """
     count = np.count_nonzero(chosen)
     inputs[stage] = crops[:count]
     if count:
