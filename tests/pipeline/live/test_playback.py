@@ -1,87 +1,26 @@
+"""Playing, pausing, seeking and changing settings or sources."""
+
 import threading
 import time
 from fractions import Fraction
 from itertools import pairwise
 
-import av
 import numpy as np
 import pytest
 
-from framehawk.errors import DeviceError, ModelError, SourceError, UsageError
+from framehawk.errors import SourceError, UsageError
 from framehawk.frame import ArrayPicture, Frame
-from framehawk.outputs.video import VideoWriter
-from framehawk.pipeline.live import Player
 from framehawk.pipeline.live_cursor import Cursor
-from framehawk.settings import Settings
 from framehawk.sources import open_source
 from framehawk.sources.base import Source
 from gui.stand_ins import (
     FRAMES,
     LONG,
-    NO_GPU,
-    Bench,
     number_in,
     numbered_image,
-    numbers_in_clip,
-    our_threads,
     wait_until,
     write_clip,
 )
-
-
-@pytest.fixture(scope="module")
-def clip(tmp_path_factory):
-    return write_clip(tmp_path_factory.mktemp("live") / "numbers.mp4", FRAMES)
-
-
-@pytest.fixture
-def bench(monkeypatch):
-    return Bench(monkeypatch)
-
-
-class Watcher:
-    def __init__(self, settings):
-        self.shown, self.reports = [], []
-        self.present, self.report = self.shown.append, self.reports.append
-        self.player = Player(settings, self)
-        self.playback = self.player.playback
-
-    def open(self, spec):
-        self.playback.open(lambda _: spec if isinstance(spec, Source) else open_source(spec))
-
-    def until(self, wanted=lambda shown: shown.result):
-        """The latest frame, once it is a current one that is `wanted`."""
-
-        def latest():
-            return [each for each in self.shown[-1:] if self.player.is_current(each) and wanted(each)]
-
-        return wait_until(latest)[0]
-
-    def next(self, count):
-        start = len(self.shown)
-        wait_until(lambda: len(self.shown) >= start + count)
-        return self.shown[start : start + count]
-
-
-@pytest.fixture
-def watch(bench, clip):
-    before, watchers = our_threads(), []
-
-    def start(spec=clip, fast=False, loop=True, **options):
-        watchers.append(watcher := Watcher(Settings(**options)))
-        watcher.player.set_fast(fast)
-        watcher.playback.loop = loop
-        watcher.open(spec)
-        return watcher
-
-    yield start
-    bench.release()
-    for watcher in watchers:
-        watcher.player.close()
-        assert watcher.player.join(LONG)
-        for shown in watcher.shown:  # a frame never comes with another's detections
-            assert not shown.result or shown.result.detections.confidence[0] == shown.frame.index
-    assert our_threads() <= before
 
 
 class Feed(Source):
@@ -272,68 +211,6 @@ def test_the_angle_is_reset_also_while_a_frame_is_under_way(watch, bench):
     assert watcher.next(4)[-1].result.view.angles == (0,)
 
 
-def test_the_other_device_warms_up_unasked_and_takes_over_within_two_frames(watch, bench):
-    bench.usable.add("gpu")
-    watcher = watch(device="cpu")
-    player = watcher.player
-    wait_until(lambda: bench.calls["gpu"] and not player.devices._workers["gpu"].is_busy)
-    for wanted in ("gpu", "cpu", "gpu"):
-        player.change(device=player.devices.other(player.settings.device))
-        assert [shown.result.device for shown in watcher.next(6)][2:] == [wanted] * 4
-
-
-def test_the_cpu_stands_in_under_its_own_name_while_the_gpu_warms_up(watch, bench):
-    bench.usable.add("gpu")
-    bench.gates["gpu"].clear()
-    watcher = watch(device="cpu")
-    watcher.until()
-    watcher.player.change(device="auto")
-    wait_until(lambda: watcher.player.devices.warming == "gpu")
-    assert {shown.result.device for shown in watcher.next(5)} == {"cpu"}
-    bench.release()
-    watcher.until(lambda shown: shown.result.device == "gpu")
-
-
-@pytest.mark.parametrize(
-    ("usable", "chosen"), [({"gpu", "opencv-cuda"}, "opencv-cuda"), ({"opencv-cuda"}, "cpu")]
-)
-def test_the_switch_goes_to_the_gpu_last_chosen_or_the_only_one(watch, bench, usable, chosen):
-    bench.usable |= usable
-    watcher = watch(device=chosen)
-    watcher.until()
-    wait_until(lambda: watcher.player.devices.other("cpu") == "opencv-cuda")
-    assert watcher.player.devices.resolve("auto") != "opencv-cuda"
-
-
-def test_without_a_gpu_the_switch_says_why(watch):
-    devices = watch().player.devices
-    devices._found_gpu.result(LONG)
-    with pytest.raises(DeviceError, match=NO_GPU):
-        devices.other("auto")
-
-
-def test_after_a_gpu_error_the_cpu_carries_on(watch, bench):
-    bench.usable.add("gpu")
-    watcher = watch()
-    watcher.until(lambda shown: shown.result and shown.result.device == "gpu")
-    bench.faults["gpu"] = DeviceError("The GPU failed: out of memory.")
-    watcher.until(lambda shown: shown.result and shown.settings.device == shown.result.device == "cpu")
-    assert watcher.reports == ["The GPU failed: out of memory.\nCarrying on with the CPU."]
-
-
-def test_a_bad_model_stops_detection_until_the_settings_change(watch, bench):
-    bench.faults["cpu"] = ModelError("bad.xml is cut short.")
-    watcher = watch()
-    assert wait_until(lambda: watcher.player.problem) == "bad.xml is cut short."
-    calls = bench.calls["cpu"]
-    assert not any(shown.result for shown in watcher.next(5))
-    assert bench.calls["cpu"] == calls
-    bench.faults.clear()
-    watcher.player.change(cascade="other.xml")
-    watcher.until()
-    assert watcher.player.problem is None
-
-
 def test_a_source_that_cannot_be_opened_leaves_the_old_one_playing(watch, clip, tmp_path):
     watcher = watch()
     watcher.until()
@@ -369,55 +246,3 @@ def test_a_live_source_keeps_only_its_newest_frame(watch, bench):
     assert watcher.until().frame.index == 20
     feed.interrupt()
     assert "feed has ended" in wait_until(lambda: watcher.reports)[0]
-
-
-def test_a_recording_loses_no_frame_to_a_slow_detector_a_pause_or_a_loop(watch, bench, tmp_path):
-    watcher = watch()
-    watcher.until()
-    watcher.playback.seek(FRAMES - 12)
-    watcher.until()
-    bench.delay = 0.02
-    watcher.player.record(path := tmp_path / "recorded.mp4")
-    recorder = watcher.player.recorder
-    wait_until(lambda: recorder.frames >= 4)
-    watcher.playback.pause()
-    watcher.player.change(largest=True)
-    watcher.until(lambda shown: shown.settings.largest)
-    watcher.playback.play()
-    wait_until(lambda: recorder.frames >= 25)
-    watcher.player.stop_recording().join()
-    numbers = numbers_in_clip(path)
-    assert numbers == [(numbers[0] + step) % FRAMES for step in range(recorder.frames)]
-    with av.open(str(path)) as container:
-        assert np.diff([frame.time for frame in container.decode(video=0)]) == pytest.approx(0.01, abs=1e-3)
-    assert not watcher.reports
-
-
-def test_a_recording_that_cannot_be_written_says_so_and_playback_goes_on(watch, tmp_path):
-    (tmp_path / "file").touch()
-    watcher = watch()
-    watcher.until()
-    watcher.player.record(tmp_path / "file" / "recorded.mp4")
-    assert "Cannot write" in wait_until(lambda: watcher.reports)[0]
-    assert watcher.player.recorder is None
-    assert all(shown.result for shown in watcher.next(20))
-
-
-def test_an_earlier_recording_that_fails_at_its_end_does_not_stop_the_next(watch, tmp_path, monkeypatch):
-    next_began, close = threading.Event(), VideoWriter._close
-
-    def fail_late(writer):
-        close(writer)
-        if writer.path.name == "first.mp4":
-            next_began.wait(LONG)
-            raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(VideoWriter, "_close", fail_late)
-    watcher = watch()
-    watcher.until()
-    watcher.player.record(tmp_path / "first.mp4")
-    wait_until(lambda: watcher.player.recorder.frames)
-    watcher.player.record(tmp_path / "second.mp4")
-    next_began.set()
-    assert "first.mp4" in wait_until(lambda: watcher.reports)[0]
-    assert watcher.player.recorder.path.name == "second.mp4"
