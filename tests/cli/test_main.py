@@ -221,8 +221,9 @@ def test_a_shape_outside_the_frame_is_an_error(framehawk, shape):
 
 
 def test_force_leaves_no_old_picture_among_the_new(framehawk):
-    assert "x_{frame}.png." in framehawk("a.mp4 -o out/x.png")[2]
-    assert framehawk("a.mp4 -o out/x.png --frames 2 --force")[0] == 0
+    status, _, err = framehawk("a.mp4 -o out/x.png")
+    assert status == framehawk("a.mp4 -o out/x.png --frames 2 --force")[0] == 0
+    assert "x_{frame}.png." in err
     assert sorted(path.name for path in Path("out").iterdir()) == ["x_000000.png", "x_000001.png"]
 
 

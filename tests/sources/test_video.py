@@ -296,7 +296,8 @@ def test_zeroed_bytes_are_noticed_and_shift_no_times(tmp_path, name):
 @pytest.mark.parametrize("name", ["a.mp4", "a.avi", "a.mkv", "a.flv"])
 def test_no_frame_goes_missing_in_silence(tmp_path, name):
     data = write_clip(tmp_path / name, noisy(40), muxing={"movflags": "faststart"}).read_bytes()
-    for percent in range(20, 87, 3):  # a loss at the very end of an MKV or FLV may go unnoticed
+    # At 95%, an MKV or FLV loses its last frames, which the threaded decoder flags only on most reads.
+    for percent in range(20, 93 if name in ("a.mkv", "a.flv") else 96, 3):
         at = len(data) * percent // 100
         (tmp_path / name).write_bytes(data[:at] + bytes(1500) + data[at + 1500 :])
         frames, source = read_all(tmp_path / name)
