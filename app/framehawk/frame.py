@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import cv2
@@ -48,6 +49,8 @@ def resized(
 
 class Picture(ABC):
     """Upright pixels. The arrays that it returns may be views, and must not be written to."""
+
+    pixel_aspect = Fraction(1)  # a pixel's width over its height
 
     @property
     @abstractmethod

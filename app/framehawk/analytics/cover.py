@@ -24,6 +24,7 @@ class CoveredPicture(Picture):
     """Gives out nothing but the covered pixels, which it makes when first asked."""
 
     def __init__(self, original: Picture, boxes: Boxes, style: str) -> None:
+        self.pixel_aspect = original.pixel_aspect
         self._original = original
         self._boxes = boxes
         self._style = style

@@ -10,7 +10,8 @@ from framehawk.settings import Settings
 from framehawk.settings.declare import Option, declared_options
 from framehawk.settings.job import BatchOptions, JobOptions
 from framehawk.settings.kinds import Flag, Repeated
-from framehawk.sources.names import is_camera, is_url, public_name, without_secrets
+from framehawk.sources.addresses import without_secrets
+from framehawk.sources.names import is_camera, is_url, public_name
 
 USAGE = """
   framehawk                              the window, playing a demo clip

@@ -46,7 +46,7 @@ def render(shown: Shown, viewport: Viewport) -> Scene:
         size_wh = result.view.canvas_wh
         from_source = np.asarray(cv2.invertAffineTransform(result.view.canvas_to_source()[0]), np.float64)
     else:
-        (width, height), aspect = shown.frame.picture.size_wh, float(shown.source.pixel_aspect)
+        (width, height), aspect = shown.frame.picture.size_wh, float(shown.frame.picture.pixel_aspect)
         size_wh, from_source = (width * aspect, height), np.array([[aspect, 0, 0], [0, 1, 0]], np.float64)
 
     # Fitted, the window only copies the image. Zoomed in, the source's own pixels are enough.

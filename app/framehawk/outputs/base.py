@@ -28,6 +28,7 @@ class Writer(ABC):
 
     def __init__(self, path: Path, context: Context) -> None:
         self.path = path
+        self.location = path  # where the bytes go
         self.context = context
         self._has_failed = False
         with self._explained():

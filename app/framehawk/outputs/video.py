@@ -47,8 +47,8 @@ class VideoWriter(Writer):
 
     def _open(self) -> None:
         kind, options = CONTAINERS[self.path.suffix.lower()]
-        self.path.write_bytes(b"")  # FFmpeg would report a bad path only with the first packet
-        location = f"file:{self.path.absolute()}"
+        self.location.write_bytes(b"")  # FFmpeg would report a bad path only with the first packet
+        location = f"file:{self.location.absolute()}"
         self._container = av.open(location, "w", kind, container_options={**options, "flush_packets": "1"})
         self._stream: av.VideoStream | None = None
         self._sound: SoundTrack | None = None
@@ -67,7 +67,7 @@ class VideoWriter(Writer):
         encoder = stream.codec_context
         encoder.width, encoder.height = (side + side % 2 for side in result.frame.picture.size_wh)
         encoder.pix_fmt = "yuv420p"
-        encoder.sample_aspect_ratio = source.pixel_aspect
+        encoder.sample_aspect_ratio = result.frame.picture.pixel_aspect
         encoder.colorspace, encoder.color_range = BT709, ColorRange.MPEG
         encoder.color_primaries, encoder.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         encoder.gop_size = max(round(rate * KEY_FRAME_SECONDS), 1)

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import NamedTuple, Self
 
 from framehawk.errors import SourceError
@@ -30,7 +29,6 @@ class Source(ABC):
     fps: float | None = None
     frame_count: int | None = None  # None when unknown
     duration: float | None = None  # seconds
-    pixel_aspect = Fraction(1)  # a pixel's width over its height
     sound: Sound | None = None
 
     def __init__(self, name: str) -> None:

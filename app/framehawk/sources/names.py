@@ -9,6 +9,8 @@ from pathlib import Path
 from framehawk.bundled import bundled
 from framehawk.errors import SourceError
 from framehawk.settings import Settings
+from framehawk.sources.addresses import is_url as is_url
+from framehawk.sources.addresses import public_url
 
 Spec = str | int | os.PathLike[str]
 
@@ -23,15 +25,6 @@ VIDEO_SUFFIXES = frozenset(
     | {".3g2", ".divx", ".f4v", ".m2v", ".rm", ".rmvb"}
 )
 REFUSED_SUFFIXES = frozenset({".heic", ".heif"})  # FFmpeg would give one tile of the picture
-_SECRET_PARAMETER = re.compile(
-    r"((?:pass\w*|pwd?|pas|token|secret|key|auth|sig\w*|\bp)=)[^&]*", re.IGNORECASE
-)
-# Also one with a stray space or a slash missing, whose password must be hidden all the same.
-_URL = re.compile(r"\s*([a-z][a-z0-9+.-]+://|(https?|rt[sm]ps?):/).*", re.IGNORECASE | re.DOTALL)
-
-
-def is_url(spec: str) -> bool:
-    return _URL.match(spec) is not None
 
 
 def is_camera(spec: str) -> bool:
@@ -57,16 +50,8 @@ def spec_text(spec: Spec) -> str:
 def public_name(spec: str) -> str:
     """The name to show and store: a URL loses its user, password and tokens."""
     if is_url(spec):
-        name = _SECRET_PARAMETER.sub(r"\1***", re.sub(r"^([^:]*:/+)[^/?#]*@", r"\1", spec))
-        if re.search(":/.*:.*@", spec, re.DOTALL):  # people type / and # in passwords, too
-            return re.sub(":/.*@", "://", name, flags=re.DOTALL)
-        return name
+        return public_url(spec)
     return f"camera {spec}" if is_camera(spec) else spec
-
-
-def without_secrets(message: str) -> str:
-    """For a message that may quote a URL."""
-    return _URL.sub(lambda url: public_name(url[0]), message)
 
 
 def stem_of(spec: str) -> str:

@@ -1,12 +1,13 @@
 """A decoded video frame, kept in the decoder's own planes."""
 
 import threading
+from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
-from av import FFmpegError, VideoFormat, VideoFrame
+from av import FFmpegError, VideoFormat, VideoFrame, VideoStream
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
@@ -63,10 +64,23 @@ def _layout(name: str) -> _Layout:
     return _Layout(colour, not colour and alone and bits == 8, not colour and len(components) < 3, bits > 8)
 
 
+class Presenter:
+    """Makes the pictures of one stream's frames, as a player shows them."""
+
+    def __init__(self, stream: VideoStream, first: VideoFrame) -> None:
+        self._orientation = Orientation.of(first)
+        aspect = Fraction(stream.sample_aspect_ratio or 1)
+        self._pixel_aspect = 1 / aspect if self._orientation.transposed else aspect
+
+    def picture(self, frame: VideoFrame) -> Picture:
+        return DecodedPicture(frame, self._orientation, self._pixel_aspect)
+
+
 class DecodedPicture(Picture):
     """Any thread may use it."""
 
-    def __init__(self, frame: VideoFrame, orientation: Orientation) -> None:
+    def __init__(self, frame: VideoFrame, orientation: Orientation, pixel_aspect: Fraction) -> None:
+        self.pixel_aspect = pixel_aspect
         self._frame = frame
         self._orientation = orientation
         self._format = frame.format.name

@@ -13,7 +13,7 @@ from framehawk.sources.base import Source
 from framehawk.sources.container import open_video, packets_of, reason_of
 from framehawk.sources.live import Connection, LiveSource
 from framehawk.sources.names import public_name
-from framehawk.sources.picture import DecodedPicture, Orientation
+from framehawk.sources.picture import Presenter
 from framehawk.sources.video import VideoFile
 
 # TCP loses no packets. A short analysis starts the picture sooner, and leaves less to catch up with.
@@ -72,7 +72,7 @@ class Stream(LiveSource):
 
     def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Connection:
         kind = container.format.name
-        orientation = None
+        presenter = None
         due = 0.0
         with container:
             try:
@@ -82,12 +82,12 @@ class Stream(LiveSource):
                     except av.InvalidDataError:  # usual until the first key frame
                         continue
                     for frame in frames:
-                        orientation = orientation or Orientation.of(frame)
+                        presenter = presenter or Presenter(stream, frame)
                         if kind in SEGMENTED and self.fps:  # played at its rate, or most would be dropped
                             self._stopped.wait(due - monotonic())
                             due = max(due + 1 / self.fps, monotonic())
                         stamped = kind not in UNSTAMPED and frame.pts is not None
-                        yield frame.time if stamped else monotonic(), DecodedPicture(frame, orientation)
+                        yield frame.time if stamped else monotonic(), presenter.picture(frame)
                 return
             except av.FFmpegError as error:
                 reason = reason_of(error)

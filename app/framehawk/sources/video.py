@@ -24,7 +24,7 @@ from framehawk.sources.container import open_video
 from framehawk.sources.damage import FRAMES_LOST, DamageLog
 from framehawk.sources.names import is_url
 from framehawk.sources.packets import PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packet, Packets
-from framehawk.sources.picture import DecodedPicture, Orientation
+from framehawk.sources.picture import Presenter
 
 Stamped = tuple[int, av.VideoFrame]
 
@@ -103,9 +103,7 @@ class VideoFile(Source):
 
     def _describe(self, first: av.VideoFrame) -> None:
         stream, container = self._stream, self._container
-        self._orientation = Orientation.of(first)
-        aspect = Fraction(stream.sample_aspect_ratio or 1)
-        self.pixel_aspect = 1 / aspect if self._orientation.transposed else aspect
+        self._presenter = Presenter(stream, first)
         if 0 < stream.frames < UNFINISHED_AVI_COUNT:
             # An AVI's header also counts the empty frames that pad its timeline.
             indexed = sum(not entry.is_discard for entry in stream.index_entries)
@@ -130,7 +128,7 @@ class VideoFile(Source):
             if size != (size := (frame.width, frame.height)):
                 check_size(self.name, *size)
             time = (stamp - stamps[0]) * ticks / per_second
-            yield Frame(self.name, number, time, DecodedPicture(frame, self._orientation))
+            yield Frame(self.name, number, time, self._presenter.picture(frame))
 
     def _rewind(self) -> Iterator[Stamped]:
         unread, self._unread = self._unread, None
