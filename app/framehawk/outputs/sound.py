@@ -8,13 +8,13 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
-from framehawk.sources.container import ANY_TAGS, packets_of
+from framehawk.sources.container import open_container, packets_of
+from framehawk.sources.location import Location
 
 RATES = (48_000, 44_100, 32_000)  # that AAC and MP3 both take
 BITS_PER_CHANNEL = 96_000
 SLIP = 0.05  # seconds that the sound may be off its timestamps before silence or a cut corrects it
 SEEK_LEAD = 1.0  # seconds
-NETWORK_TIMEOUT = 10.0
 
 
 class SoundTrack:
@@ -23,10 +23,10 @@ class SoundTrack:
     `origin` is the time on the source's clock at which the written video begins.
     """
 
-    def __init__(self, output: OutputContainer, location: str, origin: float) -> None:
+    def __init__(self, output: OutputContainer, location: Location, origin: float) -> None:
         self._output = output
         self._origin = origin
-        self._input = av.open(location, timeout=NETWORK_TIMEOUT, **ANY_TAGS)
+        self._input = open_container(location)
         self._stream: av.AudioStream | None = None
         source = next((each for each in self._input.streams.audio if each.codec_context), None)
         if source is None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from framehawk.errors import SourceError
 from framehawk.settings.job import SourceOptions
+from framehawk.sources.location import Location
 from framehawk.sources.names import (
     REFUSED_SUFFIXES,
     Spec,
@@ -48,7 +49,7 @@ def open_source(
     from framehawk.sources.video import VideoFile
 
     # The prefix keeps FFmpeg from reading a name with a colon as a protocol.
-    return VideoFile(spec, f"file:{Path(spec).absolute()}")
+    return VideoFile(spec, Location(f"file:{Path(spec).absolute()}"))
 
 
 def list_cameras() -> "list[CameraName]":

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
+from framehawk.sources.location import Location
 
 USUAL_FPS = 30  # stands in where a source names no rate
 MAX_SIDE = 16_384
@@ -16,7 +17,7 @@ SIZE_LIMIT = f"the limit of {MAX_SIDE} pixels a side and {MAX_PIXELS // 10**6} m
 class Sound(NamedTuple):
     """Where a source's audio can be read again."""
 
-    location: str  # for FFmpeg; may hold a password
+    location: Location
     origin: float  # the container's clock at the first video frame, in seconds
 
 

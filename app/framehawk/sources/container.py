@@ -10,18 +10,24 @@ from av.stream import Disposition
 
 from framehawk.errors import SourceError
 from framehawk.sources.base import check_size
+from framehawk.sources.location import Location
 
 # PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8; 19 has no such option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 TEXT_AS_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would render these as ANSI art
 
 
+def open_container(location: Location, options: dict[str, str] | None = None) -> InputContainer:
+    """Raises FFmpeg's errors; `reason_of` puts them in words."""
+    return av.open(location.address, options=options, timeout=location.timeout, **ANY_TAGS)
+
+
 def open_video(
-    name: str, location: str, timeout: float | None = None, options: dict[str, str] | None = None
+    name: str, location: Location, options: dict[str, str] | None = None
 ) -> tuple[InputContainer, av.VideoStream]:
     """`name` is for messages; `location` may hold a password, which FFmpeg's own errors repeat."""
     try:
-        container = av.open(location, options=options, timeout=timeout, **ANY_TAGS)
+        container = open_container(location, options)
     except av.FFmpegError as error:
         reason = reason_of(error)
     else:

@@ -12,6 +12,7 @@ from framehawk.settings.job import SourceOptions
 from framehawk.sources.base import Source
 from framehawk.sources.container import open_video, packets_of, reason_of
 from framehawk.sources.live import Connection, LiveSource
+from framehawk.sources.location import Location
 from framehawk.sources.names import public_name
 from framehawk.sources.picture import Presenter
 from framehawk.sources.video import VideoFile
@@ -50,25 +51,25 @@ def open_url(url: str, options: SourceOptions, give_up: threading.Event) -> Sour
 
 
 def _open(url: str, options: SourceOptions) -> Source:
-    name = public_name(url)
-    container, stream = open_video(name, url, options.timeout, LIVE_OPTIONS)
+    name, location = public_name(url), Location(url, options.timeout)
+    container, stream = open_video(name, location, LIVE_OPTIONS)
     kind = container.format.name
     if kind != "rtsp" and (container.duration or (container.size and kind not in SEGMENTED)):
-        return VideoFile(name, url, options.timeout, (container, stream))
-    return Stream(url, options, container, stream)
+        return VideoFile(name, location, (container, stream))
+    return Stream(location, options, container, stream)
 
 
 class Stream(LiveSource):
     def __init__(
-        self, url: str, options: SourceOptions, container: InputContainer, stream: av.VideoStream
+        self, location: Location, options: SourceOptions, container: InputContainer, stream: av.VideoStream
     ) -> None:
-        self._url = url
+        self._location = location
         if container.format.name not in UNSTAMPED and (rate := stream.guessed_rate or stream.average_rate):
             self.fps = float(rate)
-        super().__init__(public_name(url), options, self._pictures(container, stream))
+        super().__init__(public_name(location.address), options, self._pictures(container, stream))
 
     def _reconnect(self) -> Connection:
-        return self._pictures(*open_video(self.name, self._url, self._options.timeout, LIVE_OPTIONS))
+        return self._pictures(*open_video(self.name, self._location, LIVE_OPTIONS))
 
     def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Connection:
         kind = container.format.name

@@ -22,6 +22,7 @@ from framehawk.frame import Frame
 from framehawk.sources.base import USUAL_FPS, Sound, Source, check_size
 from framehawk.sources.container import open_video
 from framehawk.sources.damage import FRAMES_LOST, DamageLog
+from framehawk.sources.location import Location
 from framehawk.sources.names import is_url
 from framehawk.sources.packets import PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packet, Packets
 from framehawk.sources.picture import Presenter
@@ -38,19 +39,17 @@ class VideoFile(Source):
     def __init__(
         self,
         name: str,
-        location: str,
-        timeout: float | None = None,
+        location: Location,
         opened: tuple[InputContainer, av.VideoStream] | None = None,
     ) -> None:
         super().__init__(name)
         self._location = location
-        self._timeout = timeout
         self._stamps = array("q")  # of the frames known so far
         self._stamps_are_unique = True
         self._scanned = False
         self._interrupted = False
         self._reading = threading.Lock()
-        container, stream = opened or open_video(name, location, timeout)
+        container, stream = opened or open_video(name, location)
         self._tick = Fraction(stream.time_base or 1)
         self._log = DamageLog(self.damage, self._stamps, self._tick)
         self._use(container, stream)
@@ -135,7 +134,7 @@ class VideoFile(Source):
         if unread is not None:
             return unread
         self._container.close()
-        self._use(*open_video(self.name, self._location, self._timeout))
+        self._use(*open_video(self.name, self._location))
         return self._decode(from_start=True)
 
     def _jump(self, index: int) -> Iterator[Stamped] | None:
@@ -200,7 +199,7 @@ class VideoFile(Source):
         decoded = [stamp for stamp, _ in islice(self._rewind(), PROBED_FRAMES)]
         self._scanned = not self._interrupted
         faults: list[str] = []
-        container, stream = open_video(self.name, self._location, self._timeout)
+        container, stream = open_video(self.name, self._location)
         with container:
             codec = stream.codec_context.codec.canonical_name
             if codec in HIDDEN_FRAME_CODECS:
