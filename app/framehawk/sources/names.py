@@ -10,7 +10,7 @@ from framehawk.bundled import bundled
 from framehawk.errors import SourceError
 from framehawk.settings import Settings
 from framehawk.sources.addresses import is_url as is_url
-from framehawk.sources.addresses import public_url
+from framehawk.sources.addresses import public_url, url_stem
 
 Spec = str | int | os.PathLike[str]
 
@@ -58,7 +58,7 @@ def stem_of(spec: str) -> str:
     """What `{stem}` stands for in an output's name."""
     if is_file(spec):
         return Path(spec).stem
-    return re.sub(r"[^\w.]+", "-", public_name(spec).split("://")[-1].split("?")[0]).strip("-.")
+    return url_stem(spec) if is_url(spec) else f"camera-{spec}"
 
 
 def demo_clip(settings: Settings) -> Path:
