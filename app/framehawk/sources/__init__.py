@@ -30,13 +30,13 @@ def open_source(
 ) -> "Source":
     """Open a video, an image, a camera by number, or a URL. Raises `SourceError`.
 
-    Setting `give_up` ends the wait for a server.
+    Setting `give_up` ends the wait for a server or a camera.
     """
     spec, options = spec_text(spec), options or SourceOptions()
     if is_camera(spec):
         from framehawk.sources.camera import Camera
 
-        return Camera(int(spec), options)
+        return Camera(int(spec), options, give_up or threading.Event())
     if is_url(spec):
         from framehawk.sources.stream import open_url
 
