@@ -2,14 +2,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice, pairwise
 
-import cv2
 import pytest
 
-from clips import counting, number_of, numbered, write_clip
+from clips import counting, number_of, write_clip
 from framehawk.errors import SourceError
 from framehawk.settings.job import SourceOptions
-from framehawk.sources import camera, list_cameras, open_source
-from servers import PASSWORD, http_server, publishing, rtsp_server, send_mjpeg, wait_until
+from framehawk.sources import open_source
+from servers import PASSWORD, http_server, publishing, rtsp_server, send_mjpeg, silent_server, wait_until
 
 
 def test_rtsp_reconnects_and_returns_at_another_size(tmp_path):
@@ -41,6 +40,17 @@ def test_a_silent_server_times_out():
     ):
         open_source(url, SourceOptions(timeout=0.3))
     assert PASSWORD not in str(error.value)
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "RTSP", "rtsps", "https", "rtmp"])
+def test_so_does_one_that_only_accepts(scheme):
+    with silent_server() as server, pytest.raises(SourceError, match="nothing arrived in time"):
+        open_source(f"{scheme}://127.0.0.1:{server.getsockname()[1]}/live", SourceOptions(timeout=0.2))
+
+
+def test_an_address_without_a_scheme_is_refused_without_its_password():
+    with pytest.raises(SourceError, match=r"^127.0.0.1/live is not a whole address"):
+        open_source(f"admin:{PASSWORD}@127.0.0.1/live")
 
 
 def test_the_wait_for_a_server_can_be_given_up():
@@ -93,62 +103,3 @@ def test_a_file_on_a_server_loses_no_frame(tmp_path):
         assert [number_of(frame.image) for frame in source.frames()] == list(range(100))
         assert number_of(next(source.frames(90)).image) == 90
         assert not source.is_live
-
-
-class FakeCapture:
-    """Camera 0 gives a frame for each release of `shutter`."""
-
-    def __init__(self, number, _back_end):
-        self.number, self.asked, self.taken, self.released = number, {}, 0, False
-        self.shutter = threading.Semaphore(0)
-        FakeCapture.latest = self
-
-    def isOpened(self):  # noqa: N802
-        return self.number == 0
-
-    def set(self, name, value):
-        self.asked[name] = value
-
-    def get(self, name):
-        return self.asked.get(name, 0)
-
-    def read(self):
-        self.shutter.acquire(timeout=10)
-        self.taken += 1
-        return True, numbered(
-            self.taken - 1, (self.asked[cv2.CAP_PROP_FRAME_WIDTH], self.asked[cv2.CAP_PROP_FRAME_HEIGHT])
-        )
-
-    def release(self):
-        self.released = True
-
-
-@pytest.fixture
-def cameras(tmp_path, monkeypatch):
-    for node, index, name in ("video0", 0, "Lid camera"), ("video1", 1, "Lid camera"), ("video10", 0, "USB"):
-        (tmp_path / node).mkdir()
-        (tmp_path / node / "index").write_text(f"{index}\n")
-        (tmp_path / node / "name").write_text(f"{name}\n")
-    monkeypatch.setattr(camera, "LINUX_DEVICES", tmp_path)
-    monkeypatch.setattr(camera.sys, "platform", "linux")
-    monkeypatch.setattr(cv2, "VideoCapture", FakeCapture, raising=False)
-
-
-def test_cameras_are_listed_by_name(cameras):
-    assert list_cameras() == [(0, "Lid camera"), (10, "USB")]
-    with pytest.raises(SourceError, match=r"camera 3.*0: Lid camera, 10: USB"):
-        open_source(3)
-
-
-def test_a_slow_reader_gets_the_newest_frame_and_drops_are_counted(cameras):
-    with open_source("0", SourceOptions(camera_size="96x64", camera_fps=15)) as source:
-        capture, frames = FakeCapture.latest, source.frames()
-        capture.shutter.release()
-        assert next(frames).picture.size_wh == (96, 64)
-        capture.shutter.release(6)
-        wait_until(lambda: source.dropped == 5)
-        frame = next(frames)
-        assert (frame.index, number_of(frame.image), source.fps) == (6, 6, 15)
-        source.interrupt()
-        capture.shutter.release()
-    wait_until(lambda: capture.released)

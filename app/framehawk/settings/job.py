@@ -35,6 +35,9 @@ class SourceOptions(Options):
         "Input",
         "How long to keep trying when a stream or camera is lost.",
     )
+    certificate: str | None = option(
+        None, Text("FILE.pem"), "Input", "Trust only these certificates, such as a camera's own, for TLS."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

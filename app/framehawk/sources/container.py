@@ -1,7 +1,9 @@
 """Opens anything that FFmpeg reads, with errors in plain words."""
 
+import errno
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import av
@@ -17,19 +19,46 @@ ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.star
 TEXT_AS_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would render these as ANSI art
 
 
+# These formats name other files or addresses. FFmpeg knows some by content, whatever the file is called.
+LISTS = {"concat", "dash", "hls", "imf", "sdp"}
+LIST_SUFFIXES = {
+    ".m3u": "hls",
+    ".m3u8": "hls",
+    ".concat": "concat",
+    ".ffcat": "concat",
+    ".ffconcat": "concat",
+}
+NOT_A_PLAIN_FILE = "it is damaged, or it is not a video but a list of other files or addresses"
+SELF_CONTAINED = ",".join(av.formats_available - LISTS)
+
+
 def open_container(location: Location, options: dict[str, str] | None = None) -> InputContainer:
-    """Raises FFmpeg's errors; `reason_of` puts them in words."""
-    return av.open(location.address, options=options, timeout=location.timeout, **ANY_TAGS)
+    """Raises FFmpeg's errors, less the address that they would quote; `reason_of` puts them in words."""
+    options = options or {}
+    arguments = {"timeout": location.timeout, **ANY_TAGS}
+    with _plain_errors():
+        if location.address.startswith("file:"):
+            formats = f"{SELF_CONTAINED},{LIST_SUFFIXES.get(Path(location.address).suffix.lower(), '')}"
+            limits = {
+                "format_whitelist": formats,
+                "protocol_whitelist": "file,crypto,data",
+                "pattern_type": "none",
+            }
+            return av.open(location.address, "r", options=options | limits, **arguments)
+        from framehawk.sources.remote import open_remote
+
+        return open_remote(location, options | {"format_whitelist": f"{SELF_CONTAINED},sdp"}, **arguments)
 
 
 def open_video(
     name: str, location: Location, options: dict[str, str] | None = None
 ) -> tuple[InputContainer, av.VideoStream]:
-    """`name` is for messages; `location` may hold a password, which FFmpeg's own errors repeat."""
+    """`name` is for messages."""
     try:
         container = open_container(location, options)
     except av.FFmpegError as error:
-        reason = reason_of(error)
+        is_list = error.errno == errno.EINVAL and location.address.startswith("file:")
+        reason = NOT_A_PLAIN_FILE if is_list else reason_of(error)
     else:
         try:
             return container, _video_stream(name, container)
@@ -41,16 +70,35 @@ def open_video(
 
 def packets_of(container: InputContainer, *streams: Any) -> "Iterator[av.Packet[Any]]":
     # At the end, PyAV trips over any stream that appeared after the file was opened.
-    with suppress(IndexError):
+    with _plain_errors(), suppress(IndexError):
         yield from container.demux(*streams)
+    if container.io_open and container.io_open.failure:  # FFmpeg has skipped what could not be fetched
+        raise container.io_open.failure
+
+
+def raise_if_out_of_memory(error: av.FFmpegError) -> None:
+    """For whoever catches FFmpeg's errors as faults of a file, which this one is not."""
+    if isinstance(error, MemoryError):
+        raise MemoryError from None
 
 
 def reason_of(error: av.FFmpegError) -> str:
+    raise_if_out_of_memory(error)
     if isinstance(error, av.ExitError | av.TimeoutError):
         return "nothing arrived in time; check the address, or raise --timeout"
     if isinstance(error, av.InvalidDataError | av.EOFError):
         return "it is not a video, or it is damaged"
     return str(error.strerror)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise_if_out_of_memory(error)
+        error.args = error.args[:2]  # then come the address and FFmpeg's log
+        raise
 
 
 def _video_stream(name: str, container: InputContainer) -> av.VideoStream:

@@ -1,5 +1,6 @@
 """RTSP, HTTP and the other network sources that FFmpeg reads."""
 
+import re
 import threading
 from concurrent.futures import Future, wait
 from time import monotonic
@@ -51,7 +52,11 @@ def open_url(url: str, options: SourceOptions, give_up: threading.Event) -> Sour
 
 
 def _open(url: str, options: SourceOptions) -> Source:
-    name, location = public_name(url), Location(url, options.timeout)
+    name = public_name(url)
+    if not (scheme := re.match("[a-z0-9+.-]+:/", url, re.IGNORECASE)):
+        raise SourceError(f"{name} is not a whole address; it should begin like rtsp:// or https://.")
+    address = scheme[0].lower() + url[scheme.end() :]
+    location = Location(address, options.timeout, options.certificate)
     container, stream = open_video(name, location, LIVE_OPTIONS)
     kind = container.format.name
     if kind != "rtsp" and (container.duration or (container.size and kind not in SEGMENTED)):
