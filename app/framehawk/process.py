@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import platform
+import signal
 import threading
 from functools import cache
 
@@ -23,6 +24,13 @@ def tune_process() -> None:
     restore.daemon = True
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     restore.start()
+
+
+def stop_signals() -> list[signal.Signals]:
+    """Ctrl-C, `kill`, and a terminal that closes, unless `nohup` has asked to ignore that."""
+    hang_up = getattr(signal, "SIGHUP", None)  # Windows has none
+    heeded = [hang_up] if hang_up and signal.getsignal(hang_up) != signal.SIG_IGN else []
+    return [signal.SIGINT, signal.SIGTERM, *heeded]
 
 
 def return_free_memory() -> None:

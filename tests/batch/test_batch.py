@@ -16,6 +16,7 @@ from framehawk.pipeline.engine import Engine
 from framehawk.pipeline.run import jobs_for
 
 EACH = "out/{stem}.jsonl"
+PICTURES = "out/{stem}.jpg"
 
 
 @pytest.fixture(autouse=True)
@@ -92,10 +93,8 @@ def test_unworkable_names_are_refused_before_any_work(sources, options, message)
     assert [path.name for path in Path().iterdir()] == ["in"]
 
 
-@pytest.mark.parametrize(
-    ("output", "existing"), [(EACH, "out/c.jsonl"), ("out/{stem}.png", "out/c_000004.png")]
-)
-def test_nothing_is_replaced_without_force(output, existing):
+def test_nothing_is_replaced_without_force():
+    output, existing = EACH, "out/c.jsonl"
     Path("out").mkdir()
     Path(existing).write_text("precious")
     with pytest.raises(OutputError, match="--force"):
@@ -146,6 +145,33 @@ def test_resume_redoes_only_what_is_unfinished(monkeypatch):
     assert len(Path("out/b.jsonl").read_text().splitlines()) == 4
     Path("out/c.jsonl").unlink()
     assert skipped() == [True, True, False]
+
+
+def test_resuming_lists_the_folder_of_pictures_once(monkeypatch):
+    run_all("in", output=PICTURES)
+    listed = []
+    for name in "listdir", "scandir":
+        list_folder = getattr(os, name)
+        monkeypatch.setattr(os, name, lambda path, real=list_folder: listed.append(path) or real(path))
+    assert skipped(output=PICTURES) == [True] * 3
+    assert [Path(path).name for path in listed].count("out") == 1
+
+
+def test_pictures_resume_that_were_written_before_there_were_ledgers():
+    run_all("in", output=PICTURES)
+    for ledger in Path("out").glob(".*.pictures"):
+        ledger.unlink()
+    manifest = Path("out/.framehawk-manifest")
+    *entries, _c_finished = manifest.read_text().replace(', "has_ledger": true', "").split("\n")
+    manifest.write_text("\n".join(entries))
+    Path("out/c_000004.jpg").rename("out/c_20240101.jpg")
+    with pytest.raises(OutputError, match="not known to have written"):
+        skipped(output=PICTURES)
+    Path("out/c_20240101.jpg").unlink()
+    assert skipped(output=PICTURES) == [True, True, False]
+    assert len(list(Path("out").glob("*.jpg"))) == 12
+    assert skipped(output=PICTURES, force=True, frames=2) == [False] * 3
+    assert len(list(Path("out").glob("*.jpg"))) == 6
 
 
 def test_resume_notices_another_input_model_setting_or_output():

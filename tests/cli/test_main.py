@@ -224,7 +224,7 @@ def test_force_leaves_no_old_picture_among_the_new(framehawk):
     status, _, err = framehawk("a.mp4 -o out/x.png")
     assert status == framehawk("a.mp4 -o out/x.png --frames 2 --force")[0] == 0
     assert "x_{frame}.png." in err
-    assert sorted(path.name for path in Path("out").iterdir()) == ["x_000000.png", "x_000001.png"]
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ["x_000000.png", "x_000001.png"]
 
 
 def test_outputs_that_cannot_all_be_written_destroy_nothing(framehawk):
@@ -249,3 +249,18 @@ def test_files_are_finished_when_nobody_reads_the_messages():
     assert subprocess.run(command, stderr=writing).returncode == 0
     os.close(writing)
     assert [len(Path(name).read_text().splitlines()) for name in ("a.jsonl", "b.jsonl")] == [6, 2]
+
+
+@pytest.mark.parametrize(
+    "words", ["--anonymize --cascade A --cascade B", "--counts a.csv --counts=b.csv", "--no-audio --audio"]
+)
+def test_a_repeated_option_never_loses_a_value(framehawk, words):
+    status, _, err = framehawk(f"a.mp4 -o b.mp4 {words}")
+    assert (status, "more than once" in err) == (2, True)
+
+
+def test_the_model_command_refuses_a_repeated_option(capsys):
+    from framehawk.cli import model
+
+    assert model.main(["quantize", "person", "a.mp4", "-oa.onnx", "--output=b.onnx"]) == 2
+    assert "more than once" in capsys.readouterr().err

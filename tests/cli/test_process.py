@@ -6,11 +6,13 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from clips import drifting_portraits, read_clip, write_clip
+from framehawk.cli.main import main
 from servers import http_server, wait_until
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
@@ -66,6 +68,53 @@ def test_ctrl_c_finishes_every_output(clip):
     assert (
         len(json.loads(Path("a.json").read_text())["images"]) == len(read_clip("a.mp4")[0]) == count < FRAMES
     )
+
+
+def test_a_terminal_that_closes_finishes_every_output(clip):
+    ours, theirs = os.openpty()
+    with started(
+        clip, "-o", "a.jsonl", "-o", "a.json", stderr=theirs, env={**os.environ, "TERM": "xterm"}
+    ) as process:
+        os.close(theirs)
+        wait_until(lambda: len(lines_written()) > 10, COMPILING)
+        os.close(ours)
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(30) == 130
+    assert len(json.loads(Path("a.json").read_text())["images"]) == len(lines_written()) < FRAMES
+
+
+def test_under_nohup_a_run_outlives_its_terminal(clip):
+    ours, theirs = os.openpty()
+    ignore = partial(signal.signal, signal.SIGHUP, signal.SIG_IGN)
+    with started(clip, "-o", "a.jsonl", "--frames", "300", stderr=theirs, preexec_fn=ignore) as process:
+        os.close(theirs)
+        wait_until(lines_written, COMPILING)
+        os.close(ours)
+        process.send_signal(signal.SIGHUP)
+        assert (process.wait(60), len(lines_written())) == (0, 300)
+
+
+def test_a_killed_replacement_leaves_the_old_file_and_blocks_nothing(clip):
+    Path("a.jsonl").write_text("precious")
+    again = [str(clip), "-o", "a.jsonl", "--force", "--frames", "2", "--device", "cpu"]
+    with started(clip, "-o", "a.jsonl", "--force") as process:
+        wait_until(Path("a.draft.jsonl").exists, COMPILING)
+        process.send_signal(signal.SIGSTOP)
+        assert main(again) == 1
+    assert lines_written() == ["precious"]
+    assert (main(again), len(lines_written())) == (0, 2)
+    assert sorted(path.name for path in Path().iterdir()) == ["a.draft.jsonl", "a.jsonl"]
+
+
+def test_a_disk_that_fills_up_leaves_the_old_outputs(clip):
+    for name in "a.jsonl", "a.txt":
+        Path(name).write_text("precious")
+    words = [*COMMAND, clip, "-o", "a.jsonl", "-o", "a.txt", "--force"]
+    assert (
+        subprocess.run(["sh", "-c", 'ulimit -f 8; exec "$@"', "sh", *words], capture_output=True).returncode
+        == 1
+    )
+    assert [path.read_text() for path in Path().iterdir()] == ["precious"] * 2
 
 
 def test_a_kill_leaves_files_that_open(clip):

@@ -123,8 +123,9 @@ def test_real_key_presses_drive_the_real_program(xvfb, tmp_path):
     assert remembered["recent"] == [str(FACES)]
 
 
-def test_ctrl_c_closes_the_window(xvfb):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
+def test_ctrl_c_or_a_closed_terminal_closes_the_window(xvfb, name):
     with framehawk("--device", "cpu") as process:
-        process.send_signal(signal.SIGINT)
+        process.send_signal(signal.Signals[name])
         assert process.wait(LONG) == 130
         assert "Traceback" not in process.stderr.read()

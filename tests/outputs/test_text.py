@@ -76,9 +76,9 @@ def test_names_stay_text_in_csv(tmp_path, text):
 
 def test_mot(tmp_path):
     rows = np.loadtxt(write(tmp_path / "a.txt", descent(), COUNTING), delimiter=",")
-    assert rows[0].tolist() == [1, 1, 145, 60, 30, 40, 0.9, -1, -1, -1]
+    assert rows[0].tolist() == [1, 1, 146, 61, 30, 40, 0.9, -1, -1, -1]
     assert rows[:, 1].tolist() == [1] * 19
-    assert write(tmp_path / "b.txt", [result_of([1, 2, 3, 4])]).read_text() == "1,-1,1,2,3,4,0.9,-1,-1,-1\n"
+    assert write(tmp_path / "b.txt", [result_of([1, 2, 3, 4])]).read_text() == "1,-1,2,3,3,4,0.9,-1,-1,-1\n"
 
 
 @pytest.mark.filterwarnings("ignore:__array__ implementation")  # pycocotools' own
@@ -107,7 +107,7 @@ def test_memory_is_flat_at_ten_times_the_length(tmp_path):
     def peak(frames):
         results = (result_of(box_at(50 + 60 * (index // 4 % 4), 50), index, fps=4) for index in range(frames))
         tracemalloc.start()
-        write(tmp_path / "a.json", Analytics().through(results, COUNTING, True), COUNTING)
+        write(tmp_path / f"{frames}.json", Analytics().through(results, COUNTING, True), COUNTING)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

@@ -164,6 +164,6 @@ def test_the_overlay_shows_boxes_masks_lines_and_zones(tmp_path):
     assert image[130, 230].tolist() == pytest.approx(np.multiply(PALETTE[1], 0.45), abs=1)
     assert (tuple(image[200, 280]), tuple(image[90, 120])) == (LINE_COLOUR, ZONE_COLOUR)
     for overlay, expected in (True, image), (False, black):
-        with open_writer(tmp_path / "{frame}.png", Context(settings, None, overlay)) as writer:
+        with open_writer(tmp_path / f"{overlay}.png", Context(settings, None, overlay)) as writer:
             writer.write(result)
-        assert np.array_equal(cv2.imread(tmp_path / "000000.png"), expected)
+        assert np.array_equal(cv2.imread(tmp_path / f"{overlay}.png"), expected)

@@ -4,7 +4,7 @@ import pytest
 
 import framehawk
 from clips import read_clip, write_clip
-from footage import FACES, bgr_frame
+from footage import FACES, PEDESTRIANS, bgr_frame
 from framehawk.pipeline.passes import CROWDED
 
 FACE_CENTRES = [(180, 120), (465, 180)]  # in the demo's first frame
@@ -67,3 +67,12 @@ def test_faces_too_are_sought_in_the_frame_as_it_was_filmed():
     suspects = next(framehawk.run(FACES, frames=1, anonymize=True, scale=0.1)).suspects.tolist()
     assert faces
     assert all(face in suspects for face in faces)
+
+
+def test_a_confidence_that_equals_the_default_is_still_given():
+    def suspects(**given):
+        return next(
+            framehawk.run(PEDESTRIANS, anonymize=True, detector="maskrcnn", device="cpu", **given)
+        ).suspects
+
+    assert len(suspects()) > len(suspects(confidence=0.7)) == 0

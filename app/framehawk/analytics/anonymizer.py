@@ -5,14 +5,16 @@ while, and its cover grows, as the person may be moving. In a file the same runs
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.analytics.cover import covered
+from framehawk.analytics.scaling import Scaling
 from framehawk.errors import FramehawkError
+from framehawk.frame import Frame
 from framehawk.result import Result
 from framehawk.settings.analytics import AnalyticsOptions
 
@@ -32,12 +34,14 @@ XYXY, TIME, FRAME, IS_TELLING, COLUMNS = slice(0, 4), 4, 5, 6, 7
 
 class _Waiting(NamedTuple):
     result: Result
-    sightings: Boxes
+    scaling: Scaling
+    sightings: Boxes  # in pixels of the first frame
     guesses: list[Boxes]  # sightings from other frames
 
 
 class Anonymizer:
-    def __init__(self) -> None:
+    def __init__(self, scaling_of: Callable[[Frame], Scaling]) -> None:
+        self._scaling_of = scaling_of
         self._recent: Boxes = np.empty((0, COLUMNS))
         self._frames = 0
 
@@ -62,13 +66,14 @@ class Anonymizer:
 
     def _observe(self, result: Result, options: AnalyticsOptions) -> _Waiting:
         self._frames += 1
-        sightings = _sightings(result, self._frames) if options.anonymize else self._recent[:0]
+        scaling = self._scaling_of(result.frame)
+        sightings = _sightings(result, scaling, self._frames) if options.anonymize else self._recent[:0]
         recent = self._recent
         age = result.frame.time - recent[:, TIME]
         is_fresh = (age >= 0) & ((age <= HOLD) | (self._frames - recent[:, FRAME] <= HOLD_FRAMES))
         missed = _not_within(recent[is_fresh], sightings)
         self._recent = np.concatenate([missed, sightings])
-        return _Waiting(result, sightings, [missed])
+        return _Waiting(result, scaling, sightings, [missed])
 
 
 def _extend(waiting: deque[_Waiting], newest: _Waiting) -> None:
@@ -87,11 +92,11 @@ def _emptied(waiting: deque[_Waiting], options: AnalyticsOptions) -> Iterator[Re
         yield _covered(waiting.popleft(), options)
 
 
-def _sightings(result: Result, frame_number: int) -> Boxes:
+def _sightings(result: Result, scaling: Scaling, frame_number: int) -> Boxes:
     sure = result.detections.xyxy
     boxes = sure if result.suspects is None else np.concatenate([sure, result.suspects])
     rows = np.zeros((len(boxes), COLUMNS))
-    rows[:, XYXY], rows[:, TIME], rows[:, FRAME] = boxes, result.frame.time, frame_number
+    rows[:, XYXY], rows[:, TIME], rows[:, FRAME] = boxes / scaling.xyxy, result.frame.time, frame_number
     size = np.array(result.view.source_wh)
     # Losing one of these is worth a look: it was certain, and not on its way out at a side.
     rows[: len(sure), IS_TELLING] = (sure[:, 0] > EDGE * size[0]) & (sure[:, 2] < (1 - EDGE) * size[0])
@@ -126,7 +131,10 @@ def _covered(frame: _Waiting, options: AnalyticsOptions) -> Result:
         [_with_margin(frame.sightings), _with_margin(guesses, MARGIN + GROWTH * elapsed), fixed]
     )
     return covered(
-        frame.result, boxes, options.cover_style, _doubt(frame, guesses) if options.anonymize else None
+        frame.result,
+        boxes * frame.scaling.xyxy,
+        options.cover_style,
+        _doubt(frame, guesses) if options.anonymize else None,
     )
 
 

@@ -10,7 +10,7 @@ from typing import Self
 from framehawk.batch.manifest import Manifest
 from framehawk.errors import SourceError
 from framehawk.pipeline.engines import Engines
-from framehawk.pipeline.job import Job, check_outputs
+from framehawk.pipeline.job import Job, check_outputs, files_in_the_way
 from framehawk.pipeline.runner import Runner, SharedWriters
 from framehawk.pipeline.summary import Summary
 from framehawk.result import Result
@@ -25,14 +25,16 @@ class Batch:
     """
 
     def __init__(self, jobs: Sequence[Job], options: BatchOptions) -> None:
-        self._manifest = Manifest(jobs, options.resume)
+        existing = files_in_the_way(jobs)
+        self._manifest = Manifest(jobs, options.resume, existing)
         self.runners = [Runner(job) for job in jobs]
         for runner in self.runners:
             runner.summary = self._manifest.finished(runner.job) or runner.summary
         self._waiting = deque(runner for runner in self.runners if not runner.summary.skipped)
-        due = [runner.job for runner in self._waiting]
-        check_outputs(due, jobs, {path for job in due for path in self._manifest.leftovers(job)})
-        self._crew_size = min(options.jobs, len(due))
+        for runner in self._waiting:
+            runner.outputs = self._manifest.outputs(runner.job)
+        check_outputs([output for runner in self._waiting for output in runner.outputs], existing, jobs)
+        self._crew_size = min(options.jobs, len(self._waiting))
         self._shared = SharedWriters()
         self._pool = ThreadPoolExecutor(max(self._crew_size, 1), "framehawk-job")
         self._workers: list[Future[None]] = []
@@ -66,10 +68,10 @@ class Batch:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        with closing(self._shared):
+        with self._shared:
             self._pool.shutdown()
-        if self._failures:
-            raise self._failures[0]
+            if self._failures:
+                raise self._failures[0]
 
     def _work(self, on_result: Callable[[Result], None], on_done: Callable[[Summary], None]) -> None:
         try:

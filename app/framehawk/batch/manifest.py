@@ -15,21 +15,28 @@ from pathlib import Path
 from typing import Any
 
 from framehawk.bundled import bundled
+from framehawk.claims import destination, identity
 from framehawk.errors import ModelError, UsageError
+from framehawk.outputs import Output
 from framehawk.outputs.base import cannot_write
-from framehawk.outputs.names import STEM
+from framehawk.outputs.checks import Existing
+from framehawk.outputs.names import STEM, Target, common_folder
+from framehawk.outputs.sequence import index_of, recorded
 from framehawk.pipeline.job import Job, model_files
 from framehawk.pipeline.summary import Stretch, Summary
 from framehawk.result import Counts, LineCount, ZoneCount
 from framehawk.settings.job import JobOptions
+from framehawk.settings.maskrcnn import USUAL_CONFIDENCE
 from framehawk.settings.words import command_words
 
 FILE_NAME = ".framehawk-manifest"
 FORMAT_VERSION = 1
+HIGHEST_FPS = 1000
 
 
 class Manifest:
-    def __init__(self, jobs: Sequence[Job], resume: bool) -> None:
+    def __init__(self, jobs: Sequence[Job], resume: bool, existing: Existing) -> None:
+        self._resume, self._existing = resume, existing
         names = jobs[0].options.names
         self._path: Path | None = None
         self._entries: dict[str, dict[str, Any]] = {}
@@ -40,10 +47,10 @@ class Manifest:
                     f"--resume needs outputs that each have {STEM} in their name, as in -o out/{STEM}.jsonl."
                 )
             return
-        self._path = Path(names[0].partition(STEM)[0] + "_").parent / FILE_NAME
+        self._path = common_folder(names[0]) / FILE_NAME
         self._recipe = _recipe(jobs[0])
-        if resume:
-            self._read(self._path)
+        if resume or jobs[0].options.force:
+            self._read(destination(self._path))
 
     def finished(self, job: Job) -> Summary | None:
         """The earlier summary, if the job was finished as it is asked now, and its outputs are intact."""
@@ -52,30 +59,42 @@ class Manifest:
             return replace(_summary_from(entry["summary"]), skipped=True)
         return None
 
-    def leftovers(self, job: Job) -> list[Path]:
-        """What an earlier attempt at this very job left behind, unless it was changed since."""
-        if not (entry := self._entry(job)):
-            return []
-        sizes = self._sizes(job)
+    def outputs(self, job: Job) -> list[Output]:
+        """What an earlier attempt at this very job left may be replaced, unless it was changed since."""
+        if not self._entries:
+            return job.outputs
+        entry, sizes = self._entry(job), self._sizes(job)
+        finished = entry.get("sizes", sizes) if entry else [None] * len(sizes)
         return [
-            path
-            for target, size, finished in zip(job.targets, sizes, entry.get("sizes", sizes), strict=True)
-            for path in target.existing()
-            if size == finished
+            Output(target, job.options.force or size == finished_size, self._unlisted(job, target))
+            for target, size, finished_size in zip(job.targets, sizes, finished, strict=True)
         ]
+
+    def _unlisted(self, job: Job, target: Target) -> list[Path]:
+        """The pictures that release 0.1 wrote. It kept no ledger, so only the manifest can vouch for them."""
+        entry = self._entries.get(self._key(job)) if self._entries and target.is_numbered else None
+        if not entry or entry.get("has_ledger") or recorded(target.path):
+            return []
+        pictures = self._existing[target.path]
+        if "sizes" in entry:
+            return pictures if entry["sizes"][job.targets.index(target)] == _size(pictures) else []
+        indices = sorted(index_of(target.path, path) for path in pictures)
+        first = indices[0] if indices and indices[0] <= job.options.start * HIGHEST_FPS else 0
+        return pictures if indices == list(range(first, first + len(indices))) else []
 
     def note_start(self, job: Job) -> str | None:
         """Returns the job's fingerprint as of now, as the input may still be growing."""
         fingerprint = self._fingerprint(job)
-        self._append(job, fingerprint)
+        has_ledger = not any(self._unlisted(job, target) for target in job.targets)
+        self._append(job, fingerprint, has_ledger=has_ledger)
         return fingerprint
 
     def note_finish(self, job: Job, fingerprint: str | None, summary: Summary) -> None:
         if fingerprint:
-            self._append(job, fingerprint, sizes=self._sizes(job), summary=asdict(summary))
+            self._append(job, fingerprint, has_ledger=True, sizes=self._sizes(job), summary=asdict(summary))
 
     def _read(self, path: Path) -> None:
-        with suppress(FileNotFoundError), path.open("rb") as lines:
+        with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as lines:
             for line in lines:
                 with suppress(ValueError, KeyError, TypeError):  # a killed run may leave half a line
                     entry = json.loads(line)
@@ -87,14 +106,14 @@ class Manifest:
             return
         entry = {"version": FORMAT_VERSION, "outputs": self._key(job), "fingerprint": fingerprint, **more}
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._lock, self._path.open("a", encoding="ascii") as file:
+            (path := destination(self._path)).parent.mkdir(parents=True, exist_ok=True)
+            with self._lock, path.open("a", encoding="ascii") as file:
                 file.write("\n" + json.dumps(entry))
         except OSError as error:
             raise cannot_write(self._path, error) from error
 
     def _entry(self, job: Job) -> dict[str, Any] | None:
-        entry = self._entries.get(self._key(job)) if self._entries else None
+        entry = self._entries.get(self._key(job)) if self._entries and self._resume else None
         return entry if entry and entry.get("fingerprint") == self._fingerprint(job) else None
 
     def _key(self, job: Job) -> str:
@@ -110,11 +129,15 @@ class Manifest:
         described = json.dumps([str(source), status.st_size, status.st_mtime_ns, self._recipe])
         return hashlib.sha256(described.encode()).hexdigest()
 
-    @staticmethod
-    def _sizes(job: Job) -> list[int]:
-        return [
-            sum(path.stat().st_size for path in target.existing() if path.exists()) for target in job.targets
-        ]
+    def _sizes(self, job: Job) -> list[int]:
+        return [_size(self._files(target)) for target in job.targets]
+
+    def _files(self, target: Target) -> list[Path]:
+        return (recorded(target.path) or self._existing[target.path]) if target.is_numbered else [target.path]
+
+
+def _size(paths: list[Path]) -> int:
+    return sum(path.stat().st_size for path in map(destination, paths) if identity(path))
 
 
 def _recipe(job: Job) -> list[Any]:
@@ -130,7 +153,10 @@ def _recipe(job: Job) -> list[Any]:
     models = list(map(Path, model_files(job.settings)))
     if job.settings.uses("model"):  # the bundled network may change with a release
         models += sorted(bundled("models").glob("*.onnx"))
-    return [command_words(job.settings), command_words(of_content), list(map(_digest, models))]
+    settings = job.settings
+    if settings.confidence == USUAL_CONFIDENCE and not settings.anonymize:  # the same as none
+        settings = replace(settings, confidence=None)
+    return [command_words(settings), command_words(of_content), list(map(_digest, models))]
 
 
 def _digest(path: Path) -> str:

@@ -5,8 +5,9 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from time import monotonic
+from typing import Any, TextIO, cast
 
 from framehawk.batch import Batch, Summary
 from framehawk.cli.progress import show_progress
@@ -14,6 +15,7 @@ from framehawk.cli.report import closing_lines, frame_line, summary_lines
 from framehawk.cli.status import DONE, FAILED, INCOMPLETE, INTERRUPTED, silence
 from framehawk.devices import describe_choice
 from framehawk.pipeline.job import plan
+from framehawk.process import stop_signals
 from framehawk.result import Result
 from framehawk.settings import Settings
 from framehawk.settings.job import BatchOptions, JobOptions
@@ -22,7 +24,30 @@ REFRESH = 0.2  # seconds
 SECOND_THOUGHT = 1.0  # seconds; a supervisor may deliver one interrupt twice
 
 
+class _Messages:
+    """Stands in for stderr. When its terminal or its reader has gone, the files are still wanted."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError:
+            silence(self._stream)
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def run_headless(sources: Sequence[str], settings: Settings, options: JobOptions, crew: BatchOptions) -> int:
+    with redirect_stderr(cast(TextIO, _Messages(sys.stderr))):
+        return _run(sources, settings, options, crew)
+
+
+def _run(sources: Sequence[str], settings: Settings, options: JobOptions, crew: BatchOptions) -> int:
     prints_frames = not options.names
     started = monotonic()
     jobs = plan(sources, settings, options)
@@ -60,10 +85,7 @@ def _print_frame(result: Result) -> None:
 
 
 def _tell(lines: list[str]) -> None:
-    try:
-        sys.stderr.write("".join(line + "\n" for line in lines))
-    except BrokenPipeError:  # nobody reads the messages any more, but the files are still wanted
-        silence(sys.stderr)
+    sys.stderr.write("".join(line + "\n" for line in lines))
 
 
 @contextmanager
@@ -71,13 +93,14 @@ def _stopping_on_signal(stop: Callable[[], None]) -> Iterator[list[float]]:
     """Ctrl-C asks the work to stop between two frames, so that no output is left half done."""
     interrupts: list[float] = []
 
-    def on_signal(*_: object) -> None:
+    def on_signal(number: int, _: object) -> None:
         interrupts.append(monotonic())
-        if interrupts[-1] - interrupts[0] > SECOND_THOUGHT:
+        # A closing terminal and its shell each send a hang-up, which is no sign of impatience.
+        if number in (signal.SIGINT, signal.SIGTERM) and interrupts[-1] - interrupts[0] > SECOND_THOUGHT:
             os._exit(INTERRUPTED)
         threading.Thread(target=stop).start()  # the interrupted code may hold a lock that `stop` needs
 
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = stop_signals() if threading.current_thread() is threading.main_thread() else []
     earlier = {number: signal.signal(number, on_signal) for number in numbers}
     try:
         yield interrupts

@@ -1,8 +1,8 @@
 """The `framehawk` command. Each mode imports what it needs, so that `--help` is quick."""
 
-import os
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from framehawk.cli.parser import Command, parse
@@ -74,9 +74,9 @@ def _benchmark(command: Command, settings: Settings, options: JobOptions) -> int
     import json
 
     from framehawk.benchmark.command import run_benchmark
-    from framehawk.outputs.base import cannot_write
-    from framehawk.outputs.names import check_free
+    from framehawk.claims import check_target, destination, locked, save
     from framehawk.pipeline.job import model_files
+    from framehawk.sources.references import files_behind
 
     settings.refuse_idle()
     _refuse_others(command, {"frames", "output", "force"}, "--benchmark")
@@ -86,14 +86,15 @@ def _benchmark(command: Command, settings: Settings, options: JobOptions) -> int
     paths = [Path(name) for name in options.output]
     if any(path.suffix.lower() != ".json" for path in paths):
         raise UsageError("--benchmark writes its figures as JSON; use -o FILE.json.")
-    check_free(filter(os.path.lexists, paths), [source or "", *model_files(settings)], options.force)
-    figures = run_benchmark(source, settings, options.frames)
-    for path in paths:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(figures, indent=2) + "\n", encoding="ascii")
-        except OSError as error:
-            raise cannot_write(path, error) from error
+    if len(set(map(destination, paths))) < len(paths):
+        raise UsageError("A file is named as an output twice.")
+    with ExitStack() as stack:
+        for path in paths:
+            check_target(path, options.force, *files_behind([source or "", *model_files(settings)]))
+            stack.enter_context(locked(path))
+        figures = json.dumps(run_benchmark(source, settings, options.frames), indent=2) + "\n"
+        for path in paths:
+            save(path, figures.encode(), options.force)
     return DONE
 
 

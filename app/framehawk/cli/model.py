@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,9 +14,9 @@ from rich.console import Console
 from rich.progress import Progress, track
 from typer import Argument, Option
 
+from framehawk.claims import check_target, locked
 from framehawk.cli.status import DONE, INTERRUPTED, status_of
 from framehawk.errors import FramehawkError, UsageError
-from framehawk.saving import check_target
 from framehawk.settings import Settings
 from framehawk.settings.kinds import numbers
 from framehawk.wording import counted
@@ -58,7 +59,8 @@ def export(
     model, own_labels, is_known = checkpoints.load_module(checkpoint, geometry)
     classes = model.roi_heads.box_predictor.cls_score.out_features - 1
     names = read_labels(labels, classes) if labels else own_labels
-    agreement = write(model, output, labels=names, precision=precision, check=check, force=force)
+    with locked(output):
+        agreement = write(model, output, labels=names, precision=precision, check=check, force=force)
     print(f"Wrote {output}: {counted(classes, 'class')}, {precision}, {output.stat().st_size / 1e6:.1f} MB.")
     if not is_known:
         anchors, transform = model.rpn.anchor_generator, model.transform
@@ -83,7 +85,8 @@ def quantize(
     """Make an int8 copy for the CPU and TensorRT, and print its speed and agreement."""
     from framehawk.modeltools.quantize import quantize as write
 
-    report = write(model, video, output, frames, force)
+    with locked(output):
+        report = write(model, video, output, frames, force)
     print(f"Wrote {output}: int8, {output.stat().st_size / 1e6:.1f} MB.\n{report}")
 
 
@@ -106,7 +109,7 @@ def train(
     _need_torch("train")
     from framehawk.training.train import train as learn
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
+    with locked(output), Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Loading", total=1)
         last = learn(
             dataset=dataset,
@@ -172,11 +175,24 @@ def _positive(text: str | None, flag: str) -> tuple[float, ...] | None:
     return values
 
 
+def _refuse_repeats(words: Sequence[str]) -> None:
+    """Typer would keep only the last value."""
+    flags = [
+        "--output" if word.startswith("-o") else word.partition("=")[0]
+        for word in takewhile(lambda word: word != "--", words)
+        if word.startswith(("--", "-o"))
+    ]
+    for flag in flags:
+        if flags.count(flag) > 1:
+            raise UsageError(f"{flag} is given more than once; keep one.")
+
+
 def main(words: Sequence[str] | None = None) -> int:
     """Returns the exit status."""
     given = list(sys.argv[1:] if words is None else words) or ["--help"]
 
     def run() -> int:
+        _refuse_repeats(given)
         try:
             return app(given, prog_name="framehawk-model", standalone_mode=False) or DONE
         except typer.Abort:

@@ -43,6 +43,24 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message[0].upper()}{message[1:]}; see framehawk --help.")
 
 
+class _Once(argparse.Action):
+    """argparse would keep only the last of several values."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option_string: str | None = None) -> None:
+        _keep(self, namespace, value)
+
+
+class _OnOrOff(argparse.BooleanOptionalAction):
+    def __call__(self, parser: Any, namespace: Any, value: Any, option_string: str | None = None) -> None:
+        _keep(self, namespace, option_string == self.option_strings[0])
+
+
+def _keep(action: argparse.Action, namespace: argparse.Namespace, value: Any) -> None:
+    if vars(namespace).setdefault(action.dest, value) != value:
+        flags = " or ".join(action.option_strings)
+        raise UsageError(f"{flags} is given more than once, and only one value can apply; keep one.")
+
+
 class _Version(argparse.Action):
     def __call__(self, *_: object, **__: object) -> NoReturn:
         from importlib.metadata import version
@@ -115,9 +133,9 @@ def _parser(options: list[Option]) -> argparse.ArgumentParser:
 
 def _grammar(option: Option) -> dict[str, Any]:
     if isinstance(option.kind, Flag):
-        return {"action": "store_true" if option.default is False else argparse.BooleanOptionalAction}
+        return {"action": "store_true" if option.default is False else _OnOrOff}
     return {
-        "action": "append" if isinstance(option.kind, Repeated) else "store",
+        "action": "append" if isinstance(option.kind, Repeated) else _Once,
         "metavar": option.kind.metavar,
     }
 

@@ -38,7 +38,8 @@ def closing_lines(summaries: list[Summary], jobs: list[Job], seconds: float, int
         tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items() if count) or "none done"
         lines.append(f"{len(summaries)} inputs in {seconds:.1f} s: {tally}.")
     names = [str(target.path) for target in jobs[0].targets] if len(jobs) == 1 else jobs[0].options.names
-    if names and any(each.frames and not each.skipped for each in summaries):
+    written = [each for each in summaries if each.frames and not each.skipped]
+    if names and any(not (each.error and jobs[0].options.force) for each in written):
         lines.append(f"Wrote {', '.join(names)}.")
     return lines + ["Interrupted."] * interrupted
 

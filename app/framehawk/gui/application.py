@@ -9,6 +9,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from framehawk.gui.window import Window
+from framehawk.process import stop_signals
 from framehawk.settings.job import SourceOptions
 
 DONE, INTERRUPTED = 0, 130
@@ -34,7 +35,7 @@ def run(source: str | None, given: dict[str, Any], source_options: SourceOptions
         status = INTERRUPTED
         QTimer.singleShot(0, application.exit)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in stop_signals():
         signal.signal(number, interrupt)
     window.show()
     window.activateWindow()

@@ -106,6 +106,11 @@ class Canvas(QWidget):
         matrix[:, 2] += area.left(), area.top()
         return matrix
 
+    def _shapes_to_widget(self, scene: Scene) -> Affine:
+        """Shapes are in pixels of the source's first frame."""
+        matrix: Affine = self.to_widget(scene) * (*scene.shown.scaling, 1)
+        return matrix
+
     def paintEvent(self, event: QPaintEvent) -> None:
         session, scene = self._session, self._session.scene
         figures = overlay.figures_of(session)
@@ -143,8 +148,14 @@ class Canvas(QWidget):
         painter.setFont(overlay.sized(self.font(), 0.92))
         if result and result.detections:
             marks.paint_detections(painter, result.detections, to_widget, bounds, scene.shown.settings.filter)
+        to_widget = self._shapes_to_widget(scene)
         marks.paint_shapes(
-            painter, self._session.settings, result.counts if result else None, to_widget, bounds
+            painter,
+            self._session.settings,
+            result.counts if result else None,
+            scene.shown.scaling,
+            to_widget,
+            bounds,
         )
         if self.sketch and self.sketch.corners:
             outline = marks.outline_of(self.sketch.kind, self.sketch.shape(with_pointer=True))
@@ -181,7 +192,7 @@ class Canvas(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         sketch, scene, self._grabbed = self.sketch, self._session.scene, None
         if sketch and scene and event.button() == Qt.MouseButton.LeftButton:
-            near = NEAR * scene.size_wh[0] / self.picture_area(scene).width()
+            near = NEAR * scene.size_wh[0] / self.picture_area(scene).width() / scene.shown.scaling.x
             if sketch.release(self._in_source(scene, event.position()), near):
                 self._finish(sketch)
             self.update()
@@ -206,9 +217,10 @@ class Canvas(QWidget):
             self._drawn.append(sketch.kind)
 
     def _in_source(self, scene: Scene, position: QPointF) -> tuple[int, int]:
-        to_source = np.asarray(cv2.invertAffineTransform(self.to_widget(scene)), np.float64)
+        to_source = np.asarray(cv2.invertAffineTransform(self._shapes_to_widget(scene)), np.float64)
         point = moved(np.array([position.x(), position.y()]), to_source)
-        x, y = point.clip(0, scene.shown.frame.picture.size_wh).round().astype(int).tolist()
+        first_wh = np.divide(scene.shown.frame.picture.size_wh, scene.shown.scaling)
+        x, y = point.clip(0, first_wh).round().astype(int).tolist()
         return x, y
 
     def _viewport(self) -> Viewport:

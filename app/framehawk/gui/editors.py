@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QFileDialo
 from framehawk.detectors.cascade.stock import stock_cascades
 from framehawk.settings.declare import Option
 from framehawk.settings.kinds import Choice, Flag, Number, Repeated, Size, Text
+from framehawk.settings.maskrcnn import USUAL_CONFIDENCE
 
 Commit = Callable[[Any], object]
 
@@ -24,6 +25,7 @@ WHEN_UNSET = {
     "min_size": "no limit",
     "max_size": "no limit",
     "classes": "all",
+    "confidence": f"default ({USUAL_CONFIDENCE})",
     "detector": "default (cascade)",
 }
 FIRST_STEP = {  # where the arrows take an unset value
@@ -31,6 +33,7 @@ FIRST_STEP = {  # where the arrows take an unset value
     "min_neighbors": 4,
     "min_size": (24, 24),
     "max_size": (400, 400),
+    "confidence": USUAL_CONFIDENCE,
     "nms_threshold": 0.5,
     "input_size": 640,
     "proposals": 100,

@@ -12,8 +12,10 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 
 from framehawk.errors import FramehawkError
 from framehawk.gui.export import ExportDialog
-from framehawk.outputs import open_writer
-from framehawk.outputs.names import check_free, frame_digits, targets_of
+from framehawk.outputs import Output, open_writer
+from framehawk.outputs.checks import check_free, existing_files
+from framehawk.outputs.names import targets_of
+from framehawk.outputs.sequence import frame_digits
 from framehawk.settings.job import JobOptions
 from framehawk.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_file, is_url, stem_of
 
@@ -100,11 +102,12 @@ def export(window: "Window") -> None:
 def _export_to(window: "Window", name: str) -> None:
     try:
         [target] = targets_of(window.session.spec, JobOptions(output=(name,)))
-        existing = target.existing()
-        check_free(existing, [window.session.spec], force=True)
+        in_the_way = existing_files([target])
+        check_free([Output(target, force=True)], in_the_way, [window.session.spec])
     except FramehawkError as error:
         window.session.warned.emit(str(error))
         return
+    existing = in_the_way[target.path]
     if not existing or _may_replace(window, existing):
         ExportDialog(window, window.session, JobOptions(output=(name,), force=bool(existing))).open()
 

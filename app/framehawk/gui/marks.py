@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from framehawk.analytics.scaling import Scaling
 from framehawk.detections import Detections
 from framehawk.gui.scene import Affine, moved, qcolour
 from framehawk.gui.theme import faded, round_pen
@@ -55,7 +56,12 @@ def paint_detections(
 
 
 def paint_shapes(
-    painter: QPainter, settings: Settings, counts: Counts | None, to_widget: Affine, bounds: QRectF
+    painter: QPainter,
+    settings: Settings,
+    counts: Counts | None,
+    scaling: Scaling,
+    to_widget: Affine,
+    bounds: QRectF,
 ) -> None:
     """The settings say where they are, so that a new one shows before it has counted anything."""
     zones = {zone.corners: zone for zone in counts.zones} if counts else {}
@@ -65,12 +71,14 @@ def paint_shapes(
     for number, zone in enumerate(settings.zone, 1):
         points = moved(outline_of("zone", zone), to_widget)
         paint_outline(painter, "zone", points)
-        text = drawing.zone_caption(number, zones[zone]) if zone in zones else f"zone {number}"
+        zone_count = zones.get(scaling.shape(zone))
+        text = drawing.zone_caption(number, zone_count) if zone_count else f"zone {number}"
         _caption(painter, text, QPointF(*points[points[:, 1].argmin()]), SHAPE_COLOURS["zone"], bounds)
     for number, line in enumerate(settings.line, 1):
         points = moved(outline_of("line", line), to_widget)
         paint_outline(painter, "line", points)
-        text = drawing.line_caption(number, lines[line]) if line in lines else f"line {number}"
+        line_count = lines.get(scaling.shape(line))
+        text = drawing.line_caption(number, line_count) if line_count else f"line {number}"
         corner = QPointF(*points[points[:, 1].argmin()]) - QPointF(0, 5)
         _caption(painter, text, corner, SHAPE_COLOURS["line"], bounds)
 

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import platformdirs
 
+from framehawk import claims
 from framehawk.errors import UsageError
-from framehawk.saving import replace_file
 from framehawk.settings import Settings
 from framehawk.settings.analytics import Shapes
 from framehawk.settings.declare import declared_options
@@ -56,7 +56,8 @@ class Memory:
         return memory, None
 
     def save(self) -> None:
-        replace_file(memory_file(), json.dumps({"version": VERSION, **asdict(self)}, indent=1).encode())
+        content = json.dumps({"version": VERSION, **asdict(self)}, indent=1)
+        claims.save(memory_file(), content.encode(), force=True)
 
     def add_recent(self, spec: str) -> None:
         """A URL that needs a password is left out."""

@@ -13,6 +13,7 @@ import onnx
 import torch
 from torchvision.models.detection import MaskRCNN
 
+from framehawk.claims import check_target, save
 from framehawk.detectors.maskrcnn import graphs
 from framehawk.detectors.maskrcnn.description import (
     IMAGE,
@@ -27,8 +28,8 @@ from framehawk.errors import ModelError, UsageError
 from framehawk.modeltools.agreement import Agreement
 from framehawk.modeltools.dense import DenseLayers
 from framehawk.modeltools.parity import check_parity
-from framehawk.saving import check_target, replace_file
 from framehawk.settings.maskrcnn import MOST_PROPOSALS
+from framehawk.sources.references import files_behind
 
 OPSET = 17
 PROBE_SIDE = 256
@@ -55,7 +56,7 @@ def export(
         raise ModelError(f"export takes a torchvision MaskRCNN, not {type(model).__name__}.")
     if precision not in DTYPES:
         raise UsageError(f"A model is exported in fp32 or fp16, not {precision!r}. For int8, use quantize.")
-    check_target(output, force, check)
+    check_target(output, force, *files_behind([str(check)] if check else []))
     heads = model.roi_heads
     pooled = {*heads.box_roi_pool.featmap_names, *heads.mask_roi_pool.featmap_names}
     with torch.no_grad(), warnings.catch_warnings():
@@ -77,9 +78,9 @@ def export(
     content, agreement = file_content(stored, description), None
     if check:
         with TemporaryDirectory() as folder:
-            replace_file(draft := Path(folder, "draft.onnx"), content)
+            save(draft := Path(folder, "draft.onnx"), content)
             agreement = check_parity(model, draft, check)
-    replace_file(output, content)
+    save(output, content, force)
     return agreement
 
 

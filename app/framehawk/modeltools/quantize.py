@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from framehawk.claims import check_target, save
 from framehawk.detectors.maskrcnn import graphs
 from framehawk.detectors.maskrcnn.description import STAGES, Description, description_of, file_content
 from framehawk.detectors.maskrcnn.detector import create
@@ -22,8 +23,8 @@ from framehawk.errors import ModelError, SourceError
 from framehawk.modeltools.agreement import Agreement, compare, run_lengths
 from framehawk.modeltools.int8 import Layout, quantized
 from framehawk.modeltools.sampling import sample_images
-from framehawk.saving import check_target, replace_file
 from framehawk.settings import Settings
+from framehawk.sources.references import files_behind
 
 FRAMES = 32
 CALIBRATION = Settings(confidence=0.3, max_detections=20)
@@ -50,13 +51,13 @@ def quantize(
     model: str, video: Path | str, output: Path, frames: int = FRAMES, force: bool = False
 ) -> Report:
     """`model` is as for `--model`. It is calibrated on `frames` frames, and compared on as many others."""
-    check_target(output, force, locate(model), video)
+    check_target(output, force, locate(model), *files_behind([str(video)]))
     images = list(sample_images(video, 2 * frames))
-    write_int8(locate(model), images[::2], output)
+    write_int8(locate(model), images[::2], output, force)
     return _report(model, output, images[1::2] or images)
 
 
-def write_int8(source: Path, images: Iterable[NDArray[np.uint8]], output: Path) -> None:
+def write_int8(source: Path, images: Iterable[NDArray[np.uint8]], output: Path, force: bool = True) -> None:
     """`images` are as `sampling.planar` gives them."""
     model = read_model(source)
     description = description_of(model, str(source))
@@ -66,7 +67,7 @@ def write_int8(source: Path, images: Iterable[NDArray[np.uint8]], output: Path) 
         raise ModelError(f"{source} is already quantized. Start from the fp32 or fp16 file.")
     model = graphs.in_precision(model, np.float32)
     model = quantized(model, _ranges(model, description, str(source), images))
-    replace_file(output, file_content(model, description))
+    save(output, file_content(model, description), force)
 
 
 def _ranges(
@@ -114,5 +115,5 @@ def _report(model: str, output: Path, images: list[NDArray[np.uint8]]) -> Report
         seconds.append(median(times))
         answers.append(found)
     pairs = zip(answers[0], answers[1], strict=True)
-    parts = [compare(*before, *after, original.confidence) for before, after in pairs]
+    parts = [compare(*before, *after, original.least_score) for before, after in pairs]
     return Report(seconds[0], seconds[1], Agreement.total(parts))

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import av
 
 from framehawk.errors import OutputError
+from framehawk.outputs.names import PictureNames
 from framehawk.result import Result
 from framehawk.settings import Settings
 from framehawk.sources.base import Source
@@ -21,30 +22,35 @@ class Context(NamedTuple):
     source: Source  # only its description is read
     overlay: bool = True
     audio: bool | None = None  # None: unless anonymizing
+    pictures: PictureNames | None = None  # if the run writes pictures
 
 
 class Writer(ABC):
     """Takes results in order, from one thread at a time. Every method may raise `OutputError`."""
 
-    def __init__(self, path: Path, context: Context) -> None:
-        self.path = path
-        self.location = path  # where the bytes go
+    def __init__(self, path: Path, context: Context, location: Path) -> None:
+        self.path = path  # as the user named it
+        self.location = location  # where the bytes go: a claimed file, a pipe or a device
         self.context = context
+        self.has_written = False
         self._has_failed = False
         with self._explained():
-            path.parent.mkdir(parents=True, exist_ok=True)
             self._open()
 
     def write(self, result: Result) -> None:
         try:  # not `_explained`, which would cost more than writing a line does
             self._write(result)
+            self.has_written = True
         except (OSError, av.FFmpegError) as error:
             self._has_failed = True
             raise cannot_write(self.path, error) from error
 
     def close(self) -> None:
-        with self._explained():
-            self._close()
+        try:
+            with self._explained():
+                self._close()
+        except KeyboardInterrupt as interrupt:  # the file must not pass for complete
+            raise OutputError(f"Interrupted while finishing {self.path}.") from interrupt
 
     def __enter__(self) -> Self:
         return self
@@ -79,7 +85,7 @@ class LineWriter(Writer):
     def _lines(self, result: Result) -> str: ...
 
     def _open(self) -> None:
-        self._file = self.path.open("wb", buffering=0)
+        self._file = self.location.open("wb", buffering=0)
         self._length = 0
         self._append(self._header())
 

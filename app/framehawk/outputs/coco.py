@@ -11,9 +11,11 @@ from typing import Any
 
 from pycocotools import mask as coco_mask
 
+from framehawk.frame import Frame
 from framehawk.outputs.base import Writer
-from framehawk.outputs.names import frame_digits, is_one_picture
+from framehawk.outputs.names import is_one_picture
 from framehawk.outputs.records import Record, counts_record, detection_records, frame_record
+from framehawk.outputs.sequence import frame_digits
 from framehawk.result import Result
 from framehawk.sources.names import stem_of
 
@@ -23,8 +25,9 @@ RENAMED = {"box": "bbox", "mask": "segmentation", "track": "track_id"}
 
 class CocoWriter(Writer):
     def _open(self) -> None:
-        self._annotations = tempfile.TemporaryFile("w+", encoding="ascii", dir=self.path.parent)  # noqa: SIM115
-        self._file = self.path.open("w", encoding="ascii")
+        folder = self.location.parent if self.location.is_file() else None
+        self._annotations = tempfile.TemporaryFile("w+", encoding="ascii", dir=folder)  # noqa: SIM115
+        self._file = self.location.open("w", encoding="ascii")
         self._file.write(f'{{"info": {json.dumps(INFO)}, "licenses": [], "images": [')
         self._image_count = self._annotation_count = 0
         self._class_names: tuple[str, ...] = ()
@@ -34,12 +37,9 @@ class CocoWriter(Writer):
         self._class_names = result.detections.class_names
         self._image_count += 1
         width, height = result.view.source_wh
-        # The name that -o {stem}.jpg gives this frame's picture.
-        numbered = f"{stem_of(frame.source)}_{frame_digits(frame.index)}.jpg"
-        name = frame.source if frame.index == 0 and is_one_picture(frame.source) else numbered
         image = {
             "id": self._image_count,
-            "file_name": name,
+            "file_name": self._file_name(frame),
             "width": width,
             "height": height,
             **frame_record(result),
@@ -51,6 +51,13 @@ class CocoWriter(Writer):
         for record, class_id in zip(records, result.detections.class_id.tolist(), strict=True):
             self._annotation_count += 1
             self._annotations.write(_item(self._annotation(record, class_id)))
+
+    def _file_name(self, frame: Frame) -> str:
+        if pictures := self.context.pictures:
+            return pictures.of(frame.index)
+        if frame.index == 0 and is_one_picture(frame.source):
+            return frame.source
+        return f"{stem_of(frame.source)}_{frame_digits(frame.index)}.jpg"  # as -o {stem}.jpg would name it
 
     def _annotation(self, record: Record, class_id: int) -> Record:
         area = (

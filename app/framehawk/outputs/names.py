@@ -1,17 +1,19 @@
-"""Turns output names into paths, and refuses those that would destroy something."""
+"""Turns output names into paths, and refuses those that collide."""
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from framehawk.errors import OutputError, UsageError
+from framehawk.claims import is_an_input
+from framehawk.errors import UsageError
 from framehawk.outputs.formats import COUNTS, Format, format_of
+from framehawk.outputs.sequence import FRAME, picture_path
 from framehawk.settings.job import JobOptions
 from framehawk.sources.names import is_image, public_name, stem_of
 
-STEM, FRAME = "{stem}", "{frame}"
+STEM = "{stem}"
 
 
 class Target(NamedTuple):
@@ -19,37 +21,35 @@ class Target(NamedTuple):
     kind: Format
     is_shared: bool  # by all inputs of the run
 
-    def existing(self) -> list[Path]:
-        """The files that writing it may replace."""
-        before, numbered, after = self.path.name.rpartition(FRAME)
-        if not (self.kind.is_picture and numbered):
-            return [self.path] if os.path.lexists(self.path) else []
-        pattern = re.compile(f"{re.escape(before)}[0-9]{{6,}}{re.escape(after)}", re.IGNORECASE)
-        return sorted(path for path in self.path.parent.glob("*") if pattern.fullmatch(path.name))
+    @property
+    def is_numbered(self) -> bool:
+        return self.kind.is_picture and FRAME in self.path.name
 
-    def clear_sequence(self) -> None:
-        """Numbered pictures are replaced as a whole: old ones among anonymized ones would be a leak."""
-        if self.kind.is_picture and FRAME in self.path.name:
-            for path in self.existing():
-                try:
-                    path.unlink()
-                except OSError as error:
-                    raise OutputError(f"Cannot replace {path}: {error.strerror}.") from error
-
-    def check_writable(self) -> None:
-        nearest = next(path for path in (self.path, *self.path.absolute().parents) if os.path.exists(path))  # noqa: PTH110 (Path raises on long names)
-        if nearest != self.path and not nearest.is_dir():
-            raise OutputError(f"Cannot write {self.path}: {nearest} is not a folder.")
-        if not os.access(nearest, os.W_OK):
-            raise OutputError(f"Cannot write {self.path}: {nearest} is read-only.")
+    @property
+    def takes_all_inputs(self) -> bool:
+        return self.is_shared and self.kind.holds_several_inputs
 
 
-def frame_digits(index: int) -> str:
-    return f"{index:06}"
+class PictureNames(NamedTuple):
+    """The names of one input's pictures, seen from the folder that holds those of all inputs."""
+
+    pattern: Path
+
+    def of(self, index: int) -> str:
+        return picture_path(self.pattern, index).as_posix()
 
 
-def picture_path(path: Path, index: int) -> Path:
-    return path.with_name(frame_digits(index).join(path.name.rsplit(FRAME, 1)))
+def picture_names(targets: Sequence[Target], options: JobOptions) -> PictureNames | None:
+    """Of the first output that is a picture."""
+    for name, target in zip(options.names, targets, strict=True):
+        if target.kind.is_picture:
+            return PictureNames(target.path.relative_to(common_folder(name)))
+    return None
+
+
+def common_folder(name: str) -> Path:
+    """The part of an output's folder that is the same for all inputs."""
+    return Path(name.partition(STEM)[0] + "_").parent
 
 
 def targets_of(source: str, options: JobOptions) -> list[Target]:
@@ -87,14 +87,14 @@ def check_distinct(sources: Sequence[str], targets: Sequence[Sequence[Target]]) 
             other, other_position = owners.setdefault(key, (source, position))
             if other == source and other_position != position:
                 raise UsageError(f"{target.path} is named as an output twice.")
-            shares = target.is_shared and target.kind.holds_several_inputs and other_position == position
+            shares = target.takes_all_inputs and other_position == position
             if other != source and not shares:
                 remedy = f"put {STEM} in its name" if target.is_shared else "run them into different folders"
                 both = f"{public_name(other)} and {public_name(source)}"
                 raise UsageError(f"{both} would both write {target.path}; {remedy}.")
     for source in sources:
         if os.path.realpath(source).casefold() in owners:
-            raise _is_an_input(source)
+            raise is_an_input(source)
     for key, (source, _) in owners.items():
         for digits in re.finditer("[0-9]{6,}", key):
             if numbered := owners.get(key[: digits.start()] + FRAME + key[digits.end() :]):
@@ -102,32 +102,3 @@ def check_distinct(sources: Sequence[str], targets: Sequence[Sequence[Target]]) 
                     f"A frame of {public_name(numbered[0])} would get the same name as the picture of "
                     f"{public_name(source)}; run them into different folders."
                 )
-
-
-def check_free(
-    existing: Iterable[Path], inputs: Iterable[str], force: bool, replaceable: Collection[Path] = ()
-) -> None:
-    """Refuse to replace any of `inputs`, under whatever name, and other files without `force`."""
-    existing = list(existing)
-    protected = set(_identities(inputs)) if existing else set()
-    for path in existing:
-        if protected.intersection(_identities([str(path)])):
-            raise _is_an_input(path)
-        if path.is_dir():
-            raise OutputError(f"{path} is a folder; choose another output name.")
-    for path in existing:
-        if not force and path not in replaceable:
-            raise OutputError(f"{path} exists; add --force to replace it.")
-
-
-def _is_an_input(path: str | Path) -> OutputError:
-    return OutputError(f"{path} is an input, which is never overwritten; choose another output name.")
-
-
-def _identities(names: Iterable[str]) -> Iterator[tuple[int, int]]:
-    for name in names:
-        try:
-            status = Path(name).stat()
-        except (OSError, ValueError):
-            continue
-        yield status.st_dev, status.st_ino

@@ -1,27 +1,35 @@
 """Annotated pictures. They are made from pixels alone, so they carry none of the source's metadata."""
 
+from pathlib import Path
+
 import cv2
 
 from framehawk.errors import OutputError
-from framehawk.outputs.base import Writer
+from framehawk.outputs.base import Context, Writer
 from framehawk.outputs.drawing import annotated
-from framehawk.outputs.names import picture_path
+from framehawk.outputs.sequence import Sequence
 from framehawk.result import Result
 
 
 class PictureWriter(Writer):
-    """One file for each frame; `{frame}` in the path stands for its number."""
+    """One file, or a sequence with one for each frame."""
+
+    def __init__(self, path: Path, context: Context, place: Path | Sequence) -> None:
+        self._place = place
+        super().__init__(path, context, place if isinstance(place, Path) else path)
 
     def _open(self) -> None:
         pass
 
     def _write(self, result: Result) -> None:
-        path = picture_path(self.path, result.frame.index)
         pixels = annotated(result) if self.context.overlay else result.frame.image
-        encoded, data = cv2.imencode(path.suffix.lower(), pixels)
+        encoded, data = cv2.imencode(self.path.suffix.lower(), pixels)
         if not encoded:
-            raise OutputError(f"Cannot encode {path}; try .png.")
-        path.write_bytes(data.tobytes())
+            raise OutputError(f"Cannot encode {self.path}; try .png.")
+        if isinstance(self._place, Sequence):
+            self._place.add(result.frame.index, data.tobytes())
+        else:
+            self.location.write_bytes(data.tobytes())
 
     def _close(self) -> None:
         pass

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from framehawk.outputs.base import LineWriter
-from framehawk.outputs.records import Record, counts_record, detection_records, frame_record
+from framehawk.outputs.records import PIXEL_DIGITS, Record, counts_record, detection_records, frame_record
 from framehawk.result import Counts, LineCount, Result, ZoneCount
 
 FRAME_COLUMNS = ("source", "frame", "time")
@@ -71,13 +71,15 @@ class CountsWriter(LineWriter):
 
 
 class MotWriter(LineWriter):
-    """MOTChallenge's ten columns. Its frames count from 1; without tracking every id is -1."""
+    """MOTChallenge's ten columns. Its frames and pixels count from 1; without tracking every id is -1."""
 
     def _lines(self, result: Result) -> str:
         lines = []
         for record in detection_records(result):
             if "track" in record or result.counts is None:
                 score = 1 if record["score"] is None else record["score"]
-                cells = result.frame.index + 1, record.get("track", -1), *record["box"], score, -1, -1, -1
+                x, y, width, height = record["box"]
+                box = round(x + 1, PIXEL_DIGITS), round(y + 1, PIXEL_DIGITS), width, height
+                cells = result.frame.index + 1, record.get("track", -1), *box, score, -1, -1, -1
                 lines.append(",".join(map(str, cells)) + "\n")
         return "".join(lines)

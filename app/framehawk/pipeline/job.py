@@ -1,11 +1,14 @@
 """One input's work as a plain value, and the checks that come before any work."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from framehawk.outputs.names import Target, check_distinct, check_free, targets_of
+from framehawk.outputs import Output
+from framehawk.outputs.checks import Existing, check_free, existing_files
+from framehawk.outputs.names import Target, check_distinct, targets_of
 from framehawk.settings import Settings
 from framehawk.settings.declare import declared_options
 from framehawk.settings.job import JobOptions
@@ -24,9 +27,13 @@ class Job:
     def __repr__(self) -> str:
         return f"Job({public_name(self.source)!r})"
 
-    @property
+    @cached_property
     def targets(self) -> list[Target]:
         return targets_of(self.source, self.options)
+
+    @property
+    def outputs(self) -> list[Output]:
+        return [Output(target, self.options.force) for target in self.targets]
 
 
 def plan(specs: Sequence[Spec], settings: Settings, options: JobOptions) -> list[Job]:
@@ -36,14 +43,13 @@ def plan(specs: Sequence[Spec], settings: Settings, options: JobOptions) -> list
     return jobs
 
 
-def check_outputs(jobs: Sequence[Job], inputs: Sequence[Job], replaceable: Collection[Path] = ()) -> None:
-    """Refuse if `jobs` would replace a file that `inputs` read or, without --force, any other."""
-    if jobs:
-        existing = dict.fromkeys(path for job in jobs for target in job.targets for path in target.existing())
-        read = [job.source for job in inputs] + model_files(jobs[0].settings)
-        check_free(existing, read, jobs[0].options.force, replaceable)
-        for target in (target for job in jobs for target in job.targets):
-            target.check_writable()
+def files_in_the_way(jobs: Sequence[Job]) -> Existing:
+    return existing_files(target for job in jobs for target in job.targets)
+
+
+def check_outputs(outputs: Sequence[Output], existing: Existing, jobs: Sequence[Job]) -> None:
+    """Refuse if `outputs` would replace a file that `jobs` read, or one that they may not."""
+    check_free(outputs, existing, [job.source for job in jobs] + model_files(jobs[0].settings))
 
 
 def model_files(settings: Settings) -> list[str]:

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from framehawk.analytics import Analytics
+from framehawk.analytics.scaling import SAME_SIZE, Scaling
 from framehawk.errors import DeviceError, FramehawkError
 from framehawk.frame import ArrayPicture, Frame
 from framehawk.pipeline.live_devices import Devices, Job
@@ -35,6 +36,7 @@ class Shown:
     generation: int
     skipped: int  # frames that the detector has not seen, since the last seek or loop
     is_repeat: bool  # the same frame as before, as when tuning while paused
+    scaling: Scaling = SAME_SIZE  # from the settings' shapes to this frame
 
 
 class Client(Protocol):
@@ -217,6 +219,9 @@ class Player:
 
     def _analyse(self, cue: Cue, job: Job, result: Result | None) -> Shown:
         frame, skipped = cue.frame, 0
+        if cue.source is not self._analytics.source:
+            self._analytics = Analytics(cue.source)
+        scaling = self._analytics.scaling(frame)
         if self._last and self._last[0].stretch == cue.stretch:
             before = self._last[2]
             passed = frame.index - before.frame.index
@@ -230,4 +235,6 @@ class Player:
             frame = result.frame
         elif job.settings.is_covering:
             frame = replace(frame, picture=ArrayPicture(np.zeros(frame.picture.size_wh[::-1], np.uint8)))
-        return Shown(frame, result, job.settings, cue.source, cue.generation, skipped, is_repeat=False)
+        return Shown(
+            frame, result, job.settings, cue.source, cue.generation, skipped, is_repeat=False, scaling=scaling
+        )

@@ -25,8 +25,8 @@ def passes_of(settings: Settings) -> tuple[Settings, ...]:
     if not settings.anonymize or settings.detector not in (None, "maskrcnn"):
         return (settings,)
     people = replace(settings, detector="maskrcnn")
-    if settings.hides_people or settings.confidence == Settings.confidence:
-        people = replace(people, confidence=min(settings.confidence, COVER_CONFIDENCE))
+    if settings.hides_people or settings.confidence is None:
+        people = replace(people, confidence=min(settings.least_score, COVER_CONFIDENCE))
     if settings.model == Settings.model and settings.proposals is None:
         people = replace(
             people, proposals=min(max(COVER_PROPOSALS, 3 * settings.max_detections), MOST_PROPOSALS)
@@ -62,7 +62,7 @@ def _merged(results: Sequence[Result], settings: Settings) -> Result:
     found = first.detections
     if found.score_kind != "probability":
         return first
-    unsure = found.confidence < settings.confidence
+    unsure = found.confidence < settings.least_score
     suspects = [found.xyxy[unsure], *(other.detections.xyxy for other in others)]
     most = max(len(each.detections) for each in results if each.detections.score_kind == "probability")
     is_capped = most >= min(settings.max_detections, settings.proposals or MOST_PROPOSALS)

@@ -3,12 +3,11 @@
 import os
 import warnings
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
 from typing import Any
 
 from framehawk.errors import SourceError, UsageError
 from framehawk.pipeline.engines import Engines
-from framehawk.pipeline.job import Job, check_outputs, plan
+from framehawk.pipeline.job import Job, check_outputs, files_in_the_way, plan
 from framehawk.pipeline.runner import Runner, SharedWriters
 from framehawk.result import Result
 from framehawk.settings import Settings
@@ -30,7 +29,7 @@ def run(source: Spec | Iterable[Spec], **options: Any) -> Generator[Result, None
             f"run gives results one input after another; for {batch_only[0]}=, use framehawk.batch.run_all."
         )
     jobs = jobs_for(source, options)
-    check_outputs(jobs, jobs)
+    check_outputs([output for job in jobs for output in job.outputs], files_in_the_way(jobs), jobs)
     return _results(jobs, Engines(jobs[0].settings))
 
 
@@ -47,7 +46,7 @@ def jobs_for(source: Spec | Iterable[Spec], options: dict[str, Any]) -> list[Job
 
 def _results(jobs: Sequence[Job], engines: Engines) -> Generator[Result, None, None]:
     failures = []
-    with closing(SharedWriters()) as shared:
+    with SharedWriters() as shared:
         for runner in map(Runner, jobs):
             try:
                 yield from runner.results(engines, shared)

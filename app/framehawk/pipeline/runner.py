@@ -3,14 +3,14 @@
 import threading
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from pathlib import Path
 from time import perf_counter
+from typing import Any, Self
 
 from framehawk.analytics import Analytics
 from framehawk.errors import SourceError
-from framehawk.outputs import open_writer
+from framehawk.outputs import Output, open_writers
 from framehawk.outputs.base import Context, Writer
-from framehawk.outputs.names import Target
+from framehawk.outputs.names import picture_names
 from framehawk.pipeline.engines import Engines
 from framehawk.pipeline.job import Job
 from framehawk.pipeline.stages import detect_source
@@ -26,20 +26,27 @@ class SharedWriters:
     """The tables that all inputs of a run go into, from any thread."""
 
     def __init__(self) -> None:
-        self._writers: dict[Path, Writer] = {}
+        self._writers: list[Writer] = []
         self._lock = threading.Lock()
         self._open = ExitStack()
+        self.has_whole_input = False  # read to its end, or until the user stopped
+        self.failure: Exception | None = None  # of an input
 
-    def write(self, targets: list[Target], context: Context, result: Result) -> None:
+    def write(self, outputs: list[Output], context: Context, result: Result) -> None:
         with self._lock:
-            for target in targets:
-                if target.path not in self._writers:
-                    writer = open_writer(target.path, context, target.kind)
-                    self._writers[target.path] = self._open.enter_context(writer)
-                self._writers[target.path].write(result)
+            self._writers = self._writers or self._open.enter_context(open_writers(outputs, context))
+            for writer in self._writers:
+                writer.context = context
+                writer.write(result)
 
-    def close(self) -> None:
-        self._open.close()
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        """Old tables stay after an error, and when every input has failed."""
+        if error is None and not self.has_whole_input:
+            error = self.failure
+        self._open.__exit__(type(error) if error else None, error, traceback)
 
 
 class Runner:
@@ -47,6 +54,7 @@ class Runner:
 
     def __init__(self, job: Job) -> None:
         self.job = job
+        self.outputs = job.outputs
         self.summary = Summary(public_name(job.source))
         self.source: Source | None = None
         self._stop = threading.Event()
@@ -68,31 +76,32 @@ class Runner:
                         yield from self._read_and_write(self.source, engines, shared)
                 finally:
                     summary.damage, summary.dropped = self.source.damage, self.source.dropped
-        except SourceError:
+        except SourceError as error:
             if not self._stop.is_set():
+                shared.failure = error
                 raise
         finally:
             self.source = None
             summary.seconds = perf_counter() - started
+        shared.has_whole_input |= bool(summary.frames)
         summary.finished = not self._stop.is_set()
 
     def _read_and_write(
         self, source: Source, engines: Engines, shared: SharedWriters
     ) -> Generator[Result, None, None]:
         settings, options = self.job.settings, self.job.options
-        context = Context(settings, source, options.overlay, options.audio)
-        targets = self.job.targets
-        common = [target for target in targets if target.is_shared and target.kind.holds_several_inputs]
+        pictures = picture_names(self.job.targets, options)
+        context = Context(settings, source, options.overlay, options.audio, pictures)
+        common = [output for output in self.outputs if output.target.takes_all_inputs]
         own: list[Writer] = []
         with ExitStack() as stack:
             found = stack.enter_context(closing(detect_source(source, engines, options, self._stop)))
-            for result in Analytics().through(found, settings, hindsight=not source.is_live):
-                if not self.summary.frames:  # only now, so that a run that cannot start replaces nothing
-                    _check_shapes(result, settings)
-                    for target in targets:
-                        target.clear_sequence()
-                        if target not in common:
-                            own.append(stack.enter_context(open_writer(target.path, context, target.kind)))
+            analytics = Analytics(source)
+            for result in analytics.through(found, settings, hindsight=not source.is_live):
+                if not self.summary.frames:  # only now, so that a run that cannot start leaves nothing
+                    _check_shapes(source.name, analytics.first_wh(result.frame), settings)
+                    outputs = [output for output in self.outputs if output not in common]
+                    own = stack.enter_context(open_writers(outputs, context))
                 if common:
                     shared.write(common, context, result)
                 for writer in own:
@@ -104,14 +113,12 @@ class Runner:
             raise SourceError(f"{source.name} has no frame from {clock_text(options.start)} {until}.")
 
 
-def _check_shapes(result: Result, settings: Settings) -> None:
+def _check_shapes(source: str, size_wh: tuple[int, int], settings: Settings) -> None:
     """One that misses the frame was most likely measured at another resolution."""
-    width, height = result.view.source_wh
+    width, height = size_wh
     covers = [(x, y, x + across, y + down) for x, y, across, down in settings.cover]
     for name, shapes in {"line": settings.line, "zone": settings.zone, "cover": covers}.items():
         for number, shape in enumerate(shapes, 1):
             xs, ys = shape[::2], shape[1::2]
             if min(xs) >= width or min(ys) >= height or max(xs) <= 0 or max(ys) <= 0:
-                raise SourceError(
-                    f"--{name} {number} lies outside the {width}x{height} frame of {result.frame.source}."
-                )
+                raise SourceError(f"--{name} {number} lies outside the {width}x{height} frame of {source}.")

@@ -8,6 +8,7 @@ from framehawk.settings.kinds import Choice, Flag, Kind, Number, Text
 
 GROUP = "Mask R-CNN"
 MOST_PROPOSALS = 2000
+USUAL_CONFIDENCE = 0.7
 
 
 class Names(Kind):
@@ -28,7 +29,12 @@ class Names(Kind):
 @dataclass(frozen=True, kw_only=True)
 class MaskRcnnOptions(Options):
     model: str = option("person", Text("person|coco|FILE"), GROUP, "The network to run.")
-    confidence: float = option(0.7, Number(0, 1, step=0.05, metavar="P"), GROUP, "The least score to report.")
+    confidence: float | None = option(
+        None,
+        Number(0, 1, step=0.05, metavar="P"),
+        GROUP,
+        f"The least score to report. Default: {USUAL_CONFIDENCE}.",
+    )
     classes: tuple[str, ...] | None = option(None, Names(), GROUP, "Report only these classes.")
     labels: str | None = option(None, Text("FILE"), GROUP, "The model's class names, one on each line.")
     nms_threshold: float | None = option(
@@ -65,3 +71,7 @@ class MaskRcnnOptions(Options):
         "Frames per pass in a headless run. The other detectors take more by themselves where that pays.",
     )
     tensorrt: bool = option(False, Flag(), GROUP, "Run the network through TensorRT, which you install.")
+
+    @property
+    def least_score(self) -> float:
+        return USUAL_CONFIDENCE if self.confidence is None else self.confidence

@@ -31,6 +31,7 @@ class Source(ABC):
     frame_count: int | None = None  # None when unknown
     duration: float | None = None  # seconds
     sound: Sound | None = None
+    first_wh: tuple[int, int] | None = None  # of frame 0; known at the latest once it has been skipped
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -54,7 +55,10 @@ class Source(ABC):
 
     def frames_from_time(self, seconds: float) -> Iterator[Frame]:
         """As `frames`, from the first frame at or after that time."""
-        return (frame for frame in self.frames() if frame.time >= seconds)
+        for frame in self.frames():
+            self.first_wh = self.first_wh or frame.picture.size_wh
+            if frame.time >= seconds:
+                yield frame
 
     def interrupt(self) -> None:  # noqa: B027
         """From any thread: make a `frames` iterator that is waiting or seeking end promptly."""

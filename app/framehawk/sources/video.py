@@ -103,6 +103,7 @@ class VideoFile(Source):
     def _describe(self, first: av.VideoFrame) -> None:
         stream, container = self._stream, self._container
         self._presenter = Presenter(stream, first)
+        self.first_wh = self._presenter.picture(first).size_wh
         if 0 < stream.frames < UNFINISHED_AVI_COUNT:
             # An AVI's header also counts the empty frames that pad its timeline.
             indexed = sum(not entry.is_discard for entry in stream.index_entries)

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torchvision.models.detection import MaskRCNN
 
+from framehawk import claims
 from framehawk.errors import ModelError
-from framehawk.saving import replace_file
 from framehawk.training.architecture import build_model
 
 _FORMAT = "framehawk-checkpoint"
@@ -79,4 +79,4 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     }
     content = io.BytesIO()
     torch.save(state, content)
-    replace_file(path, content.getvalue())
+    claims.save(path, content.getvalue(), force=True)

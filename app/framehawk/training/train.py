@@ -9,8 +9,8 @@ from pathlib import Path
 
 import torch
 
+from framehawk.claims import check_target
 from framehawk.errors import DeviceError, ModelError, UsageError
-from framehawk.saving import check_target
 from framehawk.training.architecture import MAX_SIZE, MIN_SIZE, build_model, load_backbone
 from framehawk.training.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from framehawk.training.dataset import find_annotations, read_dataset

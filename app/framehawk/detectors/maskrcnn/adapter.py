@@ -123,7 +123,9 @@ class Adapter(ABC):
         xyxy = ((raw.xyxy - corner) * zoom).clip(0, image_wh * 2).astype(np.float32)
         sizes, limits = xyxy[:, 2:] - xyxy[:, :2], plan.size_limits(settings, (1, 1))
         fits = ((sizes > 0) & (sizes >= limits[:2]) & (sizes <= limits[2:])).all(axis=1)
-        keep = np.flatnonzero(fits & (class_id >= 0) & wanted[class_id] & (raw.scores >= settings.confidence))
+        keep = np.flatnonzero(
+            fits & (class_id >= 0) & wanted[class_id] & (raw.scores >= settings.least_score)
+        )
         keep = keep[np.argsort(-raw.scores[keep], kind="stable")][: settings.max_detections]
         box_masks = [self.box_mask(raw.masks[index], raw.xyxy[index]) for index in keep]
         return Detections(

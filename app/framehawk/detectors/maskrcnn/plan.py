@@ -96,5 +96,5 @@ def detection_rules(
 ) -> list[float]:
     overlap = model.box_overlap if settings.nms_threshold is None else settings.nms_threshold
     limits = size_limits(settings, (fitted_wh[0] / image_wh[0], fitted_wh[1] / image_wh[1]))
-    least_scores = [settings.confidence if each else math.inf for each in wanted]
+    least_scores = [settings.least_score if each else math.inf for each in wanted]
     return [*fitted_wh, *model.box_weights, 1e-2, overlap, *limits, *least_scores]

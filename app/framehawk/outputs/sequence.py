@@ -1,0 +1,191 @@
+"""Numbered pictures, which are claimed and replaced as one output.
+
+A name cannot tell a frame from a photo such as IMG_20240101.jpg, so a hidden ledger lists each picture
+that was written, with its size and checksum. Nothing else is ever removed.
+"""
+
+import os
+import re
+import shutil
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from framehawk import claims
+from framehawk.errors import OutputError
+
+FRAME = "{frame}"
+DIGITS = 6
+
+
+class _Entry(NamedTuple):
+    size: int
+    checksum: int | None  # None if the run was killed while it wrote the picture
+
+
+def frame_digits(index: int) -> str:
+    return f"{index:0{DIGITS}}"
+
+
+def picture_path(pattern: Path, index: int) -> Path:
+    return pattern.with_name(frame_digits(index).join(pattern.name.rsplit(FRAME, 1)))
+
+
+def matching(patterns: Iterable[Path]) -> dict[Path, list[Path]]:
+    """The files that each pattern matches, whoever wrote them. Each folder is listed once."""
+    found: dict[Path, list[Path]] = {pattern: [] for pattern in patterns}
+    folders: dict[Path, dict[str, Path]] = defaultdict(dict)
+    for pattern in found:
+        folders[pattern.parent][pattern.name.casefold()] = pattern
+    for folder, wanted in folders.items():
+        with suppress(OSError):
+            for name in sorted(path.name for path in claims.destination(folder).iterdir()):
+                for each in wanted.keys() & _patterns_of(name.casefold()):
+                    found[wanted[each]].append(folder / name)
+    return found
+
+
+def recorded(pattern: Path) -> list[Path]:
+    """The pictures in the ledger that still exist."""
+    paths = (picture_path(pattern, index) for index in _read_ledger(pattern))
+    return [path for path in paths if os.path.lexists(_place(path))]
+
+
+def check_own(pattern: Path, paths: Iterable[Path]) -> None:
+    """Refuse unless Framehawk wrote each of these, as it is now."""
+    ledger = {picture_path(pattern, index).name: entries for index, entries in _read_ledger(pattern).items()}
+    for path in paths:
+        if not _is_listed(_place(path), ledger.get(path.name, [])):
+            raise _foreign(pattern, path)
+
+
+class Sequence:
+    """Takes the pictures of a claim. If there are old ones, the new ones wait in a draft folder."""
+
+    def __init__(self, pattern: Path, old: list[Path]) -> None:
+        self._pattern, self._old = pattern, old
+        self._folder = claims.destination(pattern.parent)
+        self._ledger = _ledger_path(pattern).open("ab" if old else "wb", buffering=0)
+        self._draft: Path | None = None
+        self._length = self._ledger.tell()
+
+    def add(self, index: int, content: bytes) -> None:
+        if self._old and not self._draft:
+            stem = Path(self._pattern.name.replace(FRAME, "")).stem.strip("_-. ") or "pictures"
+            self._draft = claims.make_draft(self._folder / stem, lambda folder: folder.mkdir(0o700))
+        path = (self._draft or self._folder) / picture_path(self._pattern, index).name
+        try:
+            file = path.open("xb")
+        except FileExistsError:
+            raise _foreign(self._pattern, path) from None
+        try:
+            with file:
+                self._ledger.write(b"\n%d %d" % (index, len(content)))
+                file.write(content)
+            self._ledger.write(b" %d." % zlib.crc32(content))
+        except BaseException:
+            path.unlink()
+            raise
+
+    def complete(self) -> None:
+        self._ledger.close()
+        if not self._draft:
+            return
+        pattern, folder = self._pattern, self._folder
+        with claims.explained(pattern):
+            new = list(self._draft.iterdir())
+            names = {path.name for path in (*self._old, *new)}
+            old = [folder / name for name in sorted(names) if os.path.lexists(folder / name)]
+            try:
+                check_own(pattern, old)  # again, as the run may have been long
+            except OutputError as error:
+                claims.mention_draft(error, pattern, self._draft)
+                raise
+            for path in new:
+                claims.copy_permissions(folder / path.name, path)
+            for path in old:  # all of them first: old pictures among anonymized ones would be a leak
+                path.unlink()
+            for path in new:
+                path.rename(folder / path.name)
+            self._draft.rmdir()
+            ledger = _ledger_path(pattern)
+            claims.save(ledger, ledger.read_bytes()[self._length :], force=True)
+
+    def failed(self, error: Exception) -> None:
+        self._ledger.close()
+        if self._draft and isinstance(error, OutputError):
+            shutil.rmtree(self._draft, ignore_errors=True)
+        elif self._draft:
+            claims.mention_draft(error, self._pattern, self._draft)
+
+
+@contextmanager
+def claim_sequence(pattern: Path, force: bool, adopted: Collection[Path] = ()) -> Iterator[Sequence]:
+    """As `claims.claim`. `adopted` are pictures that Framehawk is known to have written without a ledger."""
+    with claims.locked(pattern):
+        with claims.explained(pattern):
+            if adopted:
+                claims.save(_ledger_path(pattern), b"".join(_line(pattern, path) for path in adopted), True)
+            old = recorded(pattern)
+            if old and not force:
+                raise claims.exists(old[0])
+            sequence = Sequence(pattern, old)
+        with claims.settled(sequence.complete, sequence.failed):
+            yield sequence
+
+
+def index_of(pattern: Path, path: Path) -> int:
+    before, _, after = pattern.name.rpartition(FRAME)
+    return int(path.name[len(before) : len(path.name) - len(after)])
+
+
+def _patterns_of(name: str) -> Iterator[str]:
+    """A number may touch other digits, as in cam1000000.jpg."""
+    for digits in re.finditer(f"[0-9]{{{DIGITS},}}", name):
+        for start in range(digits.start(), digits.end() - DIGITS + 1):
+            for end in range(start + DIGITS, digits.end() + 1):
+                yield name[:start] + FRAME + name[end:]
+
+
+def _place(path: Path) -> Path:
+    """A link among the pictures is not followed."""
+    return claims.destination(path.parent) / path.name
+
+
+def _ledger_path(pattern: Path) -> Path:
+    return claims.companion(_place(pattern), ".pictures")
+
+
+def _line(pattern: Path, path: Path) -> bytes:
+    content = _place(path).read_bytes()
+    return b"\n%d %d %d." % (index_of(pattern, path), len(content), zlib.crc32(content))
+
+
+def _read_ledger(pattern: Path) -> dict[int, list[_Entry]]:
+    """By frame number. After a replacement that failed, a number has several entries."""
+    entries = defaultdict(list)
+    with suppress(OSError):
+        lines = _ledger_path(pattern).read_bytes()
+        for index, size, checksum in re.findall(rb"(?m)^([0-9]+) ([0-9]+)(?: ([0-9]+)\.)?$", lines):
+            entries[int(index)].append(_Entry(int(size), int(checksum) if checksum else None))
+    return entries
+
+
+def _is_listed(path: Path, entries: list[_Entry]) -> bool:
+    if not entries or path.is_symlink() or not path.is_file():
+        return False
+    with claims.explained(path):
+        content = path.read_bytes()
+    if entries[0].checksum is None:  # later entries are of drafts
+        return len(content) <= entries[0].size or (len(content), zlib.crc32(content)) in entries
+    return (len(content), zlib.crc32(content)) in entries
+
+
+def _foreign(pattern: Path, path: Path) -> OutputError:
+    return OutputError(
+        f"{path} fits the name {pattern.name}, but Framehawk is not known to have written it, or it was "
+        "changed since. Not even --force removes it; move it away, or choose another output name."
+    )
