@@ -53,6 +53,14 @@ def test_ffmpegs_errors_do_not_quote_the_address(tmp_path):
     assert PASSWORD not in "".join([*traceback.format_exception(error.value), repr(error.value)])
 
 
+def test_an_impossible_size_is_not_taken_for_a_lack_of_memory(tmp_path):
+    data = bytearray(write_clip(tmp_path / "a.mp4", counting(5)).read_bytes())
+    data[data.rindex(b"stts") + 8] = 0x7F  # the highest byte of the number of entries
+    (tmp_path / "a.mp4").write_bytes(data)
+    with pytest.raises(SourceError, match="impossible size"):
+        open_source(tmp_path / "a.mp4")
+
+
 def test_a_lack_of_memory_is_not_blamed_on_the_file(tmp_path, monkeypatch):
     clip = write_clip(tmp_path / "a.mkv", counting(5))
     lack = av.MemoryError(errno.ENOMEM, "Cannot allocate memory")
@@ -62,6 +70,7 @@ def test_a_lack_of_memory_is_not_blamed_on_the_file(tmp_path, monkeypatch):
             raise lack
 
     monkeypatch.setattr(av, "open", Starved().demux)
+    monkeypatch.setattr("framehawk.sources.container.LARGEST_ALLOCATION", 2**62)
     for attempt in lambda: open_source(clip), lambda: next(packets_of(Starved())), lambda: reason_of(lack):
         with pytest.raises(MemoryError) as error:
             attempt()

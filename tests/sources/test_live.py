@@ -1,3 +1,4 @@
+import base64
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice, pairwise
@@ -5,10 +6,20 @@ from itertools import count, islice, pairwise
 import pytest
 
 from clips import counting, number_of, write_clip
+from framehawk.cli.main import main
 from framehawk.errors import SourceError
 from framehawk.settings.job import SourceOptions
 from framehawk.sources import open_source
-from servers import PASSWORD, http_server, publishing, rtsp_server, send_mjpeg, silent_server, wait_until
+from servers import (
+    PASSWORD,
+    files_in,
+    http_server,
+    publishing,
+    rtsp_server,
+    send_mjpeg,
+    silent_server,
+    wait_until,
+)
 
 
 def test_rtsp_reconnects_and_returns_at_another_size(tmp_path):
@@ -46,6 +57,47 @@ def test_a_silent_server_times_out():
 def test_so_does_one_that_only_accepts(scheme):
     with silent_server() as server, pytest.raises(SourceError, match="nothing arrived in time"):
         open_source(f"{scheme}://127.0.0.1:{server.getsockname()[1]}/live", SourceOptions(timeout=0.2))
+
+
+def test_a_password_may_hold_signs_that_end_a_host():
+    logins = []
+
+    def answer(request, _):
+        logins.append(request.headers["Authorization"])
+        request.send_response(401)
+        request.send_header("WWW-Authenticate", 'Basic realm="camera"')
+        request.end_headers()
+
+    with http_server(answer) as url, pytest.raises(SourceError, match="401"):
+        open_source(url.replace(f"admin:{PASSWORD}", "localhost:a/b#c?d"))
+    assert f"Basic {base64.b64encode(b'localhost:a/b#c?d').decode()}" in logins
+
+
+def test_a_server_that_does_not_speak_rtsp_is_named():
+    with http_server(None) as url, pytest.raises(SourceError, match="no valid RTSP answer"):
+        open_source(url.replace("http:", "rtsp:"))
+
+
+def test_no_secret_is_printed_or_written(tmp_path, capfd):
+    write_clip(tmp_path / "video.mkv", counting(3))
+    (out := tmp_path / "out").mkdir()
+    outputs = [f"--output={out}/{{stem}}.{suffix}" for suffix in ("jsonl", "csv", "json", "mkv", "png")]
+    with http_server(files_in(tmp_path)) as url:
+        secrets = f"?jwt={PASSWORD}&channel=1#{PASSWORD}"
+        good, missing = f"{url}.mkv{secrets}", f"{url};{PASSWORD}{secrets}"
+        assert main([good, *outputs]) == 0
+        for words in (
+            [missing],
+            ["--output", good],
+            ["--detector", good],
+            [f"--nothing={good}"],
+            [f"-z{good}"],
+        ):
+            assert main([*words, "--headless"]) != 0
+    printed = "".join(capfd.readouterr())
+    assert "channel=1" in printed
+    assert PASSWORD not in printed
+    assert not [file for file in out.iterdir() if PASSWORD.encode() in bytes(file) + file.read_bytes()]
 
 
 def test_an_address_without_a_scheme_is_refused_without_its_password():

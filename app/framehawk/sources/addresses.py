@@ -45,6 +45,16 @@ def public_url(url: str) -> str:
     return url[:start] + rest
 
 
+def with_escaped_login(url: str) -> str:
+    """FFmpeg would end a password at its `/`, `?` or `#`, and look for a host with the user's name."""
+    start, host = _authority(url)
+    by_the_standard = re.split("[/?#]", url[start:])[0].rpartition("@")[2]
+    if host is None or _HOST.match(by_the_standard) or url.startswith("file:"):
+        return url
+    login = re.sub("[/?#]", lambda sign: f"%{ord(sign[0]):02X}", url[start : host.start()])
+    return url[:start] + login + url[host.start() :]
+
+
 def url_stem(url: str) -> str:
     """The public parts, fit for a file's name."""
     public = public_url(url)

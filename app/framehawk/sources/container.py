@@ -1,10 +1,11 @@
 """Opens anything that FFmpeg reads, with errors in plain words."""
 
 import errno
+import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
@@ -29,13 +30,13 @@ LIST_SUFFIXES = {
     ".ffconcat": "concat",
 }
 NOT_A_PLAIN_FILE = "it is damaged, or it is not a video but a list of other files or addresses"
+LARGEST_ALLOCATION = 2**31 - 1  # bytes; FFmpeg reports a larger request as a lack of memory
 SELF_CONTAINED = ",".join(av.formats_available - LISTS)
 
 
 def open_container(location: Location, options: dict[str, str] | None = None) -> InputContainer:
     """Raises FFmpeg's errors, less the address that they would quote; `reason_of` puts them in words."""
     options = options or {}
-    arguments = {"timeout": location.timeout, **ANY_TAGS}
     with _plain_errors():
         if location.address.startswith("file:"):
             formats = f"{SELF_CONTAINED},{LIST_SUFFIXES.get(Path(location.address).suffix.lower(), '')}"
@@ -44,10 +45,10 @@ def open_container(location: Location, options: dict[str, str] | None = None) ->
                 "protocol_whitelist": "file,crypto,data",
                 "pattern_type": "none",
             }
-            return av.open(location.address, "r", options=options | limits, **arguments)
+            return cast(InputContainer, av.open(location.address, options=options | limits, **ANY_TAGS))
         from framehawk.sources.remote import open_remote
 
-        return open_remote(location, options | {"format_whitelist": f"{SELF_CONTAINED},sdp"}, **arguments)
+        return open_remote(location, options | {"format_whitelist": f"{SELF_CONTAINED},sdp"}, **ANY_TAGS)
 
 
 def open_video(
@@ -59,6 +60,10 @@ def open_video(
     except av.FFmpegError as error:
         is_list = error.errno == errno.EINVAL and location.address.startswith("file:")
         reason = NOT_A_PLAIN_FILE if is_list else reason_of(error)
+    except MemoryError:
+        if not _has_memory_to_spare():
+            raise
+        reason = "it is damaged, and declares an impossible size"
     else:
         try:
             return container, _video_stream(name, container)
@@ -99,6 +104,14 @@ def _plain_errors() -> Iterator[None]:
         raise_if_out_of_memory(error)
         error.args = error.args[:2]  # then come the address and FFmpeg's log
         raise
+
+
+def _has_memory_to_spare() -> bool:
+    try:
+        mmap.mmap(-1, LARGEST_ALLOCATION).close()  # reserved, and never touched
+    except OSError:
+        return False
+    return True
 
 
 def _video_stream(name: str, container: InputContainer) -> av.VideoStream:

@@ -2,7 +2,9 @@
 
 import errno
 import ssl
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from http.client import HTTPException
 from time import monotonic
 from typing import Any
@@ -20,24 +22,27 @@ def open_remote(location: Location, options: dict[str, str], **arguments: Any) -
     """`options` must bar HLS, which then gets an opening of its own."""
     trust = Trust.of(location)
     is_web = location.address.startswith(("http:", "https:"))
+    connect: Callable[..., InputContainer]
+    connect = partial(av.open, location.address, timeout=location.timeout, **arguments)
     started = monotonic()
     try:
-        return av.open(location.address, "r", options=options | trust.ffmpeg_options(), **arguments)
+        return connect(options=options | trust.ffmpeg_options())
     except av.FFmpegError as error:
         # RTSP reports its timeout as bad data, and TLS as an input error.
         if location.timeout and monotonic() - started >= location.timeout and error.errno != errno.ENOMEM:
             raise av.TimeoutError(errno.ETIMEDOUT, "Timed out") from None
         if error.errno == errno.EIO:
             raise _tls_failure(location, trust, is_web) or error from None
+        if location.address.startswith("rtsp") and isinstance(error, av.InvalidDataError | av.EOFError):
+            raise av.FFmpegError(errno.EPROTO, "the server hung up, or gave no valid RTSP answer") from None
         if error.errno != errno.EINVAL or not is_web:
             raise
     fetcher = Fetcher(trust, location.timeout)
     options = options | {"format_whitelist": f"hls,{options['format_whitelist']}", "http_persistent": "0"}
     try:
-        container = av.open(location.address, "r", "hls", options=options, io_open=fetcher, **arguments)
+        return connect(format="hls", options=options, io_open=fetcher)
     except av.FFmpegError as error:
         raise fetcher.failure or error from None
-    return container
 
 
 def _tls_failure(location: Location, trust: Trust, is_web: bool) -> av.FFmpegError | None:

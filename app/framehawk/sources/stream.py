@@ -10,6 +10,7 @@ from av.container import InputContainer
 
 from framehawk.errors import SourceError
 from framehawk.settings.job import SourceOptions
+from framehawk.sources.addresses import with_escaped_login
 from framehawk.sources.base import Source
 from framehawk.sources.container import open_video, packets_of, reason_of
 from framehawk.sources.live import Connection, LiveSource
@@ -55,7 +56,7 @@ def _open(url: str, options: SourceOptions) -> Source:
     name = public_name(url)
     if not (scheme := re.match("[a-z0-9+.-]+:/", url, re.IGNORECASE)):
         raise SourceError(f"{name} is not a whole address; it should begin like rtsp:// or https://.")
-    address = scheme[0].lower() + url[scheme.end() :]
+    address = with_escaped_login(scheme[0].lower() + url[scheme.end() :])
     location = Location(address, options.timeout, options.certificate)
     container, stream = open_video(name, location, LIVE_OPTIONS)
     kind = container.format.name
