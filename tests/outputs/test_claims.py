@@ -178,6 +178,16 @@ def test_only_framehawks_own_unchanged_pictures_are_removed():
     refused(r"IMG_000003\.jpg", "pics/IMG.jpg", force=True)
 
 
+def test_a_photo_that_appears_among_the_pictures_is_kept():
+    results = framehawk.run("in.mp4", output="a.png", force=True, device="cpu")
+    next(results)
+    Path("a_000001.png").write_text("precious")
+    with pytest.raises(OutputError, match="not known"):
+        next(results)
+    refused("not known", "a.png", force=True)
+    assert Path("a_000001.png").read_text() == "precious"
+
+
 @pytest.mark.parametrize(
     ("pictures", "root"), [("img_{stem}{frame}.png", "."), ("images/{stem}/f.jpg", "images")]
 )

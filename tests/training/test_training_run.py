@@ -123,7 +123,7 @@ def test_the_time_budget_ends_the_run(train, monkeypatch, steps, fraction):
 
 def test_an_input_is_never_replaced(train, shapes, backbone):
     for path in (shapes, backbone):
-        with pytest.raises(OutputError, match="also an input"):
+        with pytest.raises(OutputError, match="is an input"):
             train(output=path, overwrite=True)
 
 

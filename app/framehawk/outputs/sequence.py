@@ -77,18 +77,20 @@ class Sequence:
             stem = Path(self._pattern.name.replace(FRAME, "")).stem.strip("_-. ") or "pictures"
             self._draft = claims.make_draft(self._folder / stem, lambda folder: folder.mkdir(0o700))
         path = (self._draft or self._folder) / picture_path(self._pattern, index).name
+        # Listed first, so that a kill leaves no picture that the next run would take for a stranger's.
+        self._ledger.write(b"\n%d %d" % (index, len(content)))
         try:
             file = path.open("xb")
+            try:
+                with file:
+                    file.write(content)
+            except BaseException:
+                path.unlink()
+                raise
         except FileExistsError:
             raise _foreign(self._pattern, path) from None
-        try:
-            with file:
-                self._ledger.write(b"\n%d %d" % (index, len(content)))
-                file.write(content)
+        finally:
             self._ledger.write(b" %d." % zlib.crc32(content))
-        except BaseException:
-            path.unlink()
-            raise
 
     def complete(self) -> None:
         self._ledger.close()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from framehawk.claims import check_target
+from framehawk.claims import check_target, protect
 from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.training.architecture import MAX_SIZE, MIN_SIZE, build_model, load_backbone
 from framehawk.training.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
@@ -64,6 +64,7 @@ def train(
     torch_device = _choose_device(device)
     torch.manual_seed(seed)
     data = read_dataset(dataset, images)
+    protect((photo.path for photo in data.photos), [output])
     start = _resumed(output, data.labels, input_size) if resume else _fresh(data.labels, input_size, backbone)
     torch.manual_seed(seed + start.step)  # a resumed run must not replay the same scenes
     input_size = start.model.transform.max_size
