@@ -47,9 +47,10 @@ def write_clip(
     muxing=None,
     prepare=None,
     beep_at=None,
+    sound_form=(SOUND_RATE, "mono"),
 ):
     """`prepare(stream)` may tag the video. With `beep_at` there is sound: silence, and a short tone then."""
-    tick = Fraction(1, 1000) if times else 1 / Fraction(fps)
+    tick = Fraction(1, 1000) if times and codec != "mpeg2video" else 1 / Fraction(fps)
     with av.open(f"file:{path}", "w", container_options=muxing or {}) as container:
         stream = container.add_stream(codec, Fraction(fps), options=dict(options or {}), time_base=tick)
         stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
@@ -58,7 +59,9 @@ def write_clip(
             prepare(stream)
         if beep_at is not None:
             first = times[0] if times else 0
-            _write_beep(container, first, (times[-1] - first if times else len(images) / fps), beep_at)
+            _write_beep(
+                container, first, (times[-1] - first if times else len(images) / fps), beep_at, *sound_form
+            )
         for index, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(image, "bgr24" if image.ndim == 3 else "gray16le")
             frame = frame.reformat(format=pix_fmt, dst_color_range=stream.codec_context.color_range)
@@ -68,19 +71,37 @@ def write_clip(
     return path
 
 
-def _write_beep(container, start, seconds, beep_at):
-    codec = "aac" if container.format.name in ("mp4", "mpegts") else "pcm_s16le"
-    stream = container.add_stream(codec, SOUND_RATE, layout="mono")
-    moments = np.arange(round(seconds * SOUND_RATE)) / SOUND_RATE
-    wave = (0.8 * np.sin(6000 * moments) * ((moments >= beep_at) & (moments < beep_at + 0.1))).astype(
-        np.float32
-    )
-    for first in range(0, len(wave), 1024):
-        frame = av.AudioFrame.from_ndarray(wave[None, first : first + 1024], "fltp", "mono")
-        frame.rate, frame.time_base = SOUND_RATE, Fraction(1, SOUND_RATE)
-        frame.pts = first + round(start * SOUND_RATE)
+def _write_beep(container, start, seconds, beep_at, rate, layout):
+    codecs = {"mp4": "aac", "mpegts": "aac", "flv": "aac", "mpeg": "mp2"}
+    stream = container.add_stream(codecs.get(container.format.name, "pcm_s16le"), rate, layout=layout)
+    moments = np.arange(round(seconds * rate)) / rate
+    wave = 0.8 * np.sin(6000 * moments) * ((moments >= beep_at) & (moments < beep_at + 0.1))
+    wave = np.tile(wave.astype(np.float32), (av.AudioLayout(layout).nb_channels, 1))
+    for first in range(0, len(moments), 1024):
+        frame = av.AudioFrame.from_ndarray(wave[:, first : first + 1024].copy(), "fltp", layout)
+        frame.rate, frame.time_base = rate, Fraction(1, rate)
+        frame.pts = first + round(start * rate)
         container.mux(stream.encode(frame))
     container.mux(stream.encode(None))
+
+
+def beep_times(path):
+    """When each beep begins, in seconds from the first video frame."""
+    with av.open(path) as container:
+        loud = np.concatenate(
+            [
+                frame.time + np.flatnonzero(np.abs(frame.to_ndarray()[0]) > 0.3) / frame.rate
+                for frame in container.decode(audio=0)
+            ]
+        )
+    first_frame = read_clip(path)[0][0] if path.suffix != ".avi" else 0
+    return (loud[np.diff(loud, prepend=-1) > 0.05] - first_frame).tolist()
+
+
+def frame_times(path):
+    """Of a video without B-frames. An AVI's are its packets', as FFmpeg only guesses at its frames'."""
+    with av.open(path) as container:
+        return [float(packet.dts * packet.time_base) for packet in container.demux(video=0) if packet.size]
 
 
 def read_clip(path):

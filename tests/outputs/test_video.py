@@ -8,23 +8,19 @@ import cv2
 import numpy as np
 import pytest
 
-from clips import counting, number_of, numbered, read_clip, write_clip
+from clips import beep_times, counting, frame_times, number_of, numbered, read_clip, write_clip
+from copies import copy
 from framehawk.analytics import Analytics
+from framehawk.cli.main import main
 from framehawk.outputs import open_writer
 from framehawk.outputs.base import Context
 from framehawk.outputs.drawing import LINE_COLOUR, PALETTE, ZONE_COLOUR, annotated
+from framehawk.outputs.remux import put_index_first
 from framehawk.settings import Settings
 from framehawk.sources import open_source
 from scenes import found, result_of
 
 SUFFIXES = [".mp4", ".mkv", ".avi"]
-
-
-def copy(original, path, start=0, settings=Settings(), **context):  # noqa: B008
-    with open_source(original) as source, open_writer(path, Context(settings, source, **context)) as writer:
-        for frame in source.frames(start):
-            writer.write(result_of([], frame=frame))
-    return path
 
 
 def test_painting_ahead_behind_a_gpu_keeps_the_order_the_boxes_and_the_sound(tmp_path, monkeypatch):
@@ -39,20 +35,7 @@ def test_painting_ahead_behind_a_gpu_keeps_the_order_the_boxes_and_the_sound(tmp
     assert [number_of(image[:60]) for image in images] == list(range(40))
     assert all(np.abs(image[90, 100:120].mean(axis=0) - PALETTE[0]).max() < 70 for image in images)
     assert np.diff(times) == pytest.approx(0.04)
-    assert beep_time(path) == pytest.approx(1, abs=0.03)
-
-
-def beep_time(path):
-    """Seconds from the first video frame."""
-    with av.open(path) as container:
-        for frame in container.decode(audio=0):
-            if (loud := np.flatnonzero(np.abs(frame.to_ndarray()[0]) > 0.3)).size:
-                return (
-                    frame.time
-                    + loud[0] / frame.rate
-                    - (read_clip(path)[0][0] if path.suffix != ".avi" else 0)
-                )
-    return None
+    assert beep_times(path) == pytest.approx([1], abs=0.03)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -115,7 +98,7 @@ def test_sound_stays_in_step(tmp_path, suffix, name, first_time, start):
     path = copy(
         write_clip(tmp_path / name, counting(75), times=times, beep_at=2), tmp_path / f"out{suffix}", start
     )
-    assert beep_time(path) == pytest.approx(2 - start / 25, abs=0.04 if suffix == ".avi" else 0.003)
+    assert beep_times(path) == pytest.approx([2 - start / 25], abs=0.04 if suffix == ".avi" else 0.003)
     assert len(read_clip(path)[0]) == 75 - start
     with av.open(path) as container:
         assert container.duration / av.time_base == pytest.approx(3 - start / 25, abs=0.08)
@@ -151,6 +134,101 @@ def test_an_unfinished_file_opens_up_to_about_the_last_second(tmp_path, suffix):
     numbers = [number_of(image) for image in read_clip(left)[1]]
     assert numbers == list(range(len(numbers)))
     assert len(numbers) >= 75
+
+
+def test_a_finished_mp4_has_its_index_first_and_no_fragments(tmp_path):
+    data = copy(write_clip(tmp_path / "in.mp4", counting(50), beep_at=1), tmp_path / "out.mp4").read_bytes()
+    boxes = []
+    while data:
+        boxes.append(data[4:8])
+        data = data[int.from_bytes(data[:4]) :]
+    assert [box for box in boxes if box != b"free"] == [b"ftyp", b"moov", b"mdat"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.mp4", "out.mp4"]
+
+
+def test_a_disk_that_fills_in_the_last_step_loses_nothing(tmp_path, monkeypatch):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def on_a_full_disk(path):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size // 2, limits[1]))
+        try:
+            put_index_first(path)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    monkeypatch.setattr("framehawk.outputs.video.put_index_first", on_a_full_disk)
+    original, path = write_clip(tmp_path / "in.mp4", counting(100), beep_at=1), tmp_path / "out.mp4"
+    assert "holds every frame" in warnings_of(original, path)[0]
+    assert [number_of(image) for image in read_clip(path)[1]] == list(range(100))
+    assert beep_times(path) == pytest.approx([1], abs=0.03)
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["in.mp4", "out.mp4"]
+
+
+def test_a_slow_avi_with_sound_starts_on_time(tmp_path):
+    path = copy(write_clip(tmp_path / "in.mkv", counting(15), fps=5, beep_at=1), tmp_path / "out.avi")
+    assert frame_times(path) == pytest.approx(np.arange(15) / 5)
+    assert beep_times(path) == pytest.approx([1], abs=0.003)
+
+
+def test_an_avi_takes_a_gap_of_hours(tmp_path):
+    times = [*np.arange(30) / 25, *9000 + np.arange(30) / 25]
+    path = copy(write_clip(tmp_path / "in.mkv", counting(60), times=times), tmp_path / "out.avi")
+    assert frame_times(path) == pytest.approx(times)
+
+
+def by_ffmpeg(path, *arguments):
+    """Three seconds. Input 1 is silence, and input 2 has a beep after two seconds."""
+    if not shutil.which("ffmpeg"):
+        pytest.skip("the ffmpeg program is not installed")
+    inputs = "testsrc2=s=64x48:d=3", "aevalsrc=0:d=3", "aevalsrc='0.8*sin(6000*t)*between(t,2,2.1)':d=3"
+    command = ["ffmpeg", "-v", "error", *(word for each in inputs for word in ("-f", "lavfi", "-i", each))]
+    subprocess.run([*command, "-map", "0", *arguments, path], check=True)
+    return path
+
+
+def warnings_of(original, path):
+    with open_source(original) as source, open_writer(path, Context(Settings(), source)) as writer:
+        for frame in source.frames():
+            writer.write(result_of([], frame=frame))
+    return writer.warnings
+
+
+@pytest.mark.parametrize("codec", ["g726", "adpcm_ima_wav", "pcm_mulaw", "mp2"])
+@pytest.mark.parametrize("start", [0, 40])
+def test_an_avis_sound_in_any_codec(tmp_path, codec, start):
+    original = by_ffmpeg(
+        tmp_path / "in.avi", "-map", "2", "-ar", "16000" if codec == "mp2" else "8000", "-c:a", codec
+    )
+    path = copy(original, tmp_path / "out.mp4", start)
+    assert beep_times(path) == pytest.approx([2 - start / 25], abs=0.04)
+
+
+def test_the_default_sound_track_is_kept(tmp_path):
+    flags = "-disposition:a:0", "0", "-disposition:a:1", "default"
+    original = by_ffmpeg(tmp_path / "in.mkv", "-map", "1", "-map", "2", "-c:a", "pcm_s16le", *flags)
+    assert warnings_of(original, tmp_path / "out.mp4") == []
+    assert beep_times(tmp_path / "out.mp4") == pytest.approx([2], abs=0.01)
+
+
+def test_an_unknown_sound_codec_is_named_to_the_user(tmp_path, capsys):
+    original = write_clip(tmp_path / "in.mkv", counting(5), beep_at=0)
+    original.write_bytes(original.read_bytes().replace(b"A_PCM/INT/LIT", b"A_QQQ/QQQ/QQQ"))
+    assert main([str(original), "-o", str(tmp_path / "out.mp4")]) == 0
+    assert "out.mp4 has no sound, as FFmpeg cannot decode" in capsys.readouterr().err
+
+
+def test_damaged_sound_is_named_and_what_follows_stays_in_step(tmp_path):
+    original = write_clip(tmp_path / "in.mp4", counting(75), beep_at=2)
+    with av.open(original) as container:
+        packets = list(container.demux(audio=0))[50:52]
+    data = bytearray(original.read_bytes())
+    for packet in packets:
+        data[packet.pos : packet.pos + packet.size] = b"\x47" * packet.size
+    original.write_bytes(data)
+    [warning] = warnings_of(original, tmp_path / "out.mp4")
+    assert "damaged, first at 0:01" in warning
+    assert beep_times(tmp_path / "out.mp4") == pytest.approx([2], abs=0.003)
 
 
 def test_the_overlay_shows_boxes_masks_lines_and_zones(tmp_path):

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 
 import av
@@ -296,12 +297,61 @@ def test_zeroed_bytes_are_noticed_and_shift_no_times(tmp_path, name):
 @pytest.mark.parametrize("name", ["a.mp4", "a.avi", "a.mkv", "a.flv"])
 def test_no_frame_goes_missing_in_silence(tmp_path, name):
     data = write_clip(tmp_path / name, noisy(40), muxing={"movflags": "faststart"}).read_bytes()
-    # At 95%, an MKV or FLV loses its last frames, which the threaded decoder flags only on most reads.
-    for percent in range(20, 93 if name in ("a.mkv", "a.flv") else 96, 3):
+    for percent in range(20, 96, 3):
         at = len(data) * percent // 100
         (tmp_path / name).write_bytes(data[:at] + bytes(1500) + data[at + 1500 :])
         frames, source = read_all(tmp_path / name)
         assert len(frames) == 40 or source.damage, percent
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.flv"])
+def test_damage_in_the_last_frames_is_found_on_every_read(tmp_path, name):
+    path = write_clip(tmp_path / name, noisy(40))
+    data = path.read_bytes()
+    with av.open(path) as container:
+        last = [packet for packet in container.demux() if packet.size][-3:]
+    drained = last[1:]  # their frames come out only as the decoder drains
+    inside = [(packet.pos + at, 300) for packet in drained for at in range(20, 600, 60)]
+    headers = [(packet.pos - 4, 12) for packet in last]
+    for at, size in inside + headers:
+        path.write_bytes(data[:at] + bytes(size) + data[at + size :])
+        whole = 0
+        with av.open(path) as container, suppress(av.InvalidDataError):
+            container.streams.video[0].codec_context.thread_count = 1
+            whole = sum(not frame.is_corrupt for frame in container.decode(video=0))
+        assert whole == 40 or all(read_all(path)[1].damage for _ in range(5)), (at, size)
+
+
+@pytest.mark.parametrize("first_zeroed", [0, 60])
+def test_an_avi_whose_index_points_nowhere_gives_every_frame(tmp_path, first_zeroed):
+    path = write_clip(tmp_path / "a.avi", counting(150), "mpeg4", beep_at=1)
+    data = bytearray(path.read_bytes())
+    for entry in range(data.rindex(b"idx1") + 8 + 16 * first_zeroed, len(data), 16):
+        data[entry + 8 : entry + 12] = bytes(4)
+    path.write_bytes(data)
+    check_order_and_seeking(path, 150)
+
+
+def test_a_cut_gif_is_noticed(tmp_path):
+    path = write_clip(tmp_path / "a.gif", noisy(10), "gif", "rgb8")
+    data = path.read_bytes()
+    for whole in data, data + bytes(100):
+        path.write_bytes(whole)
+        assert read_all(path)[1].damage == []
+    for length in range(len(data) // 5, len(data), 997):
+        path.write_bytes(data[:length])
+        assert any("cut short" in note for note in read_all(path)[1].damage), length
+
+
+def test_a_lack_of_memory_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    def exhausted(*_):
+        raise av.error.MemoryError(12, "Cannot allocate memory")
+
+    with open_source(write_clip(tmp_path / "a.mp4", counting(30))) as source:
+        monkeypatch.setattr("framehawk.sources.video.with_ending", lambda *_: iter(exhausted, None))
+        with pytest.raises(MemoryError) as failure:
+            list(source.frames(0)) + list(source.frames(0))
+    assert (failure.type, source.damage) == (MemoryError, [])
 
 
 def test_a_broken_jpeg_is_noticed_and_holds_nothing_of_an_earlier_frame(tmp_path):

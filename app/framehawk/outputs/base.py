@@ -33,6 +33,7 @@ class Writer(ABC):
         self.location = location  # where the bytes go: a claimed file, a pipe or a device
         self.context = context
         self.has_written = False
+        self.warnings: list[str] = []  # sentences for the user, complete once it is closed
         self._has_failed = False
         with self._explained():
             self._open()

@@ -1,7 +1,9 @@
 """Annotated H.264 video with the source's timing, which stays playable if the run is killed."""
 
+from array import array
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import replace
 from fractions import Fraction
@@ -15,15 +17,17 @@ from numpy.typing import NDArray
 from framehawk.devices.cpu import CORES
 from framehawk.outputs.base import Writer
 from framehawk.outputs.drawing import annotated
+from framehawk.outputs.remux import fit_avi_rate, pad_avi, put_index_first
 from framehawk.outputs.sound import SoundTrack
 from framehawk.result import Result
 from framehawk.sources.base import USUAL_FPS
+from framehawk.sources.container import raise_if_out_of_memory
 from framehawk.sources.picture import reformatter_to
 
 # Each hands finished frames to the disk twice a second or more. The MP4 is written in fragments,
-# and becomes an ordinary one when it is closed.
+# and rewritten as an ordinary one when it is closed.
 CONTAINERS = {
-    ".mp4": ("mp4", {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "400000"}),
+    ".mp4": ("mp4", {"movflags": "delay_moov+default_base_moof+skip_trailer", "frag_duration": "400000"}),
     ".mkv": ("matroska", {"cluster_time_limit": "400"}),
     ".avi": ("avi", {}),
 }
@@ -55,6 +59,9 @@ class VideoWriter(Writer):
         self._painters = ThreadPoolExecutor(MOST_PAINTERS, "framehawk-paint")
         self._painted: deque[Future[av.VideoFrame]] = deque()
         self._paints_ahead = 0
+        self._is_avi = kind == "avi"
+        self._times = array("d")  # of an AVI's frames
+        self._muxed_stamp = 0
 
     def _start(self, result: Result) -> av.VideoStream:
         source, kind = self.context.source, self._container.format.name
@@ -80,13 +87,21 @@ class VideoWriter(Writer):
         encoder.thread_count = threads
         wanted = not self.context.settings.anonymize if self.context.audio is None else self.context.audio
         if wanted and source.sound:
-            self._sound = SoundTrack(
-                self._container, source.sound.location, source.sound.origin + self._origin
-            )
+            self._sound = SoundTrack(self._container, source.sound, self._origin)
         return stream
 
     def _write(self, result: Result) -> None:
+        try:
+            self._add(result)
+        except av.FFmpegError as error:
+            self._has_failed = True
+            raise_if_out_of_memory(error)
+            raise
+
+    def _add(self, result: Result) -> None:
         stream = self._stream = self._stream or self._start(result)
+        if self._is_avi:
+            self._times.append(result.frame.time - self._origin)
         self._stamp = max(round((result.frame.time - self._origin) / self._tick), self._stamp + 1)
         size_wh = stream.codec_context.width, stream.codec_context.height
         own = replace(result, detections=deepcopy(result.detections))  # the caller may go on to change them
@@ -113,17 +128,52 @@ class VideoWriter(Writer):
     def _encode(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:
         for packet in stream.encode(frame):
             packet.duration = self._duration  # counts only for the last frame, which would get none
+            if self._is_avi:
+                pad_avi(self._container, packet, self._muxed_stamp)
+                self._muxed_stamp = packet.pts or 0
             self._container.mux(packet)
 
     def _close(self) -> None:
-        with self._container, self._painters:
+        try:
+            self._finish()
+        except av.FFmpegError as error:
+            raise_if_out_of_memory(error)
+            raise
+        if self._stream and not self._has_failed and self.location.is_file():
+            self._rewrite()
+
+    def _finish(self) -> None:
+        with self._container, self._painters, ExitStack() as stack:
+            if self._sound:
+                stack.callback(self._sound.close)
             if self._has_failed:  # a muxer that has failed crashes on the next packet
                 return
             if self._stream:
                 self._encode_painted(self._stream, leaving=0)
                 self._encode(self._stream, None)
             if self._sound:
-                self._sound.finish(float((self._stamp + self._duration) * self._tick))
+                end = (
+                    self._times[-1] + self._tick
+                    if self._is_avi
+                    else (self._stamp + self._duration) * self._tick
+                )
+                self._sound.finish(float(end))
+                self.warnings += [f"{self.path} {clause}." for clause in self._sound.warnings]
+
+    def _rewrite(self) -> None:
+        """If this fails, as on a full disk, the file that was written so far stays."""
+        try:
+            if self._is_avi:
+                fit_avi_rate(self.location, 1 / self._tick, self._times)
+            elif self.path.suffix.lower() == ".mp4":
+                put_index_first(self.location)
+        except (OSError, av.FFmpegError) as error:
+            if isinstance(error, av.FFmpegError):
+                raise_if_out_of_memory(error)
+            flaw = "plays too slowly in places" if self._is_avi else "is a fragmented MP4"
+            self.warnings.append(
+                f"{self.path} holds every frame but {flaw}, as it could not be rewritten: {error.strerror}."
+            )
 
 
 def _fitted(pixels: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:

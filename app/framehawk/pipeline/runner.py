@@ -108,6 +108,7 @@ class Runner:
                     writer.write(result)
                 self.summary.add(result)
                 yield result
+        self.summary.output_warnings += [warning for writer in own for warning in writer.warnings]
         if not self.summary.frames:
             until = "on" if options.end is None else f"to {clock_text(options.end)}"
             raise SourceError(f"{source.name} has no frame from {clock_text(options.start)} {until}.")

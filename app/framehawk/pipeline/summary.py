@@ -28,6 +28,7 @@ class Summary:
     peak_occupancy: list[int] = field(default_factory=list)  # by zone
     to_check: list[Stretch] = field(default_factory=list)  # when anonymizing
     damage: list[str] = field(default_factory=list)
+    output_warnings: list[str] = field(default_factory=list)
     error: str | None = None
     finished: bool = False  # read to its end, and its outputs closed
     skipped: bool = False  # an earlier run had finished it
@@ -45,7 +46,7 @@ class Summary:
             self._note_doubt(result.doubt)
 
     def warnings(self) -> list[str]:
-        notes = [f"{self.source}: {note}." for note in self.damage]
+        notes = [f"{self.source}: {note}." for note in self.damage] + self.output_warnings
         if self.frames and self.flat_frames >= NEARLY_ALL * self.frames:
             notes.append(f"{self.source} has too little contrast to find anything; try --normalize stretch.")
         return notes

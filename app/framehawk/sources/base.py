@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.sources.location import Location
+
+if TYPE_CHECKING:
+    from framehawk.sources.clock import Timeline
 
 USUAL_FPS = 30  # stands in where a source names no rate
 MAX_SIDE = 16_384
@@ -18,7 +21,10 @@ class Sound(NamedTuple):
     """Where a source's audio can be read again."""
 
     location: Location
-    origin: float  # the container's clock at the first video frame, in seconds
+    options: dict[str, str]  # for FFmpeg
+    picture_index: int  # of the stream whose stamps set the clock
+    timeline: "Timeline"
+    origin: float  # the clock at the first video frame, in seconds
 
 
 class Source(ABC):

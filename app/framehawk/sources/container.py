@@ -18,6 +18,7 @@ from framehawk.sources.location import Location
 # PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8; 19 has no such option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 TEXT_AS_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would render these as ANSI art
+SPARE_MEMORY = 2**26  # bytes
 
 
 # These formats name other files or addresses. FFmpeg knows some by content, whatever the file is called.
@@ -84,6 +85,10 @@ def packets_of(container: InputContainer, *streams: Any) -> "Iterator[av.Packet[
 def raise_if_out_of_memory(error: av.FFmpegError) -> None:
     """For whoever catches FFmpeg's errors as faults of a file, which this one is not."""
     if isinstance(error, MemoryError):
+        raise MemoryError from None
+    try:  # codecs also report a failed allocation as invalid data, or as an unknown error
+        mmap.mmap(-1, SPARE_MEMORY).close()
+    except OSError:
         raise MemoryError from None
 
 

@@ -1,9 +1,9 @@
 """Video files: every frame once, in order, with its own time, and exact seeking.
 
-A frame's number is its place among the frames decoded from the start, and its stamp is its time in
-the stream's ticks. To seek, look up the frame's stamp, jump to a key frame before it and decode up
-to it. Stamps are learnt by decoding or, where each packet is known to hold one frame, from the
-packets alone.
+A frame's number is its place among the frames decoded from the start, and its stamp is its time on
+the file's clock, in the stream's ticks. To seek, look up the frame's stamp, jump to a key frame before
+it and decode up to it. Stamps are learnt by decoding or, where each packet is known to hold one frame,
+from the packets alone.
 """
 
 import threading
@@ -11,8 +11,8 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import chain, islice
-from typing import cast
+from itertools import chain, islice, pairwise
+from math import inf
 
 import av
 from av.container import InputContainer
@@ -20,12 +20,15 @@ from av.container import InputContainer
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.sources.base import USUAL_FPS, Sound, Source, check_size
-from framehawk.sources.container import open_video
+from framehawk.sources.clock import MOST_REORDERED, MOST_STRAYS, Clock, Timeline
+from framehawk.sources.container import open_video, raise_if_out_of_memory
 from framehawk.sources.damage import FRAMES_LOST, DamageLog
+from framehawk.sources.decoding import prepare, readable_part, with_ending
 from framehawk.sources.location import Location
 from framehawk.sources.names import is_url
-from framehawk.sources.packets import PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packet, Packets
+from framehawk.sources.packets import JUMP, PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packets
 from framehawk.sources.picture import Presenter
+from framehawk.sources.strays import FAR, without_strays
 
 Stamped = tuple[int, av.VideoFrame]
 
@@ -33,6 +36,7 @@ PROBED_FRAMES = 12  # are decoded to confirm that packets and frames correspond
 NEAR_FRAMES = 60  # are decoded sooner than the packets are scanned
 SEEK_LEADS = (0, 1, 4, 16, 64)  # seconds; some containers land after the point asked for
 HIDDEN_FRAME_CODECS = ("vp8", "theora", "wmv3", "vc1")
+WITHOUT_INDEX = {"seekable": "0"}  # FFmpeg then reads an AVI's chunks as they come
 
 
 class VideoFile(Source):
@@ -45,17 +49,21 @@ class VideoFile(Source):
         super().__init__(name)
         self._location = location
         self._stamps = array("q")  # of the frames known so far
-        self._stamps_are_unique = True
+        self._options: dict[str, str] = {}
         self._scanned = False
         self._interrupted = False
         self._reading = threading.Lock()
         container, stream = opened or open_video(name, location)
         self._tick = Fraction(stream.time_base or 1)
         self._log = DamageLog(self.damage, self._stamps, self._tick)
-        self._use(container, stream)
         rate = stream.guessed_rate or stream.average_rate
         self.fps = float(rate) if rate else None
         self._step = max(round(1 / (self._tick * (rate or USUAL_FPS))), 1)
+        self._timeline = Timeline(self._tick, self._step)
+        self._use(container, stream)
+        if container.size and self._packets.has_broken_index():
+            self._options = WITHOUT_INDEX
+            self._reopen()
 
         decoded = self._decode(from_start=True)
         first = next(decoded, None)
@@ -94,11 +102,13 @@ class VideoFile(Source):
 
     def _use(self, container: InputContainer, stream: av.VideoStream) -> None:
         self._container, self._stream = container, stream
-        self._packets = Packets(container, stream, self._log.note)
-        stream.codec_context.thread_type = "AUTO"
-        if stream.codec_context.name == "mjpeg":
-            # It would say nothing of a broken picture, and leave an earlier one's pixels in the gap.
-            stream.codec_context.options = {"err_detect": "explode"}
+        self._packets = Packets(container, stream, self._log.note_stored)
+        self._clock = Clock(container, self._packets, self._timeline)
+        prepare(stream.codec_context)
+
+    def _reopen(self) -> None:
+        self._container.close()
+        self._use(*open_video(self.name, self._location, self._options))
 
     def _describe(self, first: av.VideoFrame) -> None:
         stream, container = self._stream, self._container
@@ -113,11 +123,12 @@ class VideoFile(Source):
             self.duration = float((stream.duration or 0) * self._tick) or overall or None
         if container.streams.audio and container.size:  # a pipe cannot be read twice
             origin = stream.start_time or 0 if self._packets.is_avi else self._stamps[0]
-            self.sound = Sound(self._location, float(origin * self._tick))
+            seconds = float(origin * self._tick)
+            self.sound = Sound(self._location, self._options, stream.index, self._timeline, seconds)
 
     def _frames_from_known(self, index: int) -> Iterator[Frame]:
         """From that frame or, if the file allows no jump there, from the first."""
-        decoded = self._jump(index) if index and self._stamps_are_unique else None
+        decoded = self._jump(index) if index and not self._timeline.is_irregular else None
         if decoded is None:
             index, decoded = 0, self._rewind()
         stamps, size = self._stamps, None
@@ -134,8 +145,7 @@ class VideoFile(Source):
         unread, self._unread = self._unread, None
         if unread is not None:
             return unread
-        self._container.close()
-        self._use(*open_video(self.name, self._location))
+        self._reopen()
         return self._decode(from_start=True)
 
     def _jump(self, index: int) -> Iterator[Stamped] | None:
@@ -146,68 +156,82 @@ class VideoFile(Source):
             if point <= self._stamps[0]:
                 break
             try:
-                self._container.seek(point, stream=self._stream)
-            except av.FFmpegError:
+                if self._options or not self._clock.seek(point):
+                    break
+            except av.FFmpegError as error:
+                raise_if_out_of_memory(error)
                 break
             decoded = self._decode(from_start=False)
             after_key_frame = False  # frames shown before it may refer to ones that were not decoded
             for stamp, frame in decoded:
                 after_key_frame |= frame.key_frame
-                if stamp == target and after_key_frame and self._stamps_are_unique:
+                if stamp == target and after_key_frame and not self._timeline.is_irregular:
                     return chain([(stamp, frame)], decoded)
                 if stamp >= target:
                     break
         return None
 
     def _decode(self, from_start: bool) -> Iterator[Stamped]:
-        previous = None
-        decoder = self._stream.codec_context
-        started = from_start
-        packets = self._packets.read(from_start)
+        jump, timeline = JUMP / self._tick, self._timeline
+        stamp = None
+        for stamp, frame, is_stray in without_strays(
+            self._decode_as_stamped(from_start),
+            self._step,
+            2 * MOST_STRAYS,
+            harmless_leap=0 if self._container.size else float(jump),  # a pipe's frames must not wait
+            last_leap=float(jump) if self._clock.is_broadcast else inf,
+            keeps_pace=self._packets.format == "mpeg",  # FFmpeg guesses most of its stamps, and may lag
+        ):
+            if is_stray:
+                timeline.is_irregular = True
+            if frame.is_corrupt:
+                self._log.note(FRAMES_LOST, stamp)
+            self._log.latest_stamp = stamp
+            yield stamp, frame
+        # An error while the decoder drains goes unreported, and takes the remaining frames with it.
+        is_short = stamp is not None and self._packets.last_due - stamp > 0.75 * self._step
+        if is_short and not (self._interrupted or timeline.is_irregular or timeline.has_joins or self.damage):
+            self._log.note(FRAMES_LOST, None)
+
+    def _decode_as_stamped(self, from_start: bool) -> Iterator[tuple[int | None, av.VideoFrame]]:
+        decoder, clock, stamp_of = self._stream.codec_context, self._clock, self._packets.stamp_of
+        started = is_settled = from_start
+        packets = with_ending(decoder, clock.read())
         ended, packet = False, None
         while not ended and not self._interrupted:
             try:
                 with self._reading:
-                    packet = next(packets, None)  # None drains the decoder
+                    packet = next(packets, None)
                     ended = packet is None
                     started = started or packet is None or packet.is_keyframe
                     frames = decoder.decode(packet) if started else []
-            except av.FFmpegError:
-                if from_start or previous is not None:
+            except av.FFmpegError as error:
+                raise_if_out_of_memory(error)
+                if is_settled:
                     self._log.note(FRAMES_LOST, None)
-                frames = _readable_part(decoder, packet) if decoder.name == "mjpeg" else []
+                frames = readable_part(decoder, packet)
+            self._log.offset = clock.offset
             for frame in frames:
-                stamp = self._packets.stamp_of(frame)
-                if previous is None:
-                    self._stamps_are_unique &= stamp is not None
-                    stamp = stamp or 0
-                elif stamp is None or stamp <= previous:
-                    self._stamps_are_unique &= stamp is None
-                    stamp = previous if stamp == previous else previous + self._step
-                if frame.is_corrupt:
-                    self._log.note(FRAMES_LOST, stamp)
-                self._log.latest_stamp = previous = stamp
-                yield stamp, frame
-        # An error while the decoder drains goes unreported, and takes the remaining frames with it.
-        is_short = previous is not None and self._packets.last_due - previous > 0.75 * self._step
-        if ended and is_short and self._stamps_are_unique and not self.damage:
-            self._log.note(FRAMES_LOST, None)
+                is_settled = True
+                yield stamp_of(frame), frame
 
     def _scan(self) -> None:
         """Learn all stamps without decoding, if the packets can be trusted to be the frames."""
-        if self._scanned or not self._stamps_are_unique or not self._container.size:
+        if self._scanned or self._timeline.is_irregular or not self._container.size:
             return
         decoded = [stamp for stamp, _ in islice(self._rewind(), PROBED_FRAMES)]
         self._scanned = not self._interrupted
+        if self._interrupted or self._timeline.is_irregular:
+            return
         faults: list[str] = []
-        container, stream = open_video(self.name, self._location)
+        container, stream = open_video(self.name, self._location, self._options)
         with container:
             codec = stream.codec_context.codec.canonical_name
             if codec in HIDDEN_FRAME_CODECS:
                 return
             packets = Packets(container, stream, lambda what, _: faults.append(what))
             stamps = []
-            for packet in packets.read(from_start=True):
+            for packet in Clock(container, packets, self._timeline).read():
                 stamp = packets.stamp_of(packet)
                 if (
                     self._interrupted
@@ -217,18 +241,26 @@ class VideoFile(Source):
                     return
                 if stamp >= decoded[0] and not packet.is_discard:
                     stamps.append(stamp)
+                elif len(stamps) > 2 and not packet.is_discard:  # no longer a frame that leads the first
+                    return
         ordered = sorted(set(stamps))
-        was_reset = any(abs(read - due) * self._tick > 2 for read, due in zip(stamps, ordered, strict=False))
         agrees = all(list(known) == ordered[: len(known)] for known in (decoded, self._stamps))
-        if agrees and len(ordered) == len(stamps) and not was_reset and not faults:
+        is_regular = not faults and not self._timeline.is_irregular
+        if agrees and len(ordered) == len(stamps) and is_regular and not self._may_stray(stamps, ordered):
             self._stamps.extend(ordered[len(self._stamps) :])
 
-
-def _readable_part(decoder: av.VideoCodecContext, packet: "Packet | None") -> list[av.VideoFrame]:
-    """Of a broken JPEG, by a decoder that has seen no other picture."""
-    lenient = av.VideoCodecContext.create(decoder.name, "r")
-    lenient.extradata = decoder.extradata
-    try:
-        return cast(av.VideoCodecContext, lenient).decode(packet)
-    except av.FFmpegError:
-        return []
+    def _may_stray(self, stored: list[int], ordered: list[int]) -> bool:
+        """Whether only decoding can tell the times, as a frame is stored far from where its stamp puts it."""
+        reach = 2 * MOST_REORDERED if self._stream.codec_context.has_b_frames else 0
+        last = len(ordered) - 1
+        if any(
+            not ordered[max(place - reach, 0)] <= stamp <= ordered[min(place + reach, last)]
+            for place, stamp in enumerate(stored)
+        ):
+            return True
+        leaps = [after - before for before, after in pairwise(ordered[-2 * MOST_REORDERED :])]
+        return (
+            bool(leaps)
+            and max(leaps) > max(float(JUMP / self._tick), FAR * min(leaps))
+            and self._clock.is_broadcast
+        )
