@@ -48,7 +48,7 @@ def resized(
 
 
 class Picture(ABC):
-    """Upright pixels. The arrays that it returns may be views, and must not be written to."""
+    """Upright pixels, as a player shows them. Its arrays may be views, and must not be written to."""
 
     pixel_aspect = Fraction(1)  # a pixel's width over its height
 
@@ -58,14 +58,21 @@ class Picture(ABC):
 
     @abstractmethod
     def bgr(self) -> NDArray[np.uint8]:
-        """(height, width, 3), as `cv2.VideoCapture` or `cv2.imread` would give it."""
+        """(height, width, 3), in the colours of BT.709 and sRGB."""
+
+    def opencv_bgr(self) -> NDArray[np.uint8]:
+        """As `cv2.VideoCapture` or `cv2.imread` gives it, except that HDR and transparency are as in `bgr`."""
+        return self.bgr()
 
     @abstractmethod
     def brightness(self, deep: bool = False) -> Brightness:
         """With `deep`, a source of more than 8 bits keeps them, as uint16."""
 
+    def is_shaped_like(self, other: "Picture") -> bool:
+        return (self.size_wh, self.pixel_aspect) == (other.size_wh, other.pixel_aspect)
+
     def yuv420(self) -> Yuv420 | None:
-        """The planes, if that is how the picture is stored."""
+        """The planes, if that is how the picture is stored and a matrix is all that they need."""
         return None
 
     def for_screen(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:
@@ -74,7 +81,7 @@ class Picture(ABC):
 
 
 class ArrayPicture(Picture):
-    """A grey, BGR or BGRA array of uint8 or uint16."""
+    """A grey, BGR or BGRA array of uint8 or uint16. As in OpenCV, the fourth channel is ignored."""
 
     def __init__(self, array: NDArray[Any]) -> None:
         shape_fits = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4))

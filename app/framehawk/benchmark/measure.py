@@ -122,7 +122,7 @@ def _spin(frame: Frame, settings: Settings) -> float:
 
 
 def _view(frame: Frame, settings: Settings) -> View:
-    return View.of(frame.picture.size_wh, settings, _spin(frame, settings))
+    return View.of(frame.picture.size_wh, settings, _spin(frame, settings), frame.picture.pixel_aspect)
 
 
 def _detect(engines: Engines, frame: Frame) -> tuple[Detections, Timings]:

@@ -67,7 +67,7 @@ def opencv_images(bgr: Any, view: View, settings: Settings) -> list[Any]:
             image = cv2.warpAffine(
                 image, matrix, view.canvas_wh, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             )
-        if view.output_wh != view.canvas_wh:
+        if view.is_resized:
             image = cv2.resize(image, view.output_wh)
         images.append(cv2.GaussianBlur(image, (0, 0), settings.blur) if settings.blur else image)
     return images

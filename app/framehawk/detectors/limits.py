@@ -1,7 +1,7 @@
 """Which object sizes a sliding-window detector looks for."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from framehawk.errors import UsageError
 from framehawk.settings import Settings
+from framehawk.view import View
 
 Size = tuple[int, int]
 
@@ -30,6 +31,18 @@ class Search:
         return allowed
 
 
+def with_stretched_limits(settings: Settings, view: View) -> Settings:
+    """The size limits count the source's pixels, and a detector counts square ones."""
+    if view.stretch_xy == (1, 1) or not (settings.min_size or settings.max_size):
+        return settings
+    across, down = view.stretch_xy
+    smallest, largest = (
+        size and (round(size[0] * across), round(size[1] * down))
+        for size in (settings.min_size, settings.max_size)
+    )
+    return replace(settings, min_size=smallest, max_size=largest)
+
+
 def size_limits(settings: Settings, window_wh: Size) -> tuple[Size, Size]:
     """The settings' limits, from the source's pixels to those of the scanned image."""
     smallest, largest = (
@@ -39,8 +52,7 @@ def size_limits(settings: Settings, window_wh: Size) -> tuple[Size, Size]:
     if settings.max_size and (largest[0] < window_wh[0] or largest[1] < window_wh[1]):
         needed = max(window / limit for window, limit in zip(window_wh, settings.max_size, strict=True))
         raise UsageError(
-            f"--max-size {settings.max_size[0]}x{settings.max_size[1]} is below the detector's "
-            f"{window_wh[0]}x{window_wh[1]} window; "
+            f"--max-size is below the detector's {window_wh[0]}x{window_wh[1]} window; "
             f"enlarge the frames with --scale {math.ceil(needed * 100) / 100:g} or more."
         )
     return smallest, largest

@@ -1,6 +1,5 @@
 """Turns a frame into the image on screen. This runs off the window's thread."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -78,8 +77,8 @@ def qcolour(colour: Colour, opacity: float = 1.0) -> QColor:
 
 def _warped(picture: Picture, to_image: Affine, image_wh: tuple[int, int]) -> NDArray[Any]:
     source_wh = picture.size_wh
-    shrink = min(math.hypot(*to_image[0, :2]), 1)
-    small_wh = max(round(source_wh[0] * shrink), 1), max(round(source_wh[1] * shrink), 1)
+    across, down = np.hypot(*to_image[:, :2]).clip(max=1).tolist()
+    small_wh = max(round(source_wh[0] * across), 1), max(round(source_wh[1] * down), 1)
     matrix = to_image * [*np.divide(source_wh, small_wh), 1]
     matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixel centres
     return cv2.warpAffine(picture.for_screen(small_wh), matrix, image_wh, borderValue=OPAQUE_BLACK)

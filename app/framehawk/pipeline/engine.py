@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from framehawk.detections import Detections
 from framehawk.detectors import REGISTRY, Detector
 from framehawk.detectors.angles import strongest_of_each
+from framehawk.detectors.limits import with_stretched_limits
 from framehawk.devices import open_device
 from framehawk.frame import Frame, Picture
 from framehawk.preprocess.frames import preprocessor_for
@@ -60,7 +61,8 @@ class Engine:
         preprocess = self._preprocessors[REGISTRY[settings.detector_name].needs_colour]
         pictures = [frame.picture for frame in frames]
         views = [
-            View.of(picture.size_wh, settings, spin) for picture, spin in zip(pictures, spins, strict=True)
+            View.of(picture.size_wh, settings, spin, picture.pixel_aspect)
+            for picture, spin in zip(pictures, spins, strict=True)
         ]
         angles = len(views[0].angles)
         with self._device.active():
@@ -68,7 +70,7 @@ class Engine:
             images = preprocess(pictures, views, settings)
             self._device.wait()
             prepared = perf_counter()
-            found = detector.detect(images, settings)
+            found = detector.detect(images, with_stretched_limits(settings, views[0]))
             timings = Timings(
                 0.0, (prepared - started) / len(frames), (perf_counter() - prepared) / len(frames)
             )

@@ -114,7 +114,7 @@ def _batches(
     started = perf_counter()
     try:
         for count, frame in enumerate(islice(frames, span.frames)):
-            if held and frame.picture.size_wh != held[0].picture.size_wh:
+            if held and not frame.picture.is_shaped_like(held[0].picture):
                 yield _Batch(held, spins, perf_counter() - started)
                 held, spins, started = [], [], perf_counter()
             held.append(frame)

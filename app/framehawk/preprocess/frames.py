@@ -24,8 +24,10 @@ class _Upload(NamedTuple):
 def _upload_of(picture: Picture, options: PreprocessOptions, colour: bool) -> _Upload:
     if colour and (planes := picture.yuv420()):
         return _Upload((planes.y, planes.u, planes.v, colour_matrix(planes.full_range, planes.red_blue)))
-    if colour or options.grey == "opencv":
+    if colour:
         return _Upload((picture.bgr(),))
+    if options.grey == "opencv":
+        return _Upload((picture.opencv_bgr(),))
     pixels, levels = picture.brightness(deep=options.normalize is not None)
     return _Upload((pixels,), levels)
 
@@ -51,7 +53,7 @@ class Preprocessor:
     def __call__(
         self, pictures: Sequence[Picture], views: Sequence[View], options: PreprocessOptions
     ) -> Array:
-        """One image for each angle of each picture, which must all have one size.
+        """One image for each angle of each picture, which must all have one size and pixel shape.
 
         The result is uint8 on the device, (images, height, width) or, for colour,
         (images, 3, height, width) in RGB order. The next call overwrites it.
@@ -120,7 +122,7 @@ class _Program:
             planes = chain.add(
                 chain.kernels.turn, planes, self._matrices.device, channels, len(view.angles), canvas
             )
-        if view.output_wh != view.canvas_wh:
+        if view.output_wh != planes.shape[:0:-1]:
             planes = chain.resize(planes, view.output_wh, options.resize)
         if options.blur:
             planes = chain.blur(planes, options.blur)

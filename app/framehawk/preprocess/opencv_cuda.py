@@ -29,7 +29,7 @@ def preprocess(pictures: Sequence[Picture], views: Sequence[View], options: Prep
         raise refusal("--blur: this OpenCV was built without cudafilters")
     images = []
     for picture, view in zip(pictures, views, strict=True):
-        grey = cuda.cvtColor(cuda.GpuMat(picture.bgr()), cv2.COLOR_BGR2GRAY)
+        grey = cuda.cvtColor(cuda.GpuMat(picture.opencv_bgr()), cv2.COLOR_BGR2GRAY)
         if options.normalize:
             grey = cuda.equalizeHist(grey)
         for matrix in centre_matrices(view):
@@ -38,7 +38,7 @@ def preprocess(pictures: Sequence[Picture], views: Sequence[View], options: Prep
                 image = cuda.warpAffine(
                     image, matrix, view.canvas_wh, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
                 )
-            if view.output_wh != view.canvas_wh:
+            if view.is_resized:
                 image = cuda.resize(image, view.output_wh)
             if options.blur:
                 image = cuda.createGaussianFilter(cv2.CV_8UC1, cv2.CV_8UC1, (taps, taps), options.blur).apply(
