@@ -61,7 +61,7 @@ class Picture(ABC):
         """(height, width, 3), in the colours of BT.709 and sRGB."""
 
     def opencv_bgr(self) -> NDArray[np.uint8]:
-        """As `cv2.VideoCapture` or `cv2.imread` gives it, except that HDR and transparency are as in `bgr`."""
+        """As `cv2.VideoCapture` or `cv2.imread` gives it; but HDR and transparency are as in `bgr`."""
         return self.bgr()
 
     @abstractmethod

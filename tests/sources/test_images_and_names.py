@@ -77,7 +77,7 @@ def png_declaring(side):
         ("a.png", lambda: b"<html>Not found</html>", "not an image"),
         ("a.png", lambda: cv2.imencode(".png", portraits())[1].tobytes()[:9000], "damaged"),
         ("a.jpg", lambda: cv2.imencode(".jpg", portraits())[1].tobytes()[:5000], "damaged"),
-        ("a.HEIC", lambda: b"\0\0\0\x18ftypheic", "convert it to JPEG"),
+        ("a.HEIC", lambda: b"\0\0\0\x18ftypheic", "damaged"),
         ("a.png", lambda: png_declaring(12_000), "the limit"),
         ("a.png", lambda: png_declaring(30_000), "the limit"),
         ("a.tif", lambda: cv2.imencode(".tif", np.ones((8, 8), np.float32))[1].tobytes(), "float32"),
@@ -113,6 +113,6 @@ def test_printed_times_can_be_typed_back(seconds):
     assert Moment().parse(clock_text(seconds)) == pytest.approx(seconds, abs=0.0051)
 
 
-def test_a_folder_does_not_pass_over_pictures_that_will_be_refused(tmp_path):
+def test_a_folder_gives_its_heic_photos(tmp_path):
     (tmp_path / "a.heic").touch()
     assert expand([tmp_path]) == [str(tmp_path / "a.heic")]

@@ -13,10 +13,10 @@ from pycocotools import mask as coco_mask
 
 from framehawk.frame import Frame
 from framehawk.outputs.base import Writer
-from framehawk.outputs.names import is_one_picture
 from framehawk.outputs.records import Record, counts_record, detection_records, frame_record
 from framehawk.outputs.sequence import frame_digits
 from framehawk.result import Result
+from framehawk.sources.image_formats import is_one_picture
 from framehawk.sources.names import stem_of
 
 INFO = {"description": "Detections by Framehawk", "version": "1"}

@@ -11,7 +11,8 @@ from framehawk.errors import UsageError
 from framehawk.outputs.formats import COUNTS, Format, format_of
 from framehawk.outputs.sequence import FRAME, picture_path
 from framehawk.settings.job import JobOptions
-from framehawk.sources.names import is_image, public_name, stem_of
+from framehawk.sources.image_formats import is_one_picture
+from framehawk.sources.names import public_name, stem_of
 
 STEM = "{stem}"
 
@@ -67,14 +68,6 @@ def targets_of(source: str, options: JobOptions) -> list[Target]:
             path = path.with_stem(f"{path.stem}_{FRAME}")
         targets.append(Target(path, kind, STEM not in name))
     return targets
-
-
-def is_one_picture(source: str) -> bool:
-    if not is_image(source) or not source.lower().endswith((".tif", ".tiff")):
-        return is_image(source)
-    import cv2
-
-    return not Path(source).is_file() or cv2.imcount(source) < 2
 
 
 def check_distinct(sources: Sequence[str], targets: Sequence[Sequence[Target]]) -> None:

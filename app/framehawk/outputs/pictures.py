@@ -7,6 +7,7 @@ import cv2
 from framehawk.errors import OutputError
 from framehawk.outputs.base import Context, Writer
 from framehawk.outputs.drawing import annotated
+from framehawk.outputs.pixel_shape import with_pixel_shape
 from framehawk.outputs.sequence import Sequence
 from framehawk.result import Result
 
@@ -26,10 +27,11 @@ class PictureWriter(Writer):
         encoded, data = cv2.imencode(self.path.suffix.lower(), pixels)
         if not encoded:
             raise OutputError(f"Cannot encode {self.path}; try .png.")
+        file = with_pixel_shape(data.tobytes(), result.frame.picture.pixel_aspect)
         if isinstance(self._place, Sequence):
-            self._place.add(result.frame.index, data.tobytes())
+            self._place.add(result.frame.index, file)
         else:
-            self.location.write_bytes(data.tobytes())
+            self.location.write_bytes(file)
 
     def _close(self) -> None:
         pass

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 
 from framehawk.errors import SourceError
 from framehawk.settings.job import SourceOptions
+from framehawk.sources.image_formats import is_image
 from framehawk.sources.location import Location
 from framehawk.sources.names import (
-    REFUSED_SUFFIXES,
     Spec,
     demo_clip,
     is_camera,
-    is_image,
     is_url,
     public_name,
     spec_text,
@@ -67,7 +66,5 @@ def _check_file(name: str) -> None:
         raise SourceError(f"Cannot read {name}: {error.strerror}.") from None
     if path.is_dir():
         raise SourceError(f"{name} is a folder; name a file in it, or add --headless or -o to run them all.")
-    if path.suffix.lower() in REFUSED_SUFFIXES:
-        raise SourceError(f"{name} is a HEIF picture, which cannot be read; convert it to JPEG.")
     if size == 0 and path.is_file():
         raise SourceError(f"{name} is empty.")

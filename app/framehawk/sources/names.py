@@ -17,14 +17,16 @@ Spec = str | int | os.PathLike[str]
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm"}
     | {".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
+    | {".apng", ".heic", ".heif", ".hif", ".jfi", ".jfif", ".jif", ".jpe", ".mpo", ".pjpeg"}
 )
 VIDEO_SUFFIXES = frozenset(
     {".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".dv", ".flv", ".gif", ".h264", ".h265", ".hevc"}
     | {".m2ts", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
     | {".nut", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
     | {".3g2", ".divx", ".f4v", ".m2v", ".rm", ".rmvb"}
+    | {".3gpp", ".amv", ".dvr-ms", ".ivf", ".m1v", ".m2p", ".m2t", ".mj2", ".mod", ".mpe", ".mpv"}
+    | {".ogm", ".qt", ".tod", ".trp", ".vro", ".wtv"}
 )
-REFUSED_SUFFIXES = frozenset({".heic", ".heif"})  # FFmpeg would give one tile of the picture
 
 
 def is_camera(spec: str) -> bool:
@@ -33,10 +35,6 @@ def is_camera(spec: str) -> bool:
 
 def is_file(spec: str) -> bool:
     return not is_url(spec) and not is_camera(spec)
-
-
-def is_image(spec: str) -> bool:
-    return is_file(spec) and Path(spec).suffix.lower() in IMAGE_SUFFIXES
 
 
 def spec_text(spec: Spec) -> str:
@@ -71,17 +69,44 @@ def expand(specs: Iterable[Spec]) -> list[str]:
     return list(dict.fromkeys(each for spec in specs for each in _expand(spec_text(spec))))
 
 
+def skipped_in(specs: Iterable[Spec]) -> list[str]:
+    """What those folders hold and those patterns match, but `expand` leaves out. Folders end in a slash."""
+    texts = [spec_text(spec) for spec in specs]
+    taken = {os.path.normpath(name) for name in (*texts, *expand(texts))}
+    skipped = []
+    for spec in texts:
+        for name in _matches(spec, hidden=True) or []:
+            if os.path.normpath(name) in taken:
+                continue
+            if not _is_folder(name):
+                skipped.append(name)
+            elif "**" not in spec:  # which goes into them
+                skipped.append(name.rstrip(os.sep) + os.sep)
+    return list(dict.fromkeys(skipped))
+
+
 def _expand(spec: str) -> list[str]:
-    if not is_file(spec):
+    if (found := _matches(spec)) is None:
         return [spec]
-    if spec and os.path.isdir(spec):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
-        found = glob.glob(str(Path(glob.escape(spec), "*")))  # noqa: PTH207 (this one skips hidden files)
-    elif not os.path.lexists(spec) and re.search(r"[*?[]", spec):
-        found = glob.glob(spec, recursive=True)  # noqa: PTH207
-    else:
-        return [spec]
-    suffixes = IMAGE_SUFFIXES | VIDEO_SUFFIXES | REFUSED_SUFFIXES | {Path(spec).suffix.lower()} - {""}
+    suffixes = IMAGE_SUFFIXES | VIDEO_SUFFIXES | {Path(spec).suffix.lower()} - {""}
     files = [name for name in found if Path(name).suffix.lower() in suffixes and Path(name).is_file()]
     if not files:
         raise SourceError(f"There is no video or image in {spec}.")
-    return sorted(files, key=lambda name: (re.sub("[0-9]+", lambda run: run[0].zfill(20), name), name))
+    return files
+
+
+def _matches(spec: str, hidden: bool = False) -> list[str] | None:
+    """In natural order; `None` if it is neither a folder nor a pattern. `hidden` is for a folder."""
+    if not is_file(spec):
+        return None
+    if _is_folder(spec):
+        found = glob.glob(str(Path(glob.escape(spec), "*")), include_hidden=hidden)  # noqa: PTH207 (Path's always gives hidden files)
+    elif not os.path.lexists(spec) and re.search(r"[*?[]", spec):
+        found = glob.glob(spec, recursive=True)  # noqa: PTH207
+    else:
+        return None
+    return sorted(found, key=lambda name: (re.sub("[0-9]+", lambda run: run[0].zfill(20), name), name))
+
+
+def _is_folder(name: str) -> bool:
+    return os.path.isdir(name)  # noqa: PTH112 (Path.is_dir raises on names that are too long)

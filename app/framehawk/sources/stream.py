@@ -13,10 +13,11 @@ from framehawk.settings.job import SourceOptions
 from framehawk.sources.addresses import with_escaped_login
 from framehawk.sources.base import Source
 from framehawk.sources.container import open_video, packets_of, reason_of
+from framehawk.sources.image_download import image_on_server
 from framehawk.sources.live import Connection, LiveSource
 from framehawk.sources.location import Location
 from framehawk.sources.names import public_name
-from framehawk.sources.picture import Presenter
+from framehawk.sources.picture import Presenter, decoder_of
 from framehawk.sources.video import VideoFile
 
 # TCP loses no packets. A short analysis starts the picture sooner, and leaves less to catch up with.
@@ -60,6 +61,8 @@ def _open(url: str, options: SourceOptions) -> Source:
     location = Location(address, options.timeout, options.certificate)
     container, stream = open_video(name, location, LIVE_OPTIONS)
     kind = container.format.name
+    if image := image_on_server(name, location, container):
+        return image
     if kind != "rtsp" and (container.duration or (container.size and kind not in SEGMENTED)):
         return VideoFile(name, location, (container, stream))
     return Stream(location, options, container, stream)
@@ -79,13 +82,13 @@ class Stream(LiveSource):
 
     def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Connection:
         kind = container.format.name
-        presenter = None
+        decoder, presenter = decoder_of(stream), None
         due = 0.0
         with container:
             try:
                 for packet in packets_of(container, stream):
                     try:
-                        frames = packet.decode()
+                        frames = decoder.decode(packet)
                     except av.InvalidDataError:  # usual until the first key frame
                         continue
                     for frame in frames:

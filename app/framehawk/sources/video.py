@@ -27,7 +27,7 @@ from framehawk.sources.decoding import prepare, readable_part, with_ending
 from framehawk.sources.location import Location
 from framehawk.sources.names import is_url
 from framehawk.sources.packets import JUMP, PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packets
-from framehawk.sources.picture import Presenter
+from framehawk.sources.picture import Presenter, decoder_of
 from framehawk.sources.strays import FAR, without_strays
 
 Stamped = tuple[int, av.VideoFrame]
@@ -112,8 +112,7 @@ class VideoFile(Source):
 
     def _describe(self, first: av.VideoFrame) -> None:
         stream, container = self._stream, self._container
-        self._presenter = Presenter(stream, first)
-        self.first_wh = self._presenter.picture(first).size_wh
+        self.first_wh = Presenter(stream, first).picture(first).size_wh
         if 0 < stream.frames < UNFINISHED_AVI_COUNT:
             # An AVI's header also counts the empty frames that pad its timeline.
             indexed = sum(not entry.is_discard for entry in stream.index_entries)
@@ -131,7 +130,7 @@ class VideoFile(Source):
         decoded = self._jump(index) if index and not self._timeline.is_irregular else None
         if decoded is None:
             index, decoded = 0, self._rewind()
-        stamps, size = self._stamps, None
+        stamps, size, presenter = self._stamps, None, None
         ticks, per_second = self._tick.as_integer_ratio()
         for number, (stamp, frame) in enumerate(decoded, index):
             if number == len(stamps):
@@ -139,7 +138,8 @@ class VideoFile(Source):
             if size != (size := (frame.width, frame.height)):
                 check_size(self.name, *size)
             time = (stamp - stamps[0]) * ticks / per_second
-            yield Frame(self.name, number, time, self._presenter.picture(frame))
+            presenter = presenter or Presenter(self._stream, frame)
+            yield Frame(self.name, number, time, presenter.picture(frame))
 
     def _rewind(self) -> Iterator[Stamped]:
         unread, self._unread = self._unread, None
@@ -194,7 +194,7 @@ class VideoFile(Source):
             self._log.note(FRAMES_LOST, None)
 
     def _decode_as_stamped(self, from_start: bool) -> Iterator[tuple[int | None, av.VideoFrame]]:
-        decoder, clock, stamp_of = self._stream.codec_context, self._clock, self._packets.stamp_of
+        decoder, clock, stamp_of = decoder_of(self._stream), self._clock, self._packets.stamp_of
         started = is_settled = from_start
         packets = with_ending(decoder, clock.read())
         ended, packet = False, None
