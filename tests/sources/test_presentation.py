@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import framehawk
-from clips import portraits, write_clip
+from clips import portraits, read_clip, write_clip
 from footage import FACES, bgr_frame
 from framehawk.cli.main import main
 from framehawk.devices import open_device
@@ -210,6 +210,11 @@ def test_a_pixel_shape_that_changes_midway(tmp_path):
     assert widths == [160] * 20 + [320] * 20
     with open_source(path) as source:
         assert [next(source.frames(at)).picture.pixel_aspect for at in (30, 5, 25)] == [2, 1, 2]
+    assert main([str(path), "-o", str(tmp_path / "out.mp4"), "--no-overlay"]) == 0
+    wide = read_clip(tmp_path / "out.mp4")[1][-1]
+    assert (
+        cv2.absdiff(wide[30:90], cv2.resize(portraits(), (160, 60), interpolation=cv2.INTER_AREA)).mean() < 10
+    )
 
 
 def test_an_orientation_that_changes_midway(tmp_path):

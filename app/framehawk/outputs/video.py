@@ -74,7 +74,7 @@ class VideoWriter(Writer):
         encoder = stream.codec_context
         encoder.width, encoder.height = (side + side % 2 for side in result.frame.picture.size_wh)
         encoder.pix_fmt = "yuv420p"
-        encoder.sample_aspect_ratio = result.frame.picture.pixel_aspect
+        encoder.sample_aspect_ratio = self._pixel_aspect = result.frame.picture.pixel_aspect
         encoder.colorspace, encoder.color_range = BT709, ColorRange.MPEG
         encoder.color_primaries, encoder.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         encoder.gop_size = max(round(rate * KEY_FRAME_SECONDS), 1)
@@ -110,8 +110,9 @@ class VideoWriter(Writer):
 
     def _paint(self, result: Result, size_wh: tuple[int, int], stamp: int) -> av.VideoFrame:
         pixels = annotated(result) if self.context.overlay else result.frame.image
+        stretch = float(result.frame.picture.pixel_aspect) / float(self._pixel_aspect)
         frame = reformatter_to("yuv420p").reformat(
-            av.VideoFrame.from_numpy_buffer(_fitted(pixels, *size_wh), "bgr24"),
+            av.VideoFrame.from_numpy_buffer(_fitted(pixels, *size_wh, stretch), "bgr24"),
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
@@ -176,14 +177,15 @@ class VideoWriter(Writer):
             )
 
 
-def _fitted(pixels: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
+def _fitted(pixels: NDArray[np.uint8], width: int, height: int, stretch: float) -> NDArray[np.uint8]:
+    """`stretch` is how much wider its pixels are than the video's."""
     spare_rows, spare_columns = height - pixels.shape[0], width - pixels.shape[1]
-    if spare_rows == spare_columns == 0:
+    if spare_rows == spare_columns == 0 and stretch == 1:
         return np.ascontiguousarray(pixels)
-    if spare_rows in (0, 1) and spare_columns in (0, 1):
+    if spare_rows in (0, 1) and spare_columns in (0, 1) and stretch == 1:
         return np.asarray(cv2.copyMakeBorder(pixels, 0, spare_rows, 0, spare_columns, cv2.BORDER_REPLICATE))
-    scale = min(width / pixels.shape[1], height / pixels.shape[0])
-    columns, rows = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
+    scale = min(width / (pixels.shape[1] * stretch), height / pixels.shape[0])
+    columns, rows = max(round(pixels.shape[1] * stretch * scale), 1), max(round(pixels.shape[0] * scale), 1)
     canvas = np.zeros((height, width, 3), np.uint8)
     top, left = (height - rows) // 2, (width - columns) // 2
     canvas[top : top + rows, left : left + columns] = cv2.resize(
