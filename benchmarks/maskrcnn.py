@@ -22,12 +22,12 @@ from time import perf_counter
 import av
 import cv2
 import numpy as np
-import onnxruntime
 import torch
 from torchvision.models.detection import maskrcnn_resnet50_fpn
 
 import framehawk
 from framehawk.detectors.maskrcnn.detector import create
+from framehawk.detectors.maskrcnn.runtime import onnxruntime  # with its telemetry off
 from framehawk.devices import availability, open_device
 from framehawk.devices.cpu import CORES
 from framehawk.frame import ArrayPicture, Frame

@@ -1,5 +1,6 @@
 """Real-time object detection on video, on the CPU and the GPU."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,9 @@ if TYPE_CHECKING:
     from framehawk.classifier import CascadeClassifier as CascadeClassifier
     from framehawk.detections import Detections as Detections
     from framehawk.errors import FramehawkError as FramehawkError
+
+# These libraries report to their makers unless told otherwise before they are imported.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", HF_XET_TELEMETRY_ENABLED="0")
 
 # Each name is imported at its first use, so that importing the package loads nothing heavy.
 _HOMES = {

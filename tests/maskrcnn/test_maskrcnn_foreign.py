@@ -2,17 +2,19 @@
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 
 import numpy as np
 import onnx
 import pytest
 
-from framehawk.detectors.maskrcnn import files, foreign
-from framehawk.errors import ModelError, UsageError
+from framehawk.detectors.maskrcnn import files, foreign, runtime
+from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.modeltools.agreement import compare, run_lengths
 from framehawk.modeltools.sampling import planar
 
@@ -110,6 +112,43 @@ def test_the_matterport_contract(detect, device, tmp_path):
     assert found.box_masks.min() == 1
 
 
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        "float[b, a, 4] spare, float[b, ?, ?] unused, float[b, ?, ?] detections, float[b, ?, ?, ?, ?] masks",
+        "float[b, 3, 28, 28, 3] masks, float[b, 1000, 6] unused, float[b, 3, 6] output_0",
+        "float[b, 3, 28, 28, 3] masks, float[b, ?, 6] output_0",
+    ],
+)
+def test_matterports_outputs_may_come_in_any_order(detect, tmp_path, outputs):
+    text = re.sub(r"=> \(.*\)", f"=> ({outputs})", MATTERPORT)
+    text = text.replace("Identity(input_image_meta)", "Identity(input_anchors)")
+    text = text.replace("detections =", "output_0 =") if "output_0" in outputs else text
+    found = detect("cpu", PLAIN, model=saved(text, tmp_path))
+    np.testing.assert_allclose(found.xyxy, [[0, 0, 400, 300]], atol=1e-3)
+
+
+def test_the_zoos_outputs_may_come_in_any_order(detect, tmp_path):
+    model = onnx.parser.parse_model(ZOO)
+    model.graph.output.sort(key=lambda output: output.name, reverse=True)
+    onnx.save(model, tmp_path / "sorted.onnx")
+    found = detect("cpu", PLAIN, model=tmp_path / "sorted.onnx", confidence=0)
+    assert found.labels == ["person", "car", "toothbrush"]
+
+
+def test_tensorrt_is_given_every_tensors_shape(stock_export, tmp_path, monkeypatch):
+    session = Mock(side_effect=RuntimeError("Failed to load library"))
+    monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", session)
+    monkeypatch.setattr(runtime, "_providers", Mock())
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(DeviceError, match="TensorRT"):
+        runtime.Session(onnx.load(stock_export), "stock", Mock(), "fp32", tensorrt=True)
+    graph = onnx.load_from_string(session.call_args.args[0]).graph
+    shaped = {value.name for value in graph.value_info if value.type.tensor_type.HasField("shape")}
+    assert {node.output[0] for node in graph.node if node.op_type in ("Conv", "RoiAlign")} <= shaped
+    assert not list(tmp_path.iterdir())
+
+
 def test_matterports_anchors():
     anchors = foreign._anchors(1024)[0] * 1023 + (0, 0, 1, 1)
     assert len(anchors) == 261_888
@@ -129,6 +168,7 @@ def hub(tmp_path):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            server.requests.add((self.path.rpartition("/")[2], "torch" in self.headers["User-Agent"]))
             self.send_response(200 if self.path.endswith(files.COCO_FILE) else 404)
             self.send_header("X-Repo-Commit", "0" * 40)
             self.send_header("ETag", f'"{hashlib.sha256(server.content).hexdigest()}"')
@@ -144,7 +184,7 @@ def hub(tmp_path):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.downloads = 0
+        server.downloads, server.requests = 0, set()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -161,7 +201,6 @@ print(files.read_model(files.locate("coco")).graph.name, files.locate("coco").st
     environment |= {
         "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
         "HF_HOME": str(tmp_path / "cache"),
-        "HF_HUB_DISABLE_TELEMETRY": "1",
         "no_proxy": "127.0.0.1",
     }
 
@@ -173,3 +212,4 @@ print(files.read_model(files.locate("coco")).graph.name, files.locate("coco").st
     second = fetch(good)
     assert second.stdout == f"zoo {len(good)}\n", second.stderr
     assert hub.downloads == 2
+    assert hub.requests == {(files.COCO_FILE, False)}  # nothing about the machine

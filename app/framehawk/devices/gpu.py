@@ -15,6 +15,7 @@ from cupyx import jit
 from numpy.typing import DTypeLike, NDArray
 
 from framehawk.devices.base import Array, Device, Mirrored, Step, recording_lock
+from framehawk.devices.failures import gpu_failure
 from framehawk.errors import DeviceError
 
 __all__ = ["ALL_LANES", "SHARED_BYTES", "WARP", "WARP_BITS", "GpuDevice", "blocks", "jit", "rawkernel"]
@@ -90,10 +91,8 @@ class GpuDevice(Device):
             with self.stream:
                 yield
         except _FAILURES as error:
-            cause = str(error).strip().splitlines()[0].rstrip(".")
-            raise DeviceError(
-                f"The GPU failed: {cause}. Free some GPU memory, or use --device cpu."
-            ) from error
+            message = str(error).strip()
+            raise gpu_failure(message.partition("\n")[0].rstrip("."), message, "CuPy") from error
 
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         pool = cupy.get_default_memory_pool()

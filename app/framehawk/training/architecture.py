@@ -68,10 +68,10 @@ def load_backbone(model: MaskRCNN, weights: Path | None) -> None:
 
 
 def _fetch_imagenet_weights() -> Path:
-    from huggingface_hub import hf_hub_download
+    from framehawk.detectors.hub import download
 
     try:
-        return Path(hf_hub_download(_IMAGENET_REPOSITORY, "model.safetensors"))
+        return download(_IMAGENET_REPOSITORY, "model.safetensors")
     except OSError as error:
         raise ModelError(
             f"Cannot download the backbone {_IMAGENET_REPOSITORY}. "

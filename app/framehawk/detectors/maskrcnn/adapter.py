@@ -72,9 +72,8 @@ class Adapter(ABC):
         else:
             self._labels = default_labels(count) if count else self.usual_labels
         self._wanted(settings)
-        precision = settings.precision
-        if precision == "auto":
-            precision = "fp16" if settings.tensorrt else "tf32"
+        # Never fp16 unasked: inside one whole graph, an overflow cannot be seen.
+        precision = "tf32" if settings.precision == "auto" else settings.precision
         self._session = Session(model, name, device, precision, settings.tensorrt)
         self._colours = device.constant(self.colours)
 

@@ -45,6 +45,7 @@ SCORE_STEPS = np.float32(2**24)
 SCORE_LIMIT = np.float32(63)
 SCORE_ZERO = np.int64(2**30)
 MOST_GROWTH = np.float32(np.log(1000 / 16))
+LARGEST = np.float32(1e38)  # below infinity, and far above any sound output
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
@@ -231,6 +232,14 @@ def bin_tap(box: Any, level: Any, image: Any, pooling: Any, side: Any, x: Any, y
     row, down = _axis_tap(box[1], box[3], level[STRIDE], level[HEIGHT], count, y * span + tap // span)
     cell = level[START] + (image * level[HEIGHT] + row) * level[WIDTH] + column
     return np.int32(cell), across * down / np.float32(samples * samples)
+
+
+@inline
+def flag_overflow(values: Any, index: Any, flag: Any) -> None:
+    """Set the flag if the value is infinite or not a number."""
+    value = np.float32(values[index])
+    if not (value >= -LARGEST and value <= LARGEST):
+        flag[0] = 1
 
 
 @inline

@@ -9,6 +9,7 @@ from framehawk.detectors.maskrcnn.arithmetic import (
     bin_tap,
     decode_anchor,
     decode_proposal,
+    flag_overflow,
     index_of,
     level_of,
     mask_value,
@@ -118,6 +119,17 @@ def _pool(ticket: Any, features: Any, levels: Any, pooling: Any, chosen: Any, bo
                 for channel in range(channels):
                     crops[crop, y, x, channel] += features[cell, channel] * weight
         crop = next_job(ticket)
+
+
+@kernel
+def find_overflow(anchors: Any, boxes: Any, masks: Any, flag: Any) -> None:
+    """Look through the flattened outputs of the three graphs."""
+    for index in range(len(anchors)):
+        flag_overflow(anchors, index, flag)
+    for index in range(len(boxes)):
+        flag_overflow(boxes, index, flag)
+    for index in range(len(masks)):
+        flag_overflow(masks, index, flag)
 
 
 @kernel

@@ -39,6 +39,8 @@ def read_model(path: Path) -> onnx.ModelProto:
             f"Cannot read the model {path}: {error.strerror}. Give person, coco or an ONNX file."
         ) from error
     except Exception as error:  # protobuf's and the checker's errors share no base
+        if isinstance(error, MemoryError) or "alloc failed" in str(error):
+            raise MemoryError from error
         raise _damaged(path) from error
     if not model.graph.node or not model.opset_import:
         raise _damaged(path)
@@ -50,13 +52,15 @@ def _damaged(path: Path) -> ModelError:
 
 
 def _fetch_coco() -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
+
+    from framehawk.detectors.hub import download
 
     cached = try_to_load_from_cache(COCO_REPOSITORY, COCO_FILE)
     if isinstance(cached, str) and _checked(Path(cached)):
         return Path(cached)
     try:
-        path = Path(hf_hub_download(COCO_REPOSITORY, COCO_FILE))
+        path = download(COCO_REPOSITORY, COCO_FILE)
     except Exception as error:  # the hub's client passes on the errors of several HTTP libraries
         raise ModelError(
             f"Cannot download the coco model ({type(error).__name__}). Check the connection, or fetch "

@@ -20,6 +20,7 @@ EXPECTED = (
     "Expected a file from framehawk-model export; or one image [3,H,W] or [1,3,H,W] giving boxes, labels, "
     "scores and masks (ONNX zoo, torchvision); or matterport's image, image meta and anchors."
 )
+PLANAR_OUTPUTS = (("f", 2), ("i", 1), ("f", 1), ("f", 4))  # boxes, labels, scores and masks, by `_kind`
 
 
 def adapter_for(model: onnx.ModelProto, name: str, settings: Settings, device: Device) -> Adapter:
@@ -33,6 +34,10 @@ def adapter_for(model: onnx.ModelProto, name: str, settings: Settings, device: D
     raise ModelError(f"{name} is not a known Mask R-CNN: it takes {takes} and gives {gives}.\n{EXPECTED}")
 
 
+def _kind(port: Port) -> tuple[str, int]:
+    return port.dtype.kind, len(port.shape)
+
+
 class _PlanarAdapter(Adapter):
     """One image of three planes in; boxes, labels, scores and masks out."""
 
@@ -42,8 +47,7 @@ class _PlanarAdapter(Adapter):
             len(inputs) == 1
             and inputs[0].dtype == np.float32
             and inputs[0].shape[:-2] in ((3,), (None,), (1, 3), (None, 3))
-            and [port.dtype.kind for port in outputs] == ["f", "i", "f", "f"]
-            and [len(port.shape) for port in outputs] == [2, 1, 1, 4]
+            and sorted(map(_kind, outputs)) == sorted(PLANAR_OUTPUTS)
         )
 
     def fixed_layout(self, image_wh: Size, input_size: int | None) -> Any:
@@ -61,7 +65,8 @@ class _PlanarAdapter(Adapter):
         self._place(image, xywh, planes.transpose(0, 2, 3, 1))
         (port,) = self._inputs
         feed = {port.name: planes if len(port.shape) == 4 else planes[0]}
-        xyxy, labels, scores, found = self._session.run(feed, [each.name for each in self._outputs])
+        names = {_kind(each): each.name for each in self._outputs}
+        xyxy, labels, scores, found = self._session.run(feed, [names[kind] for kind in PLANAR_OUTPUTS])
         return Raw(xyxy, labels, scores, found[:, 0])
 
 
@@ -70,7 +75,8 @@ class Zoo(_PlanarAdapter):
 
     @staticmethod
     def matches(inputs: list[Port], outputs: list[Port]) -> bool:
-        return _PlanarAdapter.matches(inputs, outputs) and outputs[3].shape[2:] == (MASK_SIDE, MASK_SIDE)
+        has_small_masks = any(port.shape[2:] == (MASK_SIDE, MASK_SIDE) for port in outputs)
+        return has_small_masks and _PlanarAdapter.matches(inputs, outputs)
 
     def class_count(self, model: onnx.ModelProto) -> int:
         return len(COCO_NAMES)
@@ -107,10 +113,23 @@ class Matterport(Adapter):
         return (
             sorted(len(port.shape) for port in inputs) == [2, 3, 4]
             and any(port.shape[3:] == (3,) for port in inputs)
-            and len(outputs) >= 4
-            and outputs[0].shape[2:] in ((6,), (None,))
-            and len(outputs[3].shape) == 5
+            and Matterport._results(outputs) is not None
         )
+
+    @staticmethod
+    def _results(outputs: list[Port]) -> list[str] | None:
+        """The names of the detections and the masks. Converters may reorder and rename the outputs."""
+        found = next((port for port in outputs if len(port.shape) == 5), None)
+        tables = [port for port in outputs if port.shape[2:] in ((6,), (None,))]
+        if found is None or not tables:
+            return None
+
+        def likeness(port: Port) -> tuple[bool, ...]:
+            # With five classes, the table of class scores has six columns too, but more rows.
+            rows, columns = port.shape[1:]
+            return "detection" in port.name.lower(), bool(rows) and rows == found.shape[1], columns == 6
+
+        return [max(tables, key=likeness).name, found.name]
 
     def _port(self, rank: int) -> Port:
         return next(port for port in self._inputs if len(port.shape) == rank)
@@ -135,7 +154,7 @@ class Matterport(Adapter):
         meta = np.zeros((1, self.META_FIELDS + len(self._labels) + 1), np.float32)
         meta[0, 1 : self.META_FIELDS] = (*image.shape[2:], 3, side, side, 3, *window, width / image.shape[3])
         feed = {self._port(4).name: pixels, self._port(2).name: meta, self._port(3).name: _anchors(side)}
-        (rows,), (found,) = self._session.run(feed, [self._outputs[0].name, self._outputs[3].name])
+        (rows,), (found,) = self._session.run(feed, self._results(self._outputs) or [])
         rows = rows[: np.argmin(np.append(rows[:, 4], 0) > 0)]
         labels = rows[:, 4].astype(int)
         xyxy = rows[:, [1, 0, 3, 2]] * (side - 1) + (0, 0, 1, 1)

@@ -10,6 +10,7 @@ from framehawk.detectors.maskrcnn.arithmetic import (
     bin_tap,
     decode_anchor,
     decode_proposal,
+    flag_overflow,
     index_of,
     level_of,
     mask_value,
@@ -26,6 +27,7 @@ __all__ = ["keep_best", "suppress"]
 
 THREADS = 128
 POOL_THREADS = 256
+SCAN_THREADS = 1024
 
 
 def place(images: Any, colours: Any, xywh: tuple[int, int, int, int], out: Any) -> None:
@@ -53,6 +55,11 @@ def pool(features: Any, levels: Any, pooling: Any, chosen: Any, boxes: Any, crop
     threads = min(blocks(channels, 2 * WARP) * WARP, POOL_THREADS)
     grid = (side, *chosen.shape[::-1])
     _pool(grid, (threads,), features.reshape(-1), levels, pooling, chosen, boxes, crops)
+
+
+def find_overflow(anchors: Any, boxes: Any, masks: Any, flag: Any) -> None:
+    longest = max(len(anchors), len(boxes), len(masks))
+    _find_overflow((blocks(longest, SCAN_THREADS),), (SCAN_THREADS,), anchors, boxes, masks, flag)
 
 
 def collect(chosen: Any, boxes: Any, logits: Any, keys: Any, xyxy: Any, masks: Any) -> None:
@@ -140,6 +147,17 @@ def _pool(features: Any, levels: Any, pooling: Any, chosen: Any, boxes: Any, cro
                     high_sum += np.float32(features[offset + high]) * weights[first + tap]
             row[x, low] = low_sum
             row[x, high] = high_sum
+
+
+@rawkernel
+def _find_overflow(anchors: Any, boxes: Any, masks: Any, flag: Any) -> None:
+    index = np.int32(jit.grid(1))
+    if index < len(anchors):
+        flag_overflow(anchors, index, flag)
+    if index < len(boxes):
+        flag_overflow(boxes, index, flag)
+    if index < len(masks):
+        flag_overflow(masks, index, flag)
 
 
 @rawkernel

@@ -66,11 +66,25 @@ def in_precision(model: onnx.ModelProto, dtype: DTypeLike) -> onnx.ModelProto:
     resize_factors = {name for node in nodes if node.op_type == "Resize" for name in node.input[1:]}
     for name, array in weights.items():
         if array.dtype.kind == "f" and name not in resize_factors:
-            weights[name] = array.astype(dtype)
+            with np.errstate(over="ignore"):  # an infinite weight shows in the outputs
+                weights[name] = array.astype(dtype)
     result = rebuilt(model, nodes, weights)
     for value in (*result.graph.input, *result.graph.output):
         value.type.tensor_type.elem_type = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
     return result
+
+
+def with_visible_overflow(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The same function, but an overflow anywhere reaches the outputs.
+
+    An infinity becomes NaN within two layers, and on the GPU a ReLU turns NaN into 0. A leaky ReLU of
+    slope 0 does the same work and keeps it.
+    """
+    nodes = [
+        helper.make_node("LeakyRelu", node.input, node.output, alpha=0.0) if node.op_type == "Relu" else node
+        for node in model.graph.node
+    ]
+    return rebuilt(model, nodes, weights_of(model))
 
 
 def with_float32_ends(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -1,5 +1,6 @@
 """The fast path: a model written by `export`, as the pipeline's detector."""
 
+import logging
 from functools import partial
 from typing import NamedTuple
 
@@ -44,16 +45,30 @@ class Network:
         tensorrt: bool = False,
     ) -> None:
         self.description = description
-        self.program: Program | None = None
+        self._name = name
         self._device = device
+        self._tensorrt = tensorrt
         self._kernels = kernels_for(device)
         self._labels = tuple(description.labels)
+        colours = np.zeros((IMAGE_CHANNELS, 4), np.float32)
+        mean, std = ([255 * value for value in values] for values in (description.mean, description.std))
+        colours[:3] = plan.colour_table(range(3), mean, std)
+        self._colours = device.constant(colours)
+        self._load(model, precision)
+
+    def _load(self, model: onnx.ModelProto, precision: str) -> None:
+        name, device, tensorrt = self._name, self._device, self._tensorrt
+        self.precision = precision
+        self.program: Program | None = None
+        self._rules_for: object = None
+        self._pass: _Pass | None = None
+        self._sessions: dict[str, Session] = {}
+        self._model = model if precision == "fp16" else None  # kept in case it overflows
         halves = precision == "fp16" and not tensorrt  # TensorRT lowers the precision itself
         self._dtype = np.float16 if halves and device.name == "gpu" else np.float32
-        self._sessions = {}
         for stage in STAGES:
             try:
-                graph = graphs.stage_of(model, description.outputs(stage))
+                graph = graphs.stage_of(model, self.description.outputs(stage))
             except KeyError as error:
                 raise ModelError(
                     f"{name} is damaged: it lacks the output {error}. Export it again."
@@ -62,6 +77,8 @@ class Network:
                 graph = graphs.in_precision(graph, np.float16 if halves else np.float32)
             elif not tensorrt:
                 graph = graphs.with_unsigned_activations(graph)
+            if precision == "fp16":
+                graph = graphs.with_visible_overflow(graph)
             if halves and device.name != "gpu":
                 graph = graphs.with_float32_ends(graph)
             self._sessions[stage] = Session(graph, name, device, precision, tensorrt)
@@ -69,14 +86,23 @@ class Network:
         on_cpu = any(session.nodes_on_cpu for session in self._sessions.values())
         self.replays = operators <= REPLAYABLE and not on_cpu and not tensorrt
 
-        colours = np.zeros((IMAGE_CHANNELS, 4), np.float32)
-        mean, std = ([255 * value for value in values] for values in (description.mean, description.std))
-        colours[:3] = plan.colour_table(range(3), mean, std)
-        self._colours = device.constant(colours)
-        self._rules_for: object = None
-        self._pass: _Pass | None = None
-
     def detect(self, images: Array, settings: Settings) -> Found:
+        found = self._attempt(images, settings)
+        if found is None and self._model is not None:
+            logging.getLogger("framehawk").warning(
+                "Warning: %s overflows fp16, so it runs in fp32 from this frame on.", self._name
+            )
+            self._load(self._model, "fp32")
+            found = self._attempt(images, settings)
+        if found is None:
+            raise ModelError(
+                f"{self._name} gives values that are infinite or not a number in {self.precision}. "
+                "Its weights are damaged, or its training diverged."
+            )
+        return found
+
+    def _attempt(self, images: Array, settings: Settings) -> Found | None:
+        """None if a value overflowed."""
         model = self.description
         image_wh = image_size(images)
         fitted_wh = plan.fitted(image_wh, model.min_size, model.max_size, settings.input_size)
@@ -94,6 +120,9 @@ class Network:
         for first in range(0, len(images), program.shape.images):
             part = images[first : first + program.shape.images]
             self._run(program, part, fitted_wh)
+            if program.overflowed.host[0]:
+                self.program = None  # its buffers hold what overflowed
+                return None
             found += [self._detections(program, image, zoom) for image in range(len(part))]
         return Found(found)
 

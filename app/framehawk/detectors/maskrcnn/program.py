@@ -23,7 +23,7 @@ from framehawk.devices.base import Array, Device, Step
 
 
 class Program:
-    """Fill `image` and the two `rules`, run `steps`, and read `keys`, `xyxy` and `masks`."""
+    """Fill `image` and the two `rules`, run `steps`, and read `overflowed`, `keys`, `xyxy` and `masks`."""
 
     def __init__(
         self, model: Description, sessions: dict[str, Session], device: Device, dtype: DTypeLike, shape: Shape
@@ -45,7 +45,7 @@ class Program:
         self._add(device.upload, self.detection_rules)
         self.image = self._zeros((shape.images, *shape.input_wh[::-1], IMAGE_CHANNELS), dtype)
         self._features, anchor_outputs = self._pyramid()
-        detections, boxes = self._classify(*self._propose(anchor_outputs))
+        box_outputs, detections, boxes = self._classify(*self._propose(anchor_outputs))
 
         side = model.mask_pooling.side
         logits = self._head(
@@ -56,6 +56,12 @@ class Program:
         self.masks = device.outbox((*detections.shape, 2 * side, 2 * side), np.float32)
         results = (box.device for box in (self.keys, self.xyxy, self.masks))
         self._add(self._kernels.collect, detections, boxes, logits, *results)
+
+        # The features feed the anchors, and an overflow inside the mask head spoils all of its classes.
+        watched = anchor_outputs.reshape(-1), box_outputs.reshape(-1), logits.reshape(-1)[:: logits.shape[-1]]
+        self.overflowed = device.outbox((1,), np.int32)
+        self.overflowed.host[0] = 0
+        self._add(self._kernels.find_overflow, *watched, self.overflowed.device)
 
     def _add(self, step: Callable[..., None], *arguments: Any) -> None:
         self.steps.append(partial(step, *arguments))
@@ -96,7 +102,8 @@ class Program:
         decode = partial(self._kernels.decode_anchors, outputs, *tables)
         return self._select(keys, spans, self.shape.candidates, decode, rules, self.shape.proposals)
 
-    def _classify(self, proposals: Array, regions: Array) -> tuple[Array, Array]:
+    def _classify(self, proposals: Array, regions: Array) -> tuple[Array, Array, Array]:
+        """The box head's outputs, and what `_select` makes of them."""
         images, slots = proposals.shape
         classes = len(self._model.labels)
         rules = self.detection_rules.device
@@ -106,7 +113,8 @@ class Program:
         keys = self._device.empty((images, classes, slots), np.int64)
         self._add(self._kernels.rank_classes, outputs, proposals, rules, keys)
         decode = partial(self._kernels.decode_proposals, outputs, proposals, regions.reshape(-1, 4))
-        return self._select(keys, _rows(images * classes, slots), slots, decode, rules, self.shape.detections)
+        spans = _rows(images * classes, slots)
+        return outputs, *self._select(keys, spans, slots, decode, rules, self.shape.detections)
 
     def _select(
         self, keys: Array, spans: list[tuple[int, int]], slots: int, decode: Any, rules: Array, count: int
@@ -128,7 +136,7 @@ class Program:
     def _head(self, stage: str, pooling: Pooling, chosen: Array, boxes: Array, row: tuple[int, ...]) -> Array:
         """Run a head on the crops of the chosen boxes. It gives one `row` for each."""
         crops = self._zeros((chosen.size, pooling.side, pooling.side, self._model.channels), self._dtype)
-        outputs = self._device.empty((chosen.size, *row), self._dtype)
+        outputs = self._zeros((chosen.size, *row), self._dtype)
         table = self._device.constant(plan.pooling_table(pooling, self._model.strides))
         sources = self._features, self._device_levels, table
         self._add(self._kernels.pool, *sources, chosen, boxes.reshape(-1, 4), crops)

@@ -16,20 +16,27 @@ import onnx
 import onnxruntime
 from platformdirs import user_cache_path
 
+from framehawk.detectors.maskrcnn.shapes import with_shapes
 from framehawk.devices import availability
 from framehawk.devices.base import Array, Device, recording_lock
 from framehawk.devices.cpu import CORES
+from framehawk.devices.failures import INSTALL, advice_for, gpu_failure
 from framehawk.errors import DeviceError, ModelError
 
 CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
 FATAL_ONLY = 4  # every failure also arrives as an exception
 HEAVY = re.compile("Conv|Gemm|MatMul|RoiAlign")
-GPU_FAULT = re.compile("CUDA|CUDNN|CUBLAS|TensorRT|allocate memory")
+GPU_FAULT = re.compile("CUDA|CUDNN|CUBLAS|TensorRT")
+NO_LIBRARY = re.compile("load (shared )?library|Please install", re.IGNORECASE)
+NO_HOST_MEMORY = re.compile("bad.alloc|allocate memory|pthread_create failed")
 SOURCE_LOCATION = re.compile(r"Status Message: |\.(?:cc|h):\d+ |= void\] ")
 REMEDIES = {
-    CUDA: "Install Framehawk with its gpu extra (pip install '.[gpu]'), or use --device cpu.",
+    CUDA: f"{INSTALL}, or use --device cpu.",
     TENSORRT: "Install TensorRT 10 and put its libraries on the library path, or leave out --tensorrt.",
 }
+
+# For a program that imported ONNX Runtime before Framehawk could turn its telemetry off altogether.
+onnxruntime.disable_telemetry_events()
 
 
 class Session:
@@ -43,7 +50,7 @@ class Session:
         # Making or freeing a session synchronizes the whole GPU.
         self._exclusive: Any = nullcontext if self._provider == CPU else recording_lock
         self._binding: Any = None
-        serialized = model.SerializeToString()
+        serialized = (with_shapes(model) if self._provider == TENSORRT else model).SerializeToString()
         providers = _providers(self._provider, device, precision, serialized)
         with self._reporting(), self._exclusive():
             self._session: Any = onnxruntime.InferenceSession(
@@ -99,15 +106,22 @@ class Session:
         try:
             yield
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            text = " ".join(str(error).split())
-            if self._provider != CPU and re.search("load (shared )?library|Please install", text, re.I):
-                raise _unavailable(self._provider) from error
-            cause = SOURCE_LOCATION.split(text.partition(" ; GPU=")[0])[-1][-300:].rstrip(".")
-            if self._provider != CPU and GPU_FAULT.search(text):
-                raise DeviceError(
-                    f"The GPU failed: {cause}. Free some GPU memory, or use --device cpu."
-                ) from error
-            raise ModelError(f"{self._name} cannot run: {cause}.") from error
+            raise explained(error, self._provider, self._name) from error
+
+
+def explained(error: Exception, provider: str, name: str) -> Exception:
+    """ONNX Runtime's error as a fault of the GPU, of the memory or of the model `name`."""
+    text = " ".join(str(error).split())
+    cause = SOURCE_LOCATION.split(text.partition(" ; GPU=")[0])[-1][-300:].rstrip(".")
+    if provider != CPU:
+        is_known = advice_for(text, "ONNX Runtime") is not None
+        if NO_LIBRARY.search(text) and not is_known:
+            return _unavailable(provider)
+        if is_known or GPU_FAULT.search(text):
+            return gpu_failure(cause, text, "ONNX Runtime")
+    if isinstance(error, MemoryError) or NO_HOST_MEMORY.search(text):
+        return MemoryError(cause)
+    return ModelError(f"{name} cannot run: {cause}.")
 
 
 def address(array: Array) -> tuple[str, int]:
@@ -147,7 +161,7 @@ def _providers(provider: str, device: Device, precision: str, model: bytes) -> l
     engines.mkdir(parents=True, exist_ok=True)
     tensorrt = {
         **stream,
-        "trt_fp16_enable": precision != "fp32",
+        "trt_fp16_enable": precision in ("fp16", "int8"),
         "trt_int8_enable": precision == "int8",
         "trt_engine_cache_enable": True,
         "trt_engine_cache_path": str(engines),
