@@ -136,17 +136,16 @@ def test_the_zoos_outputs_may_come_in_any_order(detect, tmp_path):
     assert found.labels == ["person", "car", "toothbrush"]
 
 
-def test_tensorrt_is_given_every_tensors_shape(stock_export, tmp_path, monkeypatch):
+def test_tensorrt_is_given_every_tensors_shape(stock_export, monkeypatch):
     session = Mock(side_effect=RuntimeError("Failed to load library"))
     monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", session)
     monkeypatch.setattr(runtime, "_providers", Mock())
-    monkeypatch.chdir(tmp_path)
     with pytest.raises(DeviceError, match="TensorRT"):
         runtime.Session(onnx.load(stock_export), "stock", Mock(), "fp32", tensorrt=True)
     graph = onnx.load_from_string(session.call_args.args[0]).graph
-    shaped = {value.name for value in graph.value_info if value.type.tensor_type.HasField("shape")}
+    sizes = {value.name: value.type.tensor_type.shape.dim for value in graph.value_info}
+    shaped = {name for name, dims in sizes.items() if dims and all(dim.WhichOneof("value") for dim in dims)}
     assert {node.output[0] for node in graph.node if node.op_type in ("Conv", "RoiAlign")} <= shaped
-    assert not list(tmp_path.iterdir())
 
 
 def test_matterports_anchors():

@@ -16,7 +16,6 @@ import onnx
 import onnxruntime
 from platformdirs import user_cache_path
 
-from framehawk.detectors.maskrcnn.shapes import with_shapes
 from framehawk.devices import availability
 from framehawk.devices.base import Array, Device, recording_lock
 from framehawk.devices.cpu import CORES
@@ -50,7 +49,12 @@ class Session:
         # Making or freeing a session synchronizes the whole GPU.
         self._exclusive: Any = nullcontext if self._provider == CPU else recording_lock
         self._binding: Any = None
-        serialized = (with_shapes(model) if self._provider == TENSORRT else model).SerializeToString()
+        if self._provider == TENSORRT:
+            # It splits a graph only where each size has a value or a name. ONNX Runtime's own symbolic
+            # inference would do too, but takes minutes for torchvision's export.
+            with self._reporting():
+                model = onnx.shape_inference.infer_shapes(model, data_prop=True)
+        serialized = model.SerializeToString()
         providers = _providers(self._provider, device, precision, serialized)
         with self._reporting(), self._exclusive():
             self._session: Any = onnxruntime.InferenceSession(
