@@ -12,7 +12,7 @@ import framehawk
 from cascade_files import random_cascade, stock_file
 from footage import FACES, as_frame, grey_frame
 from framehawk.detectors.cascade.reader import read_cascade
-from framehawk.detectors.cascade.writer import lbp_xml, old_haar_xml
+from framehawk.detectors.cascade.writer import cascade_xml, old_haar_xml
 from framehawk.detectors.storage import MAX_FILE_BYTES
 from framehawk.errors import ModelError
 from framehawk.pipeline.engine import Engine
@@ -165,7 +165,9 @@ def test_mutated_files_are_refused_or_run(tmp_path):
     assert outcomes == {"refused", "ran"}
 
 
-@pytest.mark.parametrize(("name", "write"), [(LBP, lbp_xml), ("haarcascade_frontalface_alt", old_haar_xml)])
+@pytest.mark.parametrize(
+    ("name", "write"), [(LBP, cascade_xml), ("haarcascade_frontalface_alt", old_haar_xml)]
+)
 def test_what_is_written_for_cv2_cuda_is_the_same_cascade(tmp_path, name, write):
     path = tmp_path / "written.xml"
     path.write_text(write(read_cascade(stock_file(name))))

@@ -23,12 +23,23 @@ def group_boxes(
     The score is the number of boxes or, given `margins`, the best of those, as for OpenCV's HOG.
     A threshold of 0 returns every box. Objects are clipped to the image, in order from top to bottom.
     """
-    boxes, members, best = _group(boxes, threshold, image_wh, NO_MARGINS if margins is None else margins)
+    boxes, members, best, _ = _group(boxes, threshold, image_wh, NO_MARGINS if margins is None else margins)
     return boxes, members if margins is None else best
 
 
+def group_weighted(
+    boxes: NDArray[np.int32], threshold: int, image_wh: tuple[int, int], weights: NDArray[np.float64]
+) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+    """The objects that `group_boxes` makes of a cascade's windows, and the highest weight in each."""
+    objects, _, _, clusters = _group(boxes, threshold, image_wh, NO_MARGINS)
+    best = weights.copy()
+    if threshold > 0:
+        np.maximum.at(best, _cluster(boxes), weights)
+    return objects, best[clusters]
+
+
 @kernel
-def _group(boxes: Any, threshold: int, image_wh: tuple[int, int], margins: Any) -> tuple[Any, Any, Any]:
+def _group(boxes: Any, threshold: int, image_wh: tuple[int, int], margins: Any) -> tuple[Any, Any, Any, Any]:
     if threshold > 0:
         means, members, best = _summarise(boxes, _cluster(boxes), margins)
         kept = _worth_keeping(means, members, threshold)
@@ -47,7 +58,7 @@ def _group(boxes: Any, threshold: int, image_wh: tuple[int, int], margins: Any) 
         for axis in range(2):  # boxes start inside the image, but rounding can carry them past its end
             objects[row, axis] = means[cluster, axis]
             objects[row, 2 + axis] = min(means[cluster, 2 + axis], image_wh[axis] - means[cluster, axis])
-    return objects, counts, scores
+    return objects, counts, scores, kept
 
 
 @kernel

@@ -36,6 +36,17 @@ def opened(path: Path, kind: str) -> Iterator[dict[str, Any]]:
         raise ModelError(f"{path} is not a usable {kind}: {error}.") from None
 
 
+@contextmanager
+def opened_node(node: cv2.FileNode, kind: str) -> Iterator[dict[str, Any]]:
+    """The same for a node of a `cv2.FileStorage` that is open."""
+    try:
+        if not isinstance(node, cv2.FileNode) or not node.isMap():
+            raise Malformed("it holds no model")
+        yield _plain(node)
+    except Malformed as error:
+        raise ModelError(f"The node is not a usable {kind}: {error}.") from None
+
+
 def _read(path: Path) -> str:
     with (gzip.open if path.suffix == ".gz" else open)(
         path, "rt", encoding="utf-8-sig", errors="replace"

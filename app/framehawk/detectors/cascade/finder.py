@@ -1,18 +1,22 @@
 """Runs a cascade over grey images on `cpu` or `gpu`: plan, scan, group."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.detectors.cascade.marks import Marks, marked_boxes
+from framehawk.detectors.cascade.marks import Marks, marked_boxes, marked_origins
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.plan import Plan, make_plan
 from framehawk.detectors.cascade.tables import TileShape
-from framehawk.detectors.grouping import group_boxes
+from framehawk.detectors.grouping import group_boxes, group_weighted
 from framehawk.detectors.limits import Search
-from framehawk.devices.base import Array, Device
+from framehawk.devices.base import Array, Device, image_size
+
+if TYPE_CHECKING:
+    from framehawk.detectors.cascade.certainty import LastStage
 
 
 class Objects(NamedTuple):
@@ -48,6 +52,7 @@ def make_finder(cascade: Cascade, device: Device) -> Finder:
 
 class TileFinder:
     def __init__(self, cascade: Cascade, scanner: Scanner) -> None:
+        self._cascade = cascade
         self._window_wh = cascade.window_wh
         self._scanner = scanner
 
@@ -59,3 +64,19 @@ class TileFinder:
         parts = [windows[image_numbers == image] for image in range(count)] if count > 1 else [windows]
         per_image = [group_boxes(part, min_neighbors, (width, height)) for part in parts]
         return Objects(per_image, flat_shares.tolist())
+
+    def find_weighted(
+        self, images: Array, on_host: NDArray[np.uint8], search: Search, min_neighbors: int
+    ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """The boxes in a stack of one image, and for each the best sum of the last stage's votes."""
+        plan = make_plan(self._window_wh, images.shape, search, self._scanner.shape)
+        marks = self._scanner.mark(images, plan)
+        windows, _, _ = marked_boxes(marks, plan, self._window_wh)
+        weights = self._last_stage.sums(on_host, plan.factors, *marked_origins(marks, plan))
+        return group_weighted(windows, min_neighbors, image_size(images), weights)
+
+    @cached_property
+    def _last_stage(self) -> "LastStage":
+        from framehawk.detectors.cascade.certainty import LastStage
+
+        return LastStage(self._cascade)

@@ -29,6 +29,14 @@ def marked_boxes(marks: Marks, plan: Plan, window_wh: tuple[int, int]) -> tuple[
     return _collect(marks.bits, marks.counts, plan.tiles, plan.factors, plan.images, window_wh)
 
 
+def marked_origins(marks: Marks, plan: Plan) -> tuple[Any, Any]:
+    """For the windows of `marked_boxes`, each one's level, and its x and y in that level."""
+    tiles = plan.tiles.copy()
+    tiles[:, IMAGE] = tiles[:, LEVEL]  # as if each level were an image of its own, and not shrunk
+    windows, levels, _ = _collect(*marks, tiles, np.ones_like(plan.factors), len(plan.factors), (0, 0))
+    return levels, windows[:, :2]
+
+
 @kernel
 def _collect(
     bits: Any, counts: Any, tiles: Any, factors: Any, image_count: int, window_wh: tuple[int, int]

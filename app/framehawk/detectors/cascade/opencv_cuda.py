@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from framehawk.detectors.cascade.finder import Objects
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.plan import level_factors
-from framehawk.detectors.cascade.writer import lbp_xml, old_haar_xml
+from framehawk.detectors.cascade.writer import cascade_xml, old_haar_xml
 from framehawk.detectors.grouping import group_boxes
 from framehawk.detectors.limits import Search
 from framehawk.devices.base import image_size
@@ -30,7 +30,7 @@ def load_classifier(cascade: Cascade) -> Any:
         raise refusal(f"{cascade.name}: cv2.cuda takes windows of up to {MAX_WINDOW} pixels")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "cascade.xml")
-        path.write_text((lbp_xml if cascade.is_lbp else old_haar_xml)(cascade))
+        path.write_text((cascade_xml if cascade.is_lbp else old_haar_xml)(cascade))
         classifier = cuda.CascadeClassifier.create(str(path))
     classifier.setMaxNumObjects(MAX_HITS)
     return classifier

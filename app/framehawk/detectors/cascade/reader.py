@@ -15,8 +15,17 @@ LBP_CODE_WORDS = 8
 def read_cascade(path: Path) -> Cascade:
     """Raises `ModelError` unless every index and rectangle in the file is safe for a kernel."""
     with opened(path, "cascade") as root:
-        cascade = _old_format(path.name, root) if "size" in root else _new_format(path.name, root)
-        _check_geometry(cascade)
+        return cascade_of(path.name, root)
+
+
+def is_old_format(root: dict[str, Any]) -> bool:
+    return "size" in root
+
+
+def cascade_of(name: str, root: dict[str, Any]) -> Cascade:
+    """The cascade in what `storage` has opened."""
+    cascade = _old_format(name, root) if is_old_format(root) else _new_format(name, root)
+    _check_geometry(cascade)
     return cascade
 
 

@@ -89,7 +89,7 @@ def build_tables(cascade: Cascade, shape: TileShape, half_bits: int) -> Tables:
     roots = np.cumsum([0, *tree_sizes])
     stage_trees = np.cumsum([0, *(len(stage.trees) for stage in cascade.stages)])
     children, votes = np.array([(node.left, node.right) for node in nodes]).T
-    votes, thresholds = _fixed_point(cascade, votes, roots[stage_trees])
+    votes, thresholds, _ = _fixed_point(cascade, votes, roots[stage_trees])
 
     if not cascade.has_trees:  # every stump votes, so its right vote can move into the threshold
         thresholds -= np.add.reduceat(votes[1], stage_trees[:-1])
@@ -147,17 +147,26 @@ def _offsets(cascade: Cascade, geometry: NDArray[np.int64], layout: NDArray[np.i
     return offsets.swapaxes(0, 1).reshape(4 * MAX_RECTANGLES, -1)
 
 
-def _fixed_point(cascade: Cascade, votes: Any, stage_nodes: Any) -> tuple[Any, Any]:
-    """Votes and stage thresholds as integers, scaled stage by stage to fill 64 bits.
+def _fixed_point(cascade: Cascade, votes: Any, stage_nodes: Any) -> tuple[Any, Any, list[int]]:
+    """Votes and stage thresholds as integers, and each stage's shift, which makes them fill 64 bits.
 
     OpenCV adds float32 votes in float64. These sums are at least as exact, do not depend on the
     order of addition, and are fast on cards with weak float64.
     """
     votes = votes.astype(np.float32).astype(np.float64)
-    thresholds = []
+    thresholds, shifts = [], []
     for stage, first, end in zip(cascade.stages, stage_nodes, stage_nodes[1:], strict=False):
         threshold = float(np.float32(stage.threshold) - STAGE_TOLERANCE)
         shift = VOTE_BITS - math.frexp(np.abs(votes[:, first:end]).sum() + abs(threshold))[1]
         votes[:, first:end] = np.ldexp(votes[:, first:end], shift)
         thresholds.append(math.ceil(math.ldexp(threshold, shift)))
-    return np.rint(votes).astype(np.int64), np.array(thresholds, np.int64)
+        shifts.append(shift)
+    return np.rint(votes).astype(np.int64), np.array(thresholds, np.int64), shifts
+
+
+def real_sums(cascade: Cascade, totals: NDArray[np.int64]) -> NDArray[np.float64]:
+    """For a cascade of one stage, what the kernels' totals stand for."""
+    votes = np.array([(node.left.vote, node.right.vote) for node in cascade.nodes]).T
+    (_, right_votes), _, (shift,) = _fixed_point(cascade, votes, [0, len(cascade.nodes)])
+    in_threshold = 0 if cascade.has_trees else right_votes.sum()
+    return np.ldexp((totals + in_threshold).astype(np.float64), -shift)
