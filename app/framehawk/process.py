@@ -2,9 +2,11 @@
 
 import ctypes
 import gc
+import os
 import platform
 import signal
 import threading
+from contextlib import suppress
 from functools import cache
 
 START_SECONDS = 3.0
@@ -17,13 +19,16 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 @cache
 def tune_process() -> None:
     """Call it before any thread is started."""
+    # Each of three copies of OpenBLAS would start a thread for every core, and our matrices are tiny.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if _glibc:  # with a heap for each thread, every one of them grows to its own peak and stays there
         _glibc.mallopt(M_ARENA_MAX, 1)
     # Loading Numba makes a great many objects that all stay, and the collector would sift them often.
     restore = threading.Timer(START_SECONDS, gc.set_threshold, gc.get_threshold())
     restore.daemon = True
     gc.set_threshold(OBJECTS_PER_COLLECTION)
-    restore.start()
+    with suppress(RuntimeError):  # with no thread to be had, the work itself fails and says why
+        restore.start()
 
 
 def stop_signals() -> list[signal.Signals]:

@@ -24,6 +24,8 @@ def availability(name: str) -> Availability:
     try:
         return Availability(True, _trial(name))
     except Exception as error:  # a broken CUDA set-up fails in too many ways to list
+        if name == "cpu":  # no other device could stand in, and the cause is not the device's
+            raise
         cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
         if any(fault in cause for fault in DRIVER_FAULTS):
             cause = "no NVIDIA GPU with a driver for CUDA 13 was found; install driver 580 or newer"

@@ -11,11 +11,28 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import intrinsic, register_jitable
+
+from framehawk import memory
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _RoomToCompile(event.Listener):  # type: ignore[misc]
+    """LLVM aborts the process when an allocation fails."""
+
+    def on_start(self, _event: Any) -> None:
+        memory.require_room()
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
+if memory.is_limited():
+    event.register("numba:compiler_lock", _RoomToCompile())
 
 
 def kernel(function: Function) -> Function:
