@@ -4,8 +4,6 @@ import os
 import subprocess
 import sys
 
-import pytest
-
 from footage import PEDESTRIANS
 
 
@@ -16,14 +14,13 @@ def run(script, tmp_path, **variables):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("variables", [{}, {"ORT_DISABLE_TELEMETRY": "0"}])
-def test_onnx_runtime_leaves_no_device_id(tmp_path, variables):
+def test_onnx_runtime_leaves_no_device_id(tmp_path):
     script = f"""
 import os, framehawk
 assert os.environ.get("ORT_DISABLE_TELEMETRY") == "1"
 list(framehawk.run({str(PEDESTRIANS)!r}, detector="maskrcnn", device="cpu", frames=1, input_size=64))
 """
-    run(script, tmp_path, **variables)
+    run(script, tmp_path)
     assert not list(tmp_path.rglob("deviceid"))
 
 

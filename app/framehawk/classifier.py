@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from framehawk.claims import save
 from framehawk.detectors.cascade.finder import Finder, TileFinder, make_finder
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.reader import cascade_of, is_old_format
@@ -21,7 +22,6 @@ from framehawk.devices.base import Array
 from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.frame import ArrayPicture
 from framehawk.preprocess.frames import preprocessor_for
-from framehawk.saving import replace_file
 from framehawk.settings import Settings
 from framehawk.view import View
 
@@ -67,7 +67,7 @@ class CascadeClassifier:
             if not is_old_format(root):
                 return False
             cascade = cascade_of(Path(oldcascade).name, root)
-        replace_file(Path(newcascade), cascade_xml(cascade).encode())
+        save(Path(newcascade), cascade_xml(cascade).encode(), force=True)  # OpenCV replaces it too
         return True
 
     def _use(self, cascade: Cascade) -> bool:

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 from platformdirs import user_cache_path
 
 from framehawk.devices import availability
@@ -21,6 +20,14 @@ from framehawk.devices.base import Array, Device, recording_lock
 from framehawk.devices.cpu import CORES
 from framehawk.devices.failures import INSTALL, advice_for, gpu_failure
 from framehawk.errors import DeviceError, ModelError
+
+try:
+    import onnxruntime
+except ModuleNotFoundError as missing:
+    raise ModelError(
+        "Mask R-CNN needs ONNX Runtime, which is not installed. It is left out on Python 3.15 and newer; "
+        "use Python 3.14, or pip install onnxruntime once it supports yours."
+    ) from missing
 
 CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
 FATAL_ONLY = 4  # every failure also arrives as an exception
