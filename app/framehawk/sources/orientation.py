@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 import cv2
 import numpy as np
 from av import VideoFrame
+from av.sidedata.sidedata import SideDataContainer
 from numpy.typing import NDArray
 
 
@@ -17,8 +18,8 @@ class Orientation(NamedTuple):
 
     @classmethod
     def of(cls, frame: VideoFrame) -> Self:
-        """Not for every frame: reading side data leaves the frame in a reference cycle."""
-        matrix = frame.side_data.get("DISPLAYMATRIX")
+        # `frame.side_data` would leave the frame in a reference cycle.
+        matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
         if matrix is None:
             return cls()
         (x_to_x, x_to_y, _), (y_to_x, y_to_y, _), _ = np.frombuffer(matrix, np.int32).reshape(3, 3).tolist()
