@@ -149,6 +149,7 @@ def test_a_finished_mp4_has_its_index_first_and_no_fragments(tmp_path):
 def test_a_disk_that_fills_in_the_last_step_loses_nothing(tmp_path, monkeypatch):
     resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # Python would keep a .pyc that was cut short
 
     def on_a_full_disk(path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size // 2, limits[1]))
