@@ -33,6 +33,8 @@ class _RoomToCompile(event.Listener):  # type: ignore[misc]
 
 if memory.is_limited():
     event.register("numba:compiler_lock", _RoomToCompile())
+    memory.require_room()
+    np.ones((256, 256)) @ np.ones((256, 256))  # OpenBLAS claims a buffer at its first product, or exits
 
 
 def kernel(function: Function) -> Function:
