@@ -81,6 +81,12 @@ def ran_out(error: BaseException) -> bool:
         return True
 
 
+def raise_if_out(error: BaseException) -> None:
+    """Call it before blaming a file for a library's error."""
+    if ran_out(error):
+        raise MemoryError from error
+
+
 def shortage() -> str:
     """What to tell the user."""
     flags = {"VmSize": "-v", "VmData": "-d"}

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from footage import FACES
 from framehawk.cli.status import status_of
@@ -15,8 +16,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enfo
 COMPILING = 180  # seconds that a first start may take on a busy machine
 
 
-def limited(flag, kilobytes, folder):
-    command = [sys.executable, "-m", "framehawk", FACES, "--device", "cpu", "--frames", "2", "-o", "x.mp4"]
+def limited(flag, kilobytes, folder, source=FACES):
+    command = [sys.executable, "-m", "framehawk", source, "--device", "cpu", "--frames", "2", "-o", "x.mp4"]
     shell = ["sh", "-c", f'ulimit {flag} {kilobytes} && exec "$@"', "sh"]
     return subprocess.run([*shell, *command], cwd=folder, capture_output=True, text=True, timeout=COMPILING)
 
@@ -31,6 +32,11 @@ def test_a_low_limit_is_named(tmp_path, flag, kilobytes):
         assert done.stderr.splitlines()[-1].startswith("Error: out of memory")
         assert f"ulimit {flag}" in done.stderr
         assert FACES.name not in done.stderr
+
+
+def test_a_picture_that_does_not_fit_is_not_called_damaged(tmp_path):
+    Image.new("RGB", (9000, 8000)).save(tmp_path / "large.jpg")
+    assert "Error: out of memory" in limited("-v", 950_000, tmp_path, "large.jpg").stderr
 
 
 def test_a_generous_limit_changes_nothing(tmp_path):

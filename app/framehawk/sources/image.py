@@ -15,6 +15,7 @@ import numpy as np
 from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
+from framehawk import memory
 from framehawk.errors import SourceError
 from framehawk.frame import Frame, Picture
 from framehawk.sources import image_decoders as decoders
@@ -65,6 +66,7 @@ class ImageFile(Source):
             self.close()
             if isinstance(error, SourceError):
                 raise
+            memory.raise_if_out(error)
             raise SourceError(f"{name} is damaged, or not an image.") from None
         self.frame_count = self._pages
         self.is_still = self._pages == 1 and not self._is_animated
@@ -91,7 +93,8 @@ class ImageFile(Source):
         for index in range(start, self._pages):
             try:
                 picture = self._page(header, index) if index else self._first
-            except UNREADABLE:
+            except UNREADABLE as error:
+                memory.raise_if_out(error)
                 self._note(f"page {index + 1} is unreadable")
             else:
                 yield Frame(self.name, index, float(index), picture)
@@ -159,7 +162,8 @@ class ImageFile(Source):
             try:
                 image.seek(index + hidden)
                 image.load()
-            except UNREADABLE:
+            except UNREADABLE as error:
+                memory.raise_if_out(error)
                 self._note(f"{CUT_SHORT} or damaged after frame {index} of {self._pages}")
                 return
             delay = image.info.get("duration", 0)
