@@ -13,6 +13,7 @@ from statistics import mean, median
 from time import perf_counter
 
 import cv2
+from framehawk.settings import Settings
 
 from framehawk import CascadeClassifier
 from framehawk.benchmark.rival import opencv_detector
@@ -22,10 +23,9 @@ from framehawk.detectors.cascade.stock import load_cascade
 from framehawk.detectors.hog.model import load_model
 from framehawk.detectors.hog.opencv_cuda import load_hog
 from framehawk.devices import availability
+from framehawk.engine.engine import Engine
 from framehawk.errors import DeviceError
 from framehawk.frame import ArrayPicture, Frame
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
 from framehawk.sources import open_source
 
 SIZES = [(640, 480), (1920, 1080)]

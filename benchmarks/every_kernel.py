@@ -13,11 +13,11 @@ from pathlib import Path
 import cupy
 import cv2
 import numpy as np
+from framehawk.settings import Settings
 
 import framehawk
 from framehawk.devices import gpu
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
+from framehawk.engine.engine import Engine
 from framehawk.sources import open_source
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))

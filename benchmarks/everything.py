@@ -114,9 +114,10 @@ def every_frame(numbers):
 
 def rival_for(options, device):
     """From a frame and its spin to whatever the rival finds."""
-    from framehawk.benchmark.rival import opencv_detector, opencv_images
-    from framehawk.pipeline.engine import Engine
     from framehawk.settings import Settings
+
+    from framehawk.benchmark.rival import opencv_detector, opencv_images
+    from framehawk.engine.engine import Engine
     from framehawk.view import View
 
     settings = Settings(**options)

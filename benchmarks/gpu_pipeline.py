@@ -17,15 +17,15 @@ import av
 import cv2
 import numpy as np
 from everything import SETTLING
+from framehawk.settings import Settings
 from looped import write_looped
 
 import framehawk
 from detectors import cuda_rival, milliseconds, ours
 from framehawk.devices import availability, open_device
+from framehawk.engine.engine import Engine
 from framehawk.frame import ArrayPicture
-from framehawk.pipeline.engine import Engine
 from framehawk.preprocess.frames import Preprocessor
-from framehawk.settings import Settings
 from framehawk.view import View
 
 CLIP_FRAMES = 120

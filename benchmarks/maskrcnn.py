@@ -23,18 +23,18 @@ import av
 import cv2
 import numpy as np
 import torch
+from framehawk.settings import Settings
 from torchvision.models.detection import maskrcnn_resnet50_fpn
 
 import framehawk
-from framehawk.detectors.maskrcnn.detector import create
-from framehawk.detectors.maskrcnn.runtime import onnxruntime  # with its telemetry off
+from framehawk.detectors.neural.maskrcnn.detector import create
+from framehawk.detectors.neural.session import onnxruntime  # with its telemetry off
 from framehawk.devices import availability, open_device
-from framehawk.devices.cpu import CORES
+from framehawk.devices.base import CORES
+from framehawk.engine.engine import Engine
 from framehawk.frame import ArrayPicture, Frame
 from framehawk.modeltools.evaluate import evaluate
 from framehawk.modeltools.sampling import planar
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
 from framehawk.sources import open_source
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))

@@ -19,7 +19,7 @@ import numpy as np
 import supervision
 import trackers
 
-from framehawk.analytics.tracker import Tracker
+from framehawk.analysis.tracker import Tracker
 from framehawk.detections import Detections
 
 FRAME_WH = np.array([1920, 1080])

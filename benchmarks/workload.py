@@ -17,13 +17,13 @@ from time import perf_counter
 
 import cv2
 import numpy as np
+from framehawk.settings import Settings
 from gpu_pipeline import settled_rate, write_clip
 
 import framehawk
-from framehawk.analytics.tracker import Tracker
+from framehawk.analysis.tracker import Tracker
 from framehawk.benchmark.rival import opencv_detector
 from framehawk.devices import availability
-from framehawk.settings import Settings
 
 WARM_FRAMES = 10
 RIVAL_FRAMES = 60

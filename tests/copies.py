@@ -1,8 +1,9 @@
 """Takes a video through the video writer, without a detector."""
 
+from framehawk.settings import Settings
+
 from framehawk.outputs import open_writer
 from framehawk.outputs.base import Context
-from framehawk.settings import Settings
 from framehawk.sources import open_source
 from scenes import result_of
 

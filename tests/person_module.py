@@ -3,8 +3,8 @@
 import torch
 from torch import nn
 
-from framehawk.detectors.maskrcnn.files import locate, read_model
-from framehawk.detectors.maskrcnn.graphs import weights_of
+from framehawk.detectors.neural.files import locate, read_model
+from framehawk.detectors.neural.maskrcnn.graphs import weights_of
 from framehawk.training.architecture import build_model
 
 

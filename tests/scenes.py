@@ -6,7 +6,8 @@ import numpy as np
 
 from framehawk.detections import Detections
 from framehawk.frame import ArrayPicture, Frame
-from framehawk.result import Result, Timings
+from framehawk.record import Timings
+from framehawk.result import Result
 from framehawk.view import View
 
 NOISE = np.random.default_rng(0).integers(0, 256, (240, 320, 3), np.uint8)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from importlib import metadata
 
 import pytest
+from framehawk.settings import Settings
 
 from footage import FACES
 from framehawk import doctor
 from framehawk.benchmark import measure as measuring
 from framehawk.detectors.cascade import detector as cascade_detector
-from framehawk.settings import Settings
 
 
 @pytest.fixture(autouse=True)

@@ -2,11 +2,11 @@ import gc
 import sys
 
 import pytest
+from framehawk.settings import Settings
 
 import framehawk
 from footage import FACES, as_frame, grey_frame
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
+from framehawk.engine.engine import Engine
 from memory import gpu_megabytes, host_megabytes
 
 

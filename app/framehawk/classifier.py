@@ -22,11 +22,13 @@ from framehawk.devices.base import Array
 from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.frame import ArrayPicture
 from framehawk.preprocess.frames import preprocessor_for
-from framehawk.settings import Settings
+from framehawk.project.sections import RunOptions
+from framehawk.project.specs.base import PreprocessOptions
 from framehawk.view import View
 
 Size = Sequence[int] | None
 HAAR, LBP = range(2)  # OpenCV's feature types
+AS_IT_IS = PreprocessOptions()
 
 
 class CascadeClassifier:
@@ -37,8 +39,7 @@ class CascadeClassifier:
     """
 
     def __init__(self, filename: str | os.PathLike[str] | None = None, device: str = "auto") -> None:
-        self._settings = Settings(device=device)
-        self._device = open_device(device)
+        self._device = open_device(RunOptions(device=device).device)
         self._preprocess = preprocessor_for(self._device)
         self._finder: Finder | None = None
         self._cascade: Cascade | None = None
@@ -162,7 +163,7 @@ class CascadeClassifier:
         picture = ArrayPicture(image)
         if image.size == 0:
             return None
-        return self._preprocess([picture], [View.unchanged(picture.size_wh)], self._settings)
+        return self._preprocess([picture], [View.unchanged(picture.size_wh)], AS_IT_IS)
 
 
 def _search(scale_factor: float, min_size: Size, max_size: Size) -> Search:

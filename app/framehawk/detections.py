@@ -1,19 +1,21 @@
 """The objects found in one frame."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-ScoreKind = Literal["neighbours", "margin", "probability"]
+from framehawk.errors import UsageError
+from framehawk.scores import PROBABILITY, ScoreKind
 
 _ROW_SHAPES = {
     "xyxy": (4,),
     "confidence": (),
     "class_id": (),
     "tracker_id": (),
+    "detector_id": (),
     "polygon": (4, 2),
     "angle": (),
     "box_masks": None,
@@ -27,31 +29,48 @@ def corners_of(xyxy: NDArray[Any]) -> NDArray[Any]:
 
 @dataclass(frozen=True, eq=False)
 class Detections:
-    """Parallel arrays with a row for each object. Coordinates are edges, in pixels."""
+    """Parallel arrays with a row for each object. Coordinates are edges, in pixels.
+
+    Among several detectors' rows, one without a polygon or an angle has NaN, and one without a mask None.
+    """
 
     xyxy: NDArray[np.float32]
-    confidence: NDArray[np.float32]  # of `score_kind`; NaN where the device gives none
+    confidence: NDArray[np.float32]  # NaN where the device gives none
     class_id: NDArray[np.int32]  # an index into `class_names`
     class_names: tuple[str, ...]
-    score_kind: ScoreKind
+    score_kinds: tuple[ScoreKind, ...] = (PROBABILITY,)  # for each detector
     tracker_id: NDArray[np.int64] | None = None
+    detector_id: NDArray[np.int32] | None = None  # with several detectors
     # Under rotation, the turned box: its top left corner as the detector saw it, then clockwise.
     polygon: NDArray[np.float32] | None = None
     angle: NDArray[np.float32] | None = None  # the searched angle that found the object
     # Small maps of probability, each stretched over its polygon or, without one, its box.
-    box_masks: NDArray[np.float32] | None = None
+    box_masks: NDArray[Any] | None = None
 
     def __post_init__(self) -> None:
         for name, array in self._arrays().items():
-            if len(array) != len(self) or _ROW_SHAPES[name] not in (None, array.shape[1:]):
-                raise ValueError(f"{name} has shape {array.shape} for {len(self)} detections")
+            if not isinstance(array, np.ndarray):
+                raise UsageError(f"{name} must be a NumPy array, not {type(array).__name__}.")
+            if array.shape[:1] != self.xyxy.shape[:1] or _ROW_SHAPES[name] not in (None, array.shape[1:]):
+                raise UsageError(f"{name} has shape {array.shape} for {len(self)} detections.")
+
+    @classmethod
+    def unchecked(cls, **fields: Any) -> Self:
+        """For arrays that are known to fit. Checking them costs as much as counting them."""
+        detections = object.__new__(cls)
+        object.__setattr__(detections, "__dict__", fields)
+        return detections
+
+    def changed(self, **fields: Any) -> Self:
+        return self.unchecked(**{**vars(self), **fields})
 
     def __len__(self) -> int:
         return len(self.xyxy)
 
     def __getitem__(self, rows: NDArray[Any] | list[int] | slice) -> Self:
-        chosen: dict[str, Any] = {name: array[rows] for name, array in self._arrays().items()}
-        return replace(self, **chosen)
+        if isinstance(rows, int | np.integer):
+            raise UsageError(f"Index detections by a mask, a slice or a list, such as [[{rows}]].")
+        return self.changed(**{name: array[rows] for name, array in self._arrays().items()})
 
     @property
     def labels(self) -> list[str]:
@@ -64,7 +83,11 @@ class Detections:
     @property
     def corners(self) -> NDArray[np.float32]:
         """`polygon`, or else the box's corners in the same order."""
-        return corners_of(self.xyxy) if self.polygon is None else self.polygon
+        if self.polygon is None:
+            return corners_of(self.xyxy)
+        if self.detector_id is None:
+            return self.polygon
+        return np.where(np.isnan(self.polygon), corners_of(self.xyxy), self.polygon)
 
     @property
     def areas(self) -> NDArray[np.float32]:
@@ -72,20 +95,85 @@ class Detections:
         corners = self.corners
         return np.asarray(np.linalg.norm(corners[:, 1:3] - corners[:, :2], axis=2).prod(axis=1))
 
+    def score_kind(self, row: int) -> ScoreKind:
+        return self.score_kinds[0 if self.detector_id is None else self.detector_id[row]]
+
+    def polygon_of(self, row: int) -> NDArray[np.float32] | None:
+        return None if self.polygon is None or np.isnan(self.polygon[row, 0, 0]) else self.polygon[row]
+
+    def has_mask(self, row: int) -> bool:
+        return self.box_masks is not None and self.box_masks[row] is not None
+
     @classmethod
     def of_one_class(cls, xywh: NDArray[Any], scores: NDArray[Any], name: str, score_kind: ScoreKind) -> Self:
         xyxy = xywh.astype(np.float32)
         xyxy[:, 2:] += xyxy[:, :2]
-        return cls(xyxy, scores.astype(np.float32), np.zeros(len(xyxy), np.int32), (name,), score_kind)
+        return cls.unchecked(
+            xyxy=xyxy,
+            confidence=scores.astype(np.float32),
+            class_id=np.zeros(len(xyxy), np.int32),
+            class_names=(name,),
+            score_kinds=(score_kind,),
+        )
+
+    @classmethod
+    def concatenated(cls, parts: Sequence[Self]) -> Self:
+        """The rows of several results of one detector."""
+        names = parts[0]._arrays()
+        return parts[0].changed(
+            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        )
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """The rows of several results of one detector."""
-        first = parts[0]
-        arrays: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts]) for name in first._arrays()
-        }
-        return replace(first, **arrays)
+        """The rows of several detectors, in their order. Classes of one name become one class."""
+        if len(parts) == 1:
+            return parts[0]
+        names, class_ids = list(parts[0].class_names), [parts[0].class_id]
+        for part in parts[1:]:
+            names += [name for name in dict.fromkeys(part.class_names) if name not in names]
+            class_ids.append(np.array([names.index(label) for label in part.labels], np.int32))
+        return cls(
+            np.concatenate([part.xyxy for part in parts]),
+            np.concatenate([part.confidence for part in parts]),
+            np.concatenate(class_ids),
+            tuple(names),
+            tuple(part.score_kinds[0] for part in parts),
+            detector_id=np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts))),
+            polygon=_filled(parts, "polygon", (4, 2)),
+            angle=_filled(parts, "angle", ()),
+            box_masks=_joined_masks(parts),
+        )
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return {name: array for name in _ROW_SHAPES if (array := getattr(self, name)) is not None}
+
+
+def _filled(parts: Sequence[Detections], name: str, row_shape: tuple[int, ...]) -> NDArray[np.float32] | None:
+    arrays = [getattr(part, name) for part in parts]
+    if all(array is None for array in arrays):
+        return None
+    return np.concatenate(
+        [
+            np.full((len(part), *row_shape), np.nan, np.float32) if array is None else array
+            for part, array in zip(parts, arrays, strict=True)
+        ]
+    )
+
+
+def _joined_masks(parts: Sequence[Detections]) -> NDArray[Any] | None:
+    shapes = {None if part.box_masks is None else part.box_masks.shape[1:] for part in parts}
+    if len(shapes) == 1:
+        return _filled(parts, "box_masks", ())
+    masks = (
+        each for part in parts for each in ([None] * len(part) if part.box_masks is None else part.box_masks)
+    )
+    return np.fromiter(masks, object)
+
+
+def whole_pixels(xyxy: NDArray[Any], size_wh: tuple[int, int]) -> NDArray[np.int32]:
+    """The pixels that these boxes touch in a frame of that size. A box outside it is dropped."""
+    boxes: NDArray[np.int32] = (
+        np.hstack([np.floor(xyxy[:, :2]), np.ceil(xyxy[:, 2:])]).clip(0, size_wh * 2).astype(np.int32)
+    )
+    return boxes[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)]

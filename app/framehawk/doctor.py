@@ -5,7 +5,7 @@ from importlib import metadata, util
 
 from framehawk.devices import availability, describe_choice
 from framehawk.gui.launch import display_problem
-from framehawk.settings.detection import DEVICES
+from framehawk.project.sections import DEVICES
 from framehawk.sources import list_cameras
 
 # Each module, and what is lost without it.

@@ -9,6 +9,10 @@ class UsageError(FramehawkError, ValueError):
     """An option or argument is out of range, or options contradict each other."""
 
 
+class ProjectError(UsageError):
+    """A project file cannot be used."""
+
+
 class ModelError(FramehawkError):
     """A cascade, SVM or network file cannot be used."""
 

@@ -51,6 +51,7 @@ class Picture(ABC):
     """Upright pixels, as a player shows them. Its arrays may be views, and must not be written to."""
 
     pixel_aspect = Fraction(1)  # a pixel's width over its height
+    on_gpu: Any = None  # the grey or BGR CuPy array, if that is where the pixels are
 
     @property
     @abstractmethod

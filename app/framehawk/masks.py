@@ -16,16 +16,17 @@ def paste(
 ) -> tuple[int, int, NDArray[np.bool_]]:
     """One mask as a patch that lies inside the frame, after the x and y of the patch's corner.
 
-    The patch has no pixels if the object is outside the frame.
+    The patch has no pixels if the object is outside the frame, or another detector found it.
     """
     if detections.box_masks is None:
         raise ValueError("these detections have no masks")
-    mask = detections.box_masks[index]
+    if (mask := detections.box_masks[index]) is None:
+        return 0, 0, np.zeros((0, 0), bool)
     mask_wh = np.array(mask.shape[::-1])
-    if detections.polygon is None:
+    if (polygon := detections.polygon_of(index)) is None:
         corners = _snapped_corners(detections.xyxy[index], mask_wh)
     else:
-        corners = detections.polygon[index].astype(np.float64)
+        corners = polygon.astype(np.float64)
     left, top = map(int, np.floor(corners.min(axis=0)).clip(0, frame_wh))
     right, bottom = map(int, np.ceil(corners.max(axis=0)).clip(0, frame_wh))
     cell = (corners[[1, 3]] - corners[0]).T / mask_wh

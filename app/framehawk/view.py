@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from framehawk.detections import Detections
 from framehawk.errors import UsageError
-from framehawk.settings.detection import PreprocessOptions
+from framehawk.frame import Picture
+from framehawk.project.specs import DetectorSpec, Passes
+from framehawk.project.specs.base import PreprocessOptions
 from framehawk.wording import counted
 
 MAX_PIXELS = 2**29  # over all angles
@@ -73,12 +75,29 @@ class View:
         if not self.is_turned and self.output_wh == self.source_wh:
             return found
         if not found:
-            return replace(found, polygon=found.corners if self.is_turned else None)
+            return found.changed(polygon=found.corners if self.is_turned else None)
         matrix = self.output_to_source()[angle_index]
         corners: NDArray[Any] = (found.corners @ matrix[:, :2].T + matrix[:, 2]).astype(np.float32)
         xyxy = np.hstack([corners.min(axis=1), corners.max(axis=1)])
         xyxy = xyxy.clip(0, np.array(self.source_wh * 2, np.float32))
-        return replace(found, xyxy=xyxy, polygon=corners if self.is_turned else None)
+        return found.changed(xyxy=xyxy, polygon=corners if self.is_turned else None)
+
+
+def spin_after(frames: int) -> float:
+    """The angle that spinning has reached, in degrees."""
+    return float(frames % 360)
+
+
+def spin_of(passes: Passes, frames: int) -> float:
+    """As `spin_after`, in a run whose passes stay the same."""
+    return spin_after(frames) if any(each.search.spin for each in passes) else 0.0
+
+
+def view_of(picture: Picture, passes: Passes, spec: DetectorSpec, spin: float) -> View:
+    """How one of the passes sees it. When none of them spins any more, all keep the angle reached."""
+    if spin and not spec.spin and any(each.search.spin for each in passes):
+        spin = 0.0
+    return View.of(picture.size_wh, spec, spin, picture.pixel_aspect)
 
 
 @lru_cache(maxsize=360)

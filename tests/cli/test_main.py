@@ -7,16 +7,16 @@ from types import SimpleNamespace
 
 import cv2
 import pytest
+from framehawk.settings import Settings
+from framehawk.settings.declare import declared_options
 
 from clips import counting, drifting_portraits, read_clip, write_clip
 from framehawk.cli.main import main
 from framehawk.cli.parser import parse
 from framehawk.devices import availability
 from framehawk.gui import launch
-from framehawk.settings import Settings
-from framehawk.settings.declare import declared_options
-from framehawk.settings.job import SourceOptions
-from framehawk.settings.words import command_words
+from framehawk.project.command import command_words
+from framehawk.project.inputs import SourceOptions
 from servers import PASSWORD, http_server, send_mjpeg
 
 

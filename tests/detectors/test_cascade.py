@@ -5,14 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
+from framehawk.settings import Settings
 
 import framehawk
 from cascade_files import random_cascade, stock_file
 from footage import FACES, PEDESTRIANS, as_frame, bgr_frame, grey_frame
-from framehawk.detectors.cascade.stock import stock_cascades
+from framehawk.engine.engine import Engine
 from framehawk.errors import ModelError, UsageError
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
+from framehawk.project.specs.cascade import stock_cascades
 
 FACE = "haarcascade_frontalface_default"
 

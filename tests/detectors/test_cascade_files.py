@@ -7,6 +7,7 @@ import re
 import cv2
 import numpy as np
 import pytest
+from framehawk.settings import Settings
 
 import framehawk
 from cascade_files import random_cascade, stock_file
@@ -14,9 +15,8 @@ from footage import FACES, as_frame, grey_frame
 from framehawk.detectors.cascade.reader import read_cascade
 from framehawk.detectors.cascade.writer import cascade_xml, old_haar_xml
 from framehawk.detectors.storage import MAX_FILE_BYTES
+from framehawk.engine.engine import Engine
 from framehawk.errors import ModelError
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
 
 LBP = "lbpcascade_frontalface"
 OLD_FORMAT = "haarcascade_license_plate_rus_16stages"

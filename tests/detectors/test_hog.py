@@ -7,6 +7,7 @@ import cv2
 import numba
 import numpy as np
 import pytest
+from framehawk.settings import Settings
 
 from footage import PEDESTRIANS, as_frame, grey_frame
 from framehawk.detectors.hog.arithmetic import gradient_votes, intensity
@@ -17,9 +18,8 @@ from framehawk.detectors.limits import Search
 from framehawk.devices import open_device
 from framehawk.devices.lanes import load, store
 from framehawk.devices.simd import LANES
+from framehawk.engine.engine import Engine
 from framehawk.errors import DeviceError, ModelError
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
 
 CLOSE = 0.01
 ONE_LEVEL = Search(scale_factor=100)

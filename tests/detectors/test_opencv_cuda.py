@@ -6,11 +6,11 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from framehawk.settings import Settings
 
 from footage import FACES, as_frame, bgr_frame
+from framehawk.engine.engine import Engine
 from framehawk.errors import DeviceError
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
 
 pytestmark = pytest.mark.opencv_cuda
 

@@ -6,7 +6,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from framehawk.gui.application import make_application
-from framehawk.gui.overlay import figures_of
+from framehawk.gui.picture.overlay import figures_of
 from framehawk.gui.scene import moved
 from framehawk.gui.window import Window
 from gui.stand_ins import FRAMES, LONG, Bench, our_threads, wait_until, write_clip

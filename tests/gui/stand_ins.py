@@ -10,7 +10,8 @@ import numpy as np
 
 from framehawk.detections import Detections
 from framehawk.devices import Availability
-from framehawk.result import Result, Timings
+from framehawk.record import Timings
+from framehawk.result import Result
 from framehawk.view import View
 
 LONG = 120  # seconds: enough to compile the kernels on a busy machine

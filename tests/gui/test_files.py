@@ -10,11 +10,12 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox
 
 from footage import FACES
+from framehawk.addresses import public_name
 from framehawk.benchmark.report import Report, Row, Spread
-from framehawk.gui.benchmark import BarChart
-from framehawk.gui.export import ExportDialog
+from framehawk.gui.dialogs.benchmark import BarChart
+from framehawk.gui.dialogs.export import ExportDialog
 from framehawk.gui.memory import memory_file
-from framehawk.sources import open_source, public_name
+from framehawk.sources import open_source
 from gui.stand_ins import FRAMES, number_in, numbers_in_clip, write_clip
 
 
@@ -76,7 +77,8 @@ def test_a_password_is_neither_shown_nor_saved(user, clip, home, monkeypatch):
 
     monkeypatch.setattr("framehawk.gui.session.open_source", open_stream)
     monkeypatch.setattr(
-        "framehawk.gui.files.QInputDialog.getText", lambda *_: ("rtsp://me:hunter2@cam.invalid/a", True)
+        "framehawk.gui.dialogs.files.QInputDialog.getText",
+        lambda *_: ("rtsp://me:hunter2@cam.invalid/a", True),
     )
     user.press("Ctrl+U", "M")
     user.sees(lambda shown: shown.result and "cam.invalid" in shown.frame.source)

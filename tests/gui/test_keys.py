@@ -6,8 +6,8 @@ import pytest
 
 from footage import FACES, PEDESTRIANS
 from framehawk.bundled import bundled
-from framehawk.gui.commands import COMMANDS
-from framehawk.gui.menus import help_rows, key_text
+from framehawk.gui.menus.actions import help_rows, key_text
+from framehawk.gui.menus.commands import COMMANDS
 from gui.stand_ins import FRAMES, NO_GPU
 
 

@@ -18,7 +18,7 @@ import pytest
 from footage import FACES
 from framehawk.errors import ModelError, SourceError
 from framehawk.gui.launch import display_problem, open_window
-from framehawk.outputs.drawing import PALETTE
+from framehawk.render.marks import PALETTE
 from gui.stand_ins import LONG, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="displays go missing on Linux only")

@@ -4,13 +4,13 @@ import json
 import shlex
 
 import pytest
+from framehawk.settings import Settings
+from framehawk.settings.declare import declared_options
 from PySide6.QtWidgets import QApplication
 
 from framehawk.cli.parser import parse
 from framehawk.gui.memory import Memory, memory_file
-from framehawk.gui.panel import HEADLESS_ONLY
-from framehawk.settings import Settings
-from framehawk.settings.declare import declared_options
+from framehawk.gui.side.panel import HEADLESS_ONLY
 
 
 def store(content):

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from framehawk.gui.history import History
 from framehawk.gui.scene import Viewport, render
-from framehawk.outputs.drawing import MASK_OPACITY, PALETTE
+from framehawk.render.marks import MASK_OPACITY, PALETTE
 from gui.stand_ins import FRAMES, numbered_image
 
 GREEN = PALETTE[0][::-1]

@@ -7,9 +7,9 @@ from collections import deque
 import pytest
 
 from footage import FACES, PEDESTRIANS
-from framehawk.gui.commands import COMMANDS
+from framehawk.engine.engine import Engine
+from framehawk.gui.menus.commands import COMMANDS
 from framehawk.gui.session import TIDY_DELAY
-from framehawk.pipeline.engine import Engine
 from framehawk.process import tune_process
 from gui.stand_ins import write_clip
 from memory import gpu_megabytes, host_megabytes

@@ -2,11 +2,11 @@ import warnings
 from functools import cache
 
 import pytest
+from framehawk.settings import Settings
 
 from footage import PEDESTRIANS, as_frame, bgr_frame
+from framehawk.engine.engine import Engine
 from framehawk.modeltools.sampling import planar
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
 
 
 @pytest.fixture(scope="package")

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import onnx
 import pytest
 
-from framehawk.detectors.maskrcnn import runtime
+from framehawk.detectors.neural.maskrcnn import runtime
 from framehawk.devices import open_device
 from framehawk.errors import DeviceError
 

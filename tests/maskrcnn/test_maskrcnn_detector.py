@@ -9,16 +9,16 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import pytest
+from framehawk.settings import Settings
 
 from footage import PEDESTRIANS, as_frame, bgr_frame
-from framehawk.detectors.maskrcnn import runtime
-from framehawk.detectors.maskrcnn.files import locate, read_model
-from framehawk.detectors.maskrcnn.labels import COCO_BY_ID, COCO_NAMES, fitted_labels
+from framehawk.detectors.neural.files import locate, read_model
+from framehawk.detectors.neural.labels import COCO_BY_ID, COCO_NAMES, fitted_labels
+from framehawk.detectors.neural.maskrcnn import runtime
 from framehawk.devices.base import Device
+from framehawk.engine.engine import Engine
 from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.modeltools.agreement import compare, run_lengths
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
 
 PERSON = Settings(detector="maskrcnn")
 STREET_WH = (768, 576)

@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 import pytest
 
-from framehawk.detectors.maskrcnn import files, foreign, runtime
+from framehawk.detectors.neural.maskrcnn import files, foreign, runtime
 from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.modeltools.agreement import compare, run_lengths
 from framehawk.modeltools.sampling import planar
@@ -192,7 +192,7 @@ def hub(tmp_path):
 def test_coco_is_fetched_once_and_checked(hub, tmp_path):
     good = saved(ZOO, tmp_path).read_bytes()
     script = f"""
-from framehawk.detectors.maskrcnn import files
+from framehawk.detectors.neural.maskrcnn import files
 files.COCO_SHA256 = {hashlib.sha256(good).hexdigest()!r}
 print(files.read_model(files.locate("coco")).graph.name, files.locate("coco").stat().st_size)
 """

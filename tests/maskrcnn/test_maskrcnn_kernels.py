@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from framehawk.detectors.maskrcnn import plan
-from framehawk.detectors.maskrcnn.arithmetic import index_of, key_of
-from framehawk.detectors.maskrcnn.description import Pooling
-from framehawk.detectors.maskrcnn.runtime import kernels_for
+from framehawk.detectors.neural.maskrcnn import kernels_for, plan
+from framehawk.detectors.neural.maskrcnn.arithmetic import index_of, key_of
+from framehawk.detectors.neural.maskrcnn.description import Pooling
 from framehawk.devices import open_device
 
 

@@ -7,10 +7,9 @@ import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
 
-from framehawk.detectors.maskrcnn import graphs
-from framehawk.detectors.maskrcnn.description import STAGES, description_of, file_content
-from framehawk.detectors.maskrcnn.files import locate
-from framehawk.detectors.maskrcnn.runtime import kernels_for
+from framehawk.detectors.neural.files import locate
+from framehawk.detectors.neural.maskrcnn import graphs, kernels_for
+from framehawk.detectors.neural.maskrcnn.description import STAGES, description_of, file_content
 from framehawk.devices import open_device
 from framehawk.errors import ModelError
 

@@ -14,9 +14,9 @@ from pycocotools import mask as coco_mask
 import framehawk
 from footage import PEDESTRIANS, bgr_frame
 from framehawk.cli.model import main
-from framehawk.detectors.maskrcnn.description import description_of
-from framehawk.detectors.maskrcnn.files import locate
-from framehawk.detectors.maskrcnn.graphs import weights_of
+from framehawk.detectors.neural.files import locate
+from framehawk.detectors.neural.maskrcnn.description import description_of
+from framehawk.detectors.neural.maskrcnn.graphs import weights_of
 from framehawk.errors import ModelError, OutputError
 from framehawk.modeltools.agreement import compare, run_lengths
 from framehawk.modeltools.sampling import planar

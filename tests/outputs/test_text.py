@@ -7,15 +7,15 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from framehawk.analytics import Analytics
+from framehawk.settings import Settings
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from framehawk.analytics import Analytics
 from framehawk.errors import OutputError
 from framehawk.outputs import open_writer
 from framehawk.outputs.base import Context
 from framehawk.outputs.formats import COUNTS
-from framehawk.settings import Settings
 from scenes import box_at, found, result_of
 
 COUNTING = Settings(line="0,120,320,120", zone="0,0,320,0,320,100,0,100")

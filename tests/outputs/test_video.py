@@ -7,16 +7,18 @@ import av
 import cv2
 import numpy as np
 import pytest
+from framehawk.analytics import Analytics
+from framehawk.outputs.drawing import LINE_COLOUR, ZONE_COLOUR
+from framehawk.settings import Settings
 
 from clips import beep_times, counting, frame_times, number_of, numbered, read_clip, write_clip
 from copies import copy
-from framehawk.analytics import Analytics
 from framehawk.cli.main import main
 from framehawk.outputs import open_writer
 from framehawk.outputs.base import Context
-from framehawk.outputs.drawing import LINE_COLOUR, PALETTE, ZONE_COLOUR, annotated
 from framehawk.outputs.remux import put_index_first
-from framehawk.settings import Settings
+from framehawk.render.annotate import annotated
+from framehawk.render.marks import PALETTE
 from framehawk.sources import open_source
 from scenes import found, result_of
 

@@ -4,6 +4,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+from framehawk.settings import Settings
 
 from footage import FACES, bgr_frame
 from framehawk.detections import Detections
@@ -11,7 +12,6 @@ from framehawk.devices import open_device
 from framehawk.errors import UsageError
 from framehawk.frame import ArrayPicture
 from framehawk.preprocess.frames import Preprocessor
-from framehawk.settings import Settings
 from framehawk.sources import open_source
 from framehawk.view import View
 

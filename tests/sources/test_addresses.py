@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from framehawk.sources import public_name
-from framehawk.sources.addresses import is_url, with_placeholders, without_secrets
+from framehawk.addresses import public_name
+from framehawk.addresses.urls import is_url, with_placeholders, without_secrets
 from framehawk.sources.names import stem_of
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from clips import number_of, numbered
 from framehawk.errors import SourceError
-from framehawk.settings.job import SourceOptions
+from framehawk.project.inputs import SourceOptions
 from framehawk.sources import camera, list_cameras, open_source
 from servers import wait_until
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from clips import counting, number_of, portraits
 from framehawk.errors import SourceError
-from framehawk.settings.job import Moment
+from framehawk.project.kinds import Moment
 from framehawk.sources import open_source
 from framehawk.sources.names import expand
 from framehawk.wording import clock_text

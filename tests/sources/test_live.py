@@ -8,7 +8,7 @@ import pytest
 from clips import counting, number_of, write_clip
 from framehawk.cli.main import main
 from framehawk.errors import SourceError
-from framehawk.settings.job import SourceOptions
+from framehawk.project.inputs import SourceOptions
 from framehawk.sources import open_source
 from servers import (
     PASSWORD,

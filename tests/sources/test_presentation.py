@@ -15,7 +15,7 @@ from footage import FACES, bgr_frame
 from framehawk.cli.main import main
 from framehawk.devices import open_device
 from framehawk.preprocess.frames import preprocessor_for
-from framehawk.settings.detection import PreprocessOptions
+from framehawk.project.specs.base import PreprocessOptions
 from framehawk.sources import open_source
 from framehawk.view import View
 

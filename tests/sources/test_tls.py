@@ -13,7 +13,7 @@ import pytest
 import framehawk
 from clips import counting, number_of, write_clip
 from framehawk.errors import SourceError
-from framehawk.settings.job import SourceOptions
+from framehawk.project.inputs import SourceOptions
 from framehawk.sources import open_source
 from servers import PASSWORD, files_in, http_server, make_certificate, publishing, rtsp_server
 

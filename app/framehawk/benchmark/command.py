@@ -9,13 +9,13 @@ from rich.table import Table
 from framehawk.benchmark.measure import measure
 from framehawk.benchmark.report import STAGES, Report, Row
 from framehawk.devices import choose_device
-from framehawk.settings import Settings
+from framehawk.project.project import Project
 
 
-def run_benchmark(source: str | None, settings: Settings, frames: int | None) -> dict[str, Any]:
-    choose_device(settings.device)  # one that was asked for by name must be there
+def run_benchmark(source: str | None, project: Project, frames: int | None) -> dict[str, Any]:
+    choose_device(project.run.device)  # one that was asked for by name must be there
     with Console(stderr=True).status("Checking boxes") as status:
-        report = measure(source, settings, frames, lambda name: status.update(f"Timing {name}"))
+        report = measure(source, project, frames, lambda name: status.update(f"Timing {name}"))
     console = Console(markup=False, highlight=False, soft_wrap=True)
     width, height = report.size_wh
     console.print(f"{report.source}, {width}x{height}, {report.detector}, {report.frames} frames")

@@ -11,28 +11,32 @@ from time import perf_counter
 import cv2
 import numpy as np
 
+from framehawk.addresses import public_name
 from framehawk.benchmark.report import STAGES, Report, Row, Spread
 from framehawk.benchmark.rival import Rival, opencv_detector, opencv_images
 from framehawk.detections import Detections
+from framehawk.detectors.angles import in_source
 from framehawk.devices import availability
 from framehawk.devices.base import Device
+from framehawk.engine.feed import Feed
+from framehawk.engine.scheduler import Request, Scheduler, Work
 from framehawk.errors import DeviceError, SourceError
 from framehawk.frame import Frame
-from framehawk.pipeline.engine import in_source
-from framehawk.pipeline.engines import Engines
-from framehawk.pipeline.stages import detect_source
 from framehawk.preprocess.frames import Preprocessor
-from framehawk.result import Timings
-from framehawk.settings import Settings
-from framehawk.settings.detection import DEVICES
-from framehawk.settings.job import SpanOptions
-from framehawk.sources import demo_clip, open_source, public_name
-from framehawk.view import View
+from framehawk.project.project import Project
+from framehawk.project.sections import DEVICES
+from framehawk.project.specs import Passes
+from framehawk.record import Timings, reported
+from framehawk.result import Result
+from framehawk.sources import open_source
+from framehawk.sources.names import demo_clip
+from framehawk.view import View, spin_of, view_of
 
 # Without --frames, the reference runs for this long, and the others on the frames that it did.
 REFERENCE_SECONDS = 8.0
 MOST_FRAMES = 500
 PIPELINE_SECONDS = 3.0
+ENGINE_START_SECONDS = 1.5
 CHECK_SECONDS = 5.0
 MOST_CHECKED = 20
 WARM_UP_FRAMES = 3  # the GPU records its graphs on the second
@@ -41,28 +45,28 @@ NETWORK_TOLERANCE = 0.05  # of a box's size: devices differ in precision
 
 def measure(
     source: str | None,
-    settings: Settings,
+    project: Project,
     frames: int | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """`progress` is told each row's name before it is timed, and may raise to cancel."""
-    spec = source or str(demo_clip(settings))
+    spec = source or str(demo_clip(project))
     announce = progress or (lambda _name: None)
     devices = [name for name in DEVICES if availability(name).usable]
     left_out = {name: availability(name).detail for name in DEVICES if name not in devices}
-    checks = _Checks(spec, settings)
+    checks = _Checks(spec, project.passes)
     rows: list[Row] = []
     count = frames
-    if checks.rival:
+    if checks.rivals:
         announce("OpenCV")
-        row, count = _opencv_row(spec, settings, checks.rival, frames)
+        row, count = _opencv_row(spec, project.passes, checks.rivals, frames)
         rows.append(row)
     else:
         left_out["OpenCV"] = "it cannot run this model with these options"
     for name in devices:
         announce(name)
         try:
-            row, count = _device_row(spec, replace(settings, device=name), count, frames, checks)
+            row, count = _device_row(spec, project, name, count, frames, checks)
         except DeviceError as error:
             left_out[name] = str(error)
         else:
@@ -71,7 +75,7 @@ def measure(
     return Report(
         Path(public_name(spec)).name,
         size_wh,
-        settings.detector_name,
+        " + ".join(spec.kind for spec in project.specs),
         count or 0,
         len(checks.frames),
         rows,
@@ -82,28 +86,35 @@ def measure(
 class _Checks:
     """The first frames, with OpenCV's boxes for the grey that our devices see, or else `cpu`'s."""
 
-    def __init__(self, spec: str, settings: Settings) -> None:
-        engines = Engines(replace(settings, device="cpu"))  # reports a bad model in our words
-        self.rival = opencv_detector(settings)
+    def __init__(self, spec: str, passes: Passes) -> None:
         self.frames: list[Frame] = []
         self._expected: list[Detections] = []
-        preprocess = Preprocessor(Device(), colour=False)
-        with open_source(spec) as source:
+        self._passes = passes
+        with closing(Scheduler("cpu")) as scheduler, open_source(spec) as source:
+            scheduler.load(passes)  # reports a bad model in our words
+            rivals = list(filter(None, (opencv_detector(each.search) for each in passes)))
+            self.rivals = rivals if len(rivals) == len(passes) else []
             for frame in _for_at_most(CHECK_SECONDS, islice(source.frames(), MOST_CHECKED)):
-                if self.rival:
-                    view = _view(frame, settings)
-                    images = preprocess([frame.picture], [view], settings)
-                    self._expected.append(in_source([self.rival(image) for image in images], view, settings))
-                else:
-                    self._expected.append(_detect(engines, frame)[0])
+                self._expected.append(
+                    self._by_rivals(frame) if self.rivals else _detect(scheduler, passes, frame).detections
+                )
                 self.frames.append(frame)
         if not self.frames:
             raise SourceError(f"{public_name(spec)} has no frames to time.")
 
-    def matched(self, engines: Engines) -> int:
-        tolerance = 0.0 if self.rival else NETWORK_TOLERANCE
-        found = (_detect(engines, frame)[0] for frame in self.frames)
+    def matched(self, scheduler: Scheduler) -> int:
+        tolerance = 0.0 if self.rivals else NETWORK_TOLERANCE
+        found = (_detect(scheduler, self._passes, frame).detections for frame in self.frames)
         return sum(_same_boxes(*pair, tolerance) for pair in zip(found, self._expected, strict=True))
+
+    def _by_rivals(self, frame: Frame) -> Detections:
+        found = []
+        for (search, _), rival, view in zip(
+            self._passes, self.rivals, _views(frame, self._passes), strict=True
+        ):
+            images = Preprocessor(Device(), colour=False)([frame.picture], [view], search)
+            found.append(in_source(list(map(rival, images)), view, search))
+        return reported(self._passes, tuple(found))[0]
 
 
 def _same_boxes(found: Detections, expected: Detections, tolerance: float) -> bool:
@@ -117,17 +128,13 @@ def _same_boxes(found: Detections, expected: Detections, tolerance: float) -> bo
     return len(found) == len(expected) and all_among(found, expected) and all_among(expected, found)
 
 
-def _spin(frame: Frame, settings: Settings) -> float:
-    return frame.index % 360 if settings.spin else 0.0
+def _views(frame: Frame, passes: Passes) -> list[View]:
+    return [view_of(frame.picture, passes, each.search, spin_of(passes, frame.index)) for each in passes]
 
 
-def _view(frame: Frame, settings: Settings) -> View:
-    return View.of(frame.picture.size_wh, settings, _spin(frame, settings), frame.picture.pixel_aspect)
-
-
-def _detect(engines: Engines, frame: Frame) -> tuple[Detections, Timings]:
-    [result] = engines.detect(0, [frame], [_spin(frame, engines.settings)])
-    return result.detections, result.timings
+def _detect(scheduler: Scheduler, passes: Passes, frame: Frame) -> Result:
+    request = Request(None, Work.on(frame, passes), [frame], [spin_of(passes, frame.index)])
+    return scheduler.submit(request).result()[0]
 
 
 def _for_at_most(seconds: float, frames: Iterator[Frame]) -> Iterator[Frame]:
@@ -151,21 +158,25 @@ def _stage_times(
         for frame in frames if count else _for_at_most(REFERENCE_SECONDS, frames):
             decoding = perf_counter() - asked
             timing = work(frame)
-            timings.append(replace(timing, decode=timing.decode + decoding))
+            timings.append(timing._replace(decode=timing.decode + decoding))
             asked = perf_counter()
     spreads = [Spread.of([getattr(each, stage) for each in timings]) for stage in STAGES]
     return spreads, len(timings), len(timings) / (asked - started)
 
 
-def _opencv_row(spec: str, settings: Settings, rival: Rival, frames: int | None) -> tuple[Row, int]:
+def _opencv_row(spec: str, passes: Passes, rivals: list[Rival], frames: int | None) -> tuple[Row, int]:
     def work(frame: Frame) -> Timings:
         started = perf_counter()
         bgr = frame.image
         converted = perf_counter()
-        images = opencv_images(bgr, _view(frame, settings), settings)
+        images = [
+            opencv_images(bgr, view, each.search)
+            for view, each in zip(_views(frame, passes), passes, strict=True)
+        ]
         prepared = perf_counter()
-        for image in images:
-            rival(image)
+        for rival, own in zip(rivals, images, strict=True):
+            for image in own:
+                rival(image)
         return Timings(converted - started, prepared - converted, perf_counter() - prepared)
 
     started = perf_counter()
@@ -179,44 +190,46 @@ def _opencv_row(spec: str, settings: Settings, rival: Rival, frames: int | None)
 
 
 def _device_row(
-    spec: str, settings: Settings, count: int | None, frames: int | None, checks: _Checks
+    spec: str, project: Project, device: str, count: int | None, frames: int | None, checks: _Checks
 ) -> tuple[Row, int]:
-    started = perf_counter()
-    engines = Engines(settings)
-    for _ in range(WARM_UP_FRAMES):
-        _detect(engines, checks.frames[0])
-    while len(engines) < engines.most:
-        engines.add(checks.frames[:1], [0])
-    warm_up = perf_counter() - started
-    spreads, count, _ = _stage_times(spec, count, lambda frame: _detect(engines, frame)[1])
-    fps = _pipeline_rate(spec, engines, frames)
-    hardware = availability(settings.device).detail
+    started, passes = perf_counter(), project.passes
+    with closing(Scheduler(device)) as scheduler:
+        for _ in range(WARM_UP_FRAMES):
+            _detect(scheduler, passes, checks.frames[0])
+        warm_up = perf_counter() - started
+        spreads, count, _ = _stage_times(spec, count, lambda frame: _detect(scheduler, passes, frame).timings)
+        if scheduler.most_engines > 1:  # further engines start under load
+            _pipeline_rate(spec, scheduler, project, None, ENGINE_START_SECONDS)
+        fps = _pipeline_rate(spec, scheduler, project, frames, PIPELINE_SECONDS)
+        matched = checks.matched(scheduler)
+    hardware = availability(device).detail
     row = Row(
-        settings.device,
+        device,
         hardware,
         round(warm_up, 3),
         spreads[0],
         spreads[1],
         spreads[2],
         round(fps, 2),
-        checks.matched(engines),
+        matched,
     )
     return row, count
 
 
-def _pipeline_rate(spec: str, engines: Engines, frames: int | None) -> float:
+def _pipeline_rate(
+    spec: str, scheduler: Scheduler, project: Project, frames: int | None, seconds: float
+) -> float:
     """A short source is played again and again, so that a fast device is timed for long enough."""
     done, spent = 0, 0.0
-    while not done or (not frames and spent < PIPELINE_SECONDS):
+    while not done or (not frames and spent < seconds):
         with open_source(spec) as source:
             started = perf_counter()
-            with closing(
-                detect_source(source, engines, SpanOptions(frames=frames), threading.Event())
-            ) as results:
+            feed = Feed(scheduler, source, project.passes, project.run.batch)
+            with closing(feed.results(islice(source.frames(), frames), threading.Event())) as results:
                 for _ in results:
                     done += 1
                     elapsed = perf_counter() - started
-                    if not frames and spent + elapsed > PIPELINE_SECONDS:
+                    if not frames and spent + elapsed > seconds:
                         break
         spent += elapsed
     return done / spent

@@ -13,52 +13,51 @@ from framehawk.detectors.cascade.stock import find_cascade
 from framehawk.detectors.hog import detector as hog_detector
 from framehawk.detectors.hog.model import load_model
 from framehawk.preprocess.tables import centre_matrices
-from framehawk.settings import Settings
+from framehawk.project.specs import CascadeSpec, DetectorSpec, HogSpec
 from framehawk.view import View
 
 Rival = Callable[[Any], Detections]
 
 
-def opencv_detector(settings: Settings) -> Rival | None:
+def opencv_detector(spec: DetectorSpec) -> Rival | None:
     """From a grey image to its detections; `None` where OpenCV cannot do the same work."""
-    if settings.detector_name == "cascade":
+    if isinstance(spec, CascadeSpec):
         classifier = cv2.CascadeClassifier()
         try:
-            loaded = classifier.load(str(find_cascade(settings.cascade)))
+            loaded = classifier.load(str(find_cascade(spec.cascade)))
         except cv2.error:
             loaded = False
-        return partial(_cascade, classifier, settings) if loaded else None
-    if settings.detector_name == "hog" and not (settings.min_size or settings.max_size):
-        return partial(_hog, load_model(settings.svm).descriptor(), settings)
+        return partial(_cascade, classifier, spec) if loaded else None
+    if isinstance(spec, HogSpec) and not (spec.min_size or spec.max_size):
+        return partial(_hog, load_model(spec.svm).descriptor(), spec)
     return None
 
 
-def _cascade(classifier: Any, settings: Settings, grey: Any) -> Detections:
-    search = cascade_detector.search_of(settings, tuple(classifier.getOriginalWindowSize()), grey.shape[::-1])
-    neighbours = settings.neighbours(cascade_detector.MIN_NEIGHBORS)
+def _cascade(classifier: Any, spec: CascadeSpec, grey: Any) -> Detections:
+    search = cascade_detector.search_of(spec, tuple(classifier.getOriginalWindowSize()), grey.shape[::-1])
     boxes, counts = classifier.detectMultiScale2(
-        grey, search.scale_factor, neighbours, 0, search.min_wh, search.max_wh
+        grey, search.scale_factor, spec.neighbours, 0, search.min_wh, search.max_wh
     )
-    return Detections.of_one_class(np.reshape(boxes, (-1, 4)), np.ravel(counts), "", "neighbours")
+    return Detections.of_one_class(np.reshape(boxes, (-1, 4)), np.ravel(counts), "", spec.score_kind)
 
 
-def _hog(descriptor: Any, settings: Settings, grey: Any) -> Detections:
+def _hog(descriptor: Any, spec: HogSpec, grey: Any) -> Detections:
     boxes, margins = (), ()
     if all(np.greater_equal(grey.shape[::-1], descriptor.winSize)):  # a smaller image can crash it
         boxes, margins = descriptor.detectMultiScale(
             grey,
-            settings.hit_threshold,
-            (settings.stride, settings.stride),
-            scale=settings.scale_factor or hog_detector.SCALE_FACTOR,
-            groupThreshold=settings.neighbours(hog_detector.MIN_NEIGHBORS),
+            spec.hit_threshold,
+            (spec.stride, spec.stride),
+            scale=spec.scale_factor or hog_detector.SCALE_FACTOR,
+            groupThreshold=spec.neighbours,
         )
-    return Detections.of_one_class(np.reshape(boxes, (-1, 4)), np.ravel(margins), "", "margin")
+    return Detections.of_one_class(np.reshape(boxes, (-1, 4)), np.ravel(margins), "", spec.score_kind)
 
 
-def opencv_images(bgr: Any, view: View, settings: Settings) -> list[Any]:
+def opencv_images(bgr: Any, view: View, spec: DetectorSpec) -> list[Any]:
     """Preprocessing by OpenCV's nearest equivalents. It is timed, and its pixels are not compared."""
     grey = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
-    if settings.normalize:
+    if spec.normalize:
         grey = cv2.equalizeHist(grey)
     images = []
     for matrix in centre_matrices(view):
@@ -69,5 +68,5 @@ def opencv_images(bgr: Any, view: View, settings: Settings) -> list[Any]:
             )
         if view.is_resized:
             image = cv2.resize(image, view.output_wh)
-        images.append(cv2.GaussianBlur(image, (0, 0), settings.blur) if settings.blur else image)
+        images.append(cv2.GaussianBlur(image, (0, 0), spec.blur) if spec.blur else image)
     return images

@@ -4,21 +4,21 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
 from time import monotonic
 from typing import Any, TextIO, cast
 
-from framehawk.batch import Batch, Summary
 from framehawk.cli.progress import show_progress
 from framehawk.cli.report import closing_lines, frame_line, summary_lines
 from framehawk.cli.status import DONE, FAILED, INCOMPLETE, INTERRUPTED, silence
 from framehawk.devices import describe_choice
-from framehawk.pipeline.job import plan
+from framehawk.jobs.job import plan, skipped_notes
+from framehawk.jobs.pool import JobPool
+from framehawk.jobs.summary import Summary
 from framehawk.process import stop_signals
+from framehawk.project.project import Project
 from framehawk.result import Result
-from framehawk.settings import Settings
-from framehawk.settings.job import BatchOptions, JobOptions
 
 REFRESH = 0.2  # seconds
 SECOND_THOUGHT = 1.0  # seconds; a supervisor may deliver one interrupt twice
@@ -42,34 +42,34 @@ class _Messages:
         return getattr(self._stream, name)
 
 
-def run_headless(sources: Sequence[str], settings: Settings, options: JobOptions, crew: BatchOptions) -> int:
+def run_headless(project: Project) -> int:
     with redirect_stderr(cast(TextIO, _Messages(sys.stderr))):
-        return _run(sources, settings, options, crew)
+        return _run(project)
 
 
-def _run(sources: Sequence[str], settings: Settings, options: JobOptions, crew: BatchOptions) -> int:
-    prints_frames = not options.names
+def _run(project: Project) -> int:
     started = monotonic()
-    jobs = plan(sources, settings, options)
-    batch = Batch(jobs, crew)
-    _tell([describe_choice(settings.device)])
-    for summary in batch.summaries:
+    jobs = plan(project)
+    prints_frames = not any(job.targets for job in jobs)
+    pool = JobPool(jobs)
+    if any(job.detects for job in jobs):
+        _tell([describe_choice(project.run.device)])
+    _tell(skipped_notes(project))
+    for summary in pool.summaries:
         if summary.skipped:
             _tell(summary_lines(summary))
     with (
-        _stopping_on_signal(batch.stop) as interrupts,
+        _stopping_on_signal(pool.stop) as interrupts,
         show_progress(
-            batch, bar=sys.stderr.isatty() and not (prints_frames and sys.stdout.isatty())
+            pool, bar=sys.stderr.isatty() and not (prints_frames and sys.stdout.isatty())
         ) as refresh,
-        batch,
+        pool,
     ):
-        batch.start(
-            _print_frame if prints_frames else lambda _: None, lambda done: _tell(summary_lines(done))
-        )
-        while not batch.wait(REFRESH):
+        pool.start(_print_frame if prints_frames else None, lambda done: _tell(summary_lines(done)))
+        while not pool.wait(REFRESH):
             refresh()
-    _tell(closing_lines(batch.summaries, jobs, monotonic() - started, bool(interrupts)))
-    return INTERRUPTED if interrupts else _status(batch.summaries)
+    _tell(closing_lines(pool.summaries, jobs, monotonic() - started, bool(interrupts)))
+    return INTERRUPTED if interrupts else _status(pool.summaries)
 
 
 def _status(summaries: list[Summary]) -> int:

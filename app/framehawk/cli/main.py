@@ -1,18 +1,33 @@
 """The `framehawk` command. Each mode imports what it needs, so that `--help` is quick."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
-from framehawk.cli.parser import Command, parse
+from framehawk.addresses import is_analysis, is_project
+from framehawk.cli.parser import SAVE_PROJECT, Command, parse
 from framehawk.cli.status import DONE, silence, status_of
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.process import tune_process
-from framehawk.settings import Settings
-from framehawk.settings.declare import declared_options, flag_of
-from framehawk.settings.job import BatchOptions, JobOptions, SourceOptions
+from framehawk.project.command import command_line, project_of
+from framehawk.project.inputs import Input, ShapeOptions, SourceOptions
+from framehawk.project.options import flag_of
+from framehawk.project.paths import from_environment
+from framehawk.project.project import Project
+from framehawk.project.sections import AnalysisOptions
+from framehawk.project.specs import DetectionOptions
 from framehawk.sources.names import demo_clip, expand
+
+DETECTING = {
+    "detector",
+    "device",
+    "batch",
+    *DetectionOptions.declared,
+    *AnalysisOptions.declared,
+    *ShapeOptions.declared,
+}
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -35,78 +50,101 @@ def program() -> int:
 
 
 def _dispatch(command: Command) -> int:
-    settings = Settings.from_options(**command.settings)
-    options = JobOptions(**command.job)
-    if command.doctor:
+    if command.mode == "--doctor":
         from framehawk.doctor import report
 
         report()
         return DONE
-    if command.benchmark:
-        return _benchmark(command, settings, options)
-    if not (command.headless or options.names):
+    project = project_of(command.sources, command.options, strict=False)
+    continues = project.permissions.resume and any(map(is_analysis, command.sources))
+    is_headless = project.run.headless or project.outputs.names or continues
+    if command.mode == "--window" or not (command.mode or is_headless):
         from framehawk.gui.launch import display_problem
 
         problem = display_problem()
         if problem is None:
-            return _window(command)
-        if command.sources:
+            return _window(command, project)
+        if command.sources or command.mode:
             raise FramehawkError(problem)
         print(f"{problem}\nRunning the demo headless instead.", file=sys.stderr)
+    project.without_idle(refuse=Project.of(**command.options))
+    project = project.without_idle()
+    if command.mode == "--print-command":
+        print(command_line(project))
+        return DONE
+    if command.mode == SAVE_PROJECT:
+        return _save(project, command.project_file)
+    if command.mode == "--benchmark":
+        return _benchmark(command, project)
 
     from framehawk.cli.headless import run_headless
 
-    settings.refuse_idle()
-    return run_headless(
-        command.sources or [str(demo_clip(settings))], settings, options, BatchOptions(**command.batch)
-    )
+    if not command.sources:
+        project = replace(project, sources=(Input(str(demo_clip(project))),))
+    return run_headless(project)
 
 
-def _window(command: Command) -> int:
+def _save(project: Project, path: str) -> int:
+    variables = project.save(path, project.permissions.force)
+    lines = [f"Wrote {path}."]
+    if variables:
+        lines.append(
+            f"It holds no secrets. Before you run it, set {', '.join(variables)} in the environment."
+        )
+    if unsaved := " and ".join(project.permissions.words()):
+        lines.append(f"A project file replaces nothing by itself, so add {unsaved} when you run it.")
+    print("\n".join(lines), file=sys.stderr)
+    return DONE
+
+
+def _window(command: Command, project: Project) -> int:
     from framehawk.gui.launch import open_window
 
-    _refuse_others(command, set(declared_options(SourceOptions)), "the window; add --headless or -o FILE")
-    source = _one_source(command, "The window shows one source, not {count}; add --headless or -o FILE.")
-    return open_window(source, command.settings, SourceOptions(**command.job))
+    _refuse_others(command, {*DETECTING, *SourceOptions.declared}, "the window; add --headless or -o FILE")
+    project_file = next(filter(is_project, command.sources), None)
+    if not project_file:
+        _one_source(project, "The window shows one source, not {count}; add --headless or -o FILE.")
+    return open_window(project, project_file)
 
 
-def _benchmark(command: Command, settings: Settings, options: JobOptions) -> int:
+def _benchmark(command: Command, project: Project) -> int:
     import json
 
     from framehawk.benchmark.command import run_benchmark
     from framehawk.claims import check_target, destination, locked, save
-    from framehawk.pipeline.job import model_files
+    from framehawk.jobs.job import files_named
     from framehawk.sources.references import files_behind
 
-    settings.refuse_idle()
-    _refuse_others(command, {"frames", "output", "force"}, "--benchmark")
-    if settings.anonymize:
-        raise UsageError("--anonymize does not apply to --benchmark, which times one detector.")
-    source = _one_source(command, "--benchmark times one source, not {count}.")
-    paths = [Path(name) for name in options.output]
+    _refuse_others(command, {*DETECTING, "headless", "frames", "output", "force"}, "--benchmark")
+    if project.analysis.anonymize:
+        raise UsageError("--anonymize does not apply to --benchmark, which times detectors.")
+    source = _one_source(project, "--benchmark times one source, not {count}.")
+    if source and is_analysis(source):
+        raise UsageError("--benchmark needs a video, not an analysis.")
+    paths, force = list(map(Path, command.options.get("output", ()))), project.permissions.force
     if any(path.suffix.lower() != ".json" for path in paths):
         raise UsageError("--benchmark writes its figures as JSON; use -o FILE.json.")
     if len(set(map(destination, paths))) < len(paths):
         raise UsageError("A file is named as an output twice.")
     with ExitStack() as stack:
         for path in paths:
-            check_target(path, options.force, *files_behind([source or "", *model_files(settings)]))
+            check_target(path, force, *files_behind([source or "", *files_named(*project.specs)]))
             stack.enter_context(locked(path))
-        figures = json.dumps(run_benchmark(source, settings, options.frames), indent=2) + "\n"
+        figures = json.dumps(run_benchmark(source, project, project.input.frames), indent=2) + "\n"
         for path in paths:
-            save(path, figures.encode(), options.force)
+            save(path, figures.encode(), force)
     return DONE
 
 
-def _one_source(command: Command, complaint: str) -> str | None:
-    sources = expand(command.sources)
+def _one_source(project: Project, complaint: str) -> str | None:
+    sources = expand(from_environment(each.source) for each in project.sources)
     if len(sources) > 1:
         raise UsageError(complaint.format(count=len(sources)))
     return sources[0] if sources else None
 
 
-def _refuse_others(command: Command, allowed: set[str], mode: str) -> None:
+def _refuse_others(command: Command, allowed: Collection[str], mode: str) -> None:
     """An option that would have no effect is a mistake worth telling."""
-    for name, value in {**command.job, **command.batch}.items():
+    for name, value in command.options.items():
         if name not in allowed:
-            raise UsageError(f"{flag_of('no_' * (value is False) + name)} does not apply to {mode}.")
+            raise UsageError(f"{flag_of(name, value)} does not apply to {mode}.")

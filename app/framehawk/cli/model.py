@@ -1,55 +1,39 @@
 """The `framehawk-model` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import inspect
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
-from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Literal
-
-import typer
-from rich.console import Console
-from rich.progress import Progress, track
-from typer import Argument, Option
+from typing import Any
 
 from framehawk.claims import check_target, locked
-from framehawk.cli.status import DONE, INTERRUPTED, status_of
+from framehawk.cli.arguments import Parser
+from framehawk.cli.status import DONE, status_of
 from framehawk.errors import FramehawkError, UsageError
-from framehawk.settings import Settings
-from framehawk.settings.kinds import numbers
+from framehawk.project.kinds import Number, numbers
+from framehawk.project.sections import DEVICES
+from framehawk.project.specs import MaskRcnnSpec
 from framehawk.wording import counted
 
-app = typer.Typer(
-    help="Export, quantize, train and evaluate Mask R-CNN models for Framehawk.",
-    add_completion=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 
-Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
-Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
-Labels = Annotated[Path | None, Option(help="The class names, one on each line.")]
-Images = Annotated[Path | None, Option(help="The folder of images, if it is not beside the annotations.")]
-
-
-@app.command()
 def export(
-    checkpoint: Annotated[str, Argument(help="A checkpoint file, or torchvision's coco-v1 or coco-v2.")],
-    output: Output,
-    labels: Labels = None,
-    precision: Annotated[Literal["fp32", "fp16"], Option(help="Of the stored weights.")] = "fp32",
-    check: Annotated[str | None, Option(metavar="VIDEO", help="Compare with torchvision on this.")] = None,
-    anchor_sizes: Annotated[str | None, Option(help="As trained, such as 32,64,128,256,512.")] = None,
-    anchor_ratios: Annotated[str | None, Option(help="As trained, such as 0.5,1,2.")] = None,
-    min_size: Annotated[int | None, Option(min=32, max=4096, help="The input's short side.")] = None,
-    max_size: Annotated[int | None, Option(min=32, max=4096, help="The limit of its long side.")] = None,
-    force: Force = False,
+    checkpoint: str,
+    output: Path,
+    labels: Path | None = None,
+    precision: Any = "fp32",
+    check: str | None = None,
+    anchor_sizes: str | None = None,
+    anchor_ratios: str | None = None,
+    min_size: int | None = None,
+    max_size: int | None = None,
+    force: bool = False,
 ) -> None:
     """Convert a torchvision Mask R-CNN, or one from train, to a file for --model."""
     _need_torch("export")
-    from framehawk.detectors.maskrcnn.labels import read_labels
+    from framehawk.detectors.neural.labels import read_labels
     from framehawk.modeltools import checkpoints
     from framehawk.modeltools.export import export as write
 
@@ -74,14 +58,7 @@ def export(
         print(f"Agreement with torchvision: {agreement}.")
 
 
-@app.command()
-def quantize(
-    model: Annotated[str, Argument(help="A file from export, or person.")],
-    video: Annotated[str, Argument(help="Footage like that which the model will see.")],
-    output: Output,
-    frames: Annotated[int, Option(min=1, max=200, help="How many frames to calibrate on.")] = 32,
-    force: Force = False,
-) -> None:
+def quantize(model: str, video: str, output: Path, frames: int = 32, force: bool = False) -> None:
     """Make an int8 copy for the CPU and TensorRT, and print its speed and agreement."""
     from framehawk.modeltools.quantize import quantize as write
 
@@ -90,40 +67,21 @@ def quantize(
     print(f"Wrote {output}: int8, {output.stat().st_size / 1e6:.1f} MB.\n{report}")
 
 
-@app.command()
-def train(
-    dataset: Annotated[Path, Argument(help="A COCO-format annotations file, or its folder.")],
-    output: Output,
-    minutes: Annotated[float, Option(help="The time budget of this run.")] = 10,
-    steps: Annotated[int | None, Option(help="The schedule's length, if it spans several runs.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Continue from the output checkpoint.")] = False,
-    images: Images = None,
-    backbone: Annotated[Path | None, Option(help="ResNet-18 safetensors, in place of the download.")] = None,
-    input_size: Annotated[int | None, Option(help="The longest side that the network sees.")] = None,
-    batch: Annotated[int | None, Option(help="Scenes in each step.")] = None,
-    device: Literal["auto", "cpu", "gpu"] = "auto",
-    seed: int = 0,
-    force: Force = False,
-) -> None:
+def train(output: Path, minutes: float = 10, force: bool = False, **options: Any) -> None:
     """Train the small Mask R-CNN on your own classes, to a checkpoint for export."""
     _need_torch("train")
+    from rich.console import Console
+    from rich.progress import Progress
+
     from framehawk.training.train import train as learn
 
     with locked(output), Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Loading", total=1)
         last = learn(
-            dataset=dataset,
             output=output,
             minutes=minutes,
-            steps=steps,
-            resume=resume,
             overwrite=force,
-            images=images,
-            backbone=backbone,
-            input_size=input_size,
-            batch_size=batch,
-            device=device,
-            seed=seed,
+            **options,
             progress=lambda now: bar.update(
                 task, completed=now.fraction, description=f"Step {now.step}, loss {now.loss:.3f}"
             ),
@@ -135,30 +93,15 @@ def train(
     )
 
 
-@app.command()
-def evaluate(
-    model: Annotated[str, Argument(help="person, coco or a model file.")],
-    annotations: Annotated[Path, Argument(help="A COCO-format annotations file with masks.")],
-    images: Images = None,
-    labels: Labels = None,
-    device: Literal["auto", "cpu", "gpu", "opencv-cuda"] = "auto",
-    precision: Literal["auto", "fp32", "fp16", "int8"] = "auto",
-    input_size: Annotated[int | None, Option(help="The longest side that the network sees.")] = None,
-    tensorrt: Annotated[bool, Option("--tensorrt", help="Run through TensorRT.")] = False,
-) -> None:
+def evaluate(annotations: Path, images: Path | None = None, device: str = "auto", **options: Any) -> None:
     """Print COCO's box and mask metrics."""
+    from rich.console import Console
+    from rich.progress import track
+
     from framehawk.modeltools.evaluate import evaluate as score
 
-    settings = Settings.from_options(
-        model=model,
-        labels=labels,
-        device=device,
-        precision=precision,
-        input_size=input_size,
-        tensorrt=tensorrt,
-    )
     bar = partial(track, description="Scoring", console=Console(stderr=True), transient=True)
-    print(score(settings, annotations, images, bar))
+    print(score(MaskRcnnSpec(**options), annotations, images, device, bar))
 
 
 def _need_torch(command: str) -> None:
@@ -175,16 +118,62 @@ def _positive(text: str | None, flag: str) -> tuple[float, ...] | None:
     return values
 
 
-def _refuse_repeats(words: Sequence[str]) -> None:
-    """Typer would keep only the last value."""
-    flags = [
-        "--output" if word.startswith("-o") else word.partition("=")[0]
-        for word in takewhile(lambda word: word != "--", words)
-        if word.startswith(("--", "-o"))
-    ]
-    for flag in flags:
-        if flags.count(flag) > 1:
-            raise UsageError(f"{flag} is given more than once; keep one.")
+def _whole(low: int, high: int) -> Callable[[str], float]:
+    parse = partial(Number(low, high, whole=True).parse)
+    parse.__name__ = f"whole number ({low} to {high})"  # type: ignore[attr-defined]
+    return parse
+
+
+def _parser() -> Parser:
+    parser = Parser("framehawk-model", description="Export, quantize, train and evaluate Mask R-CNN models.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    shared: dict[str, dict[str, Any]] = {
+        "-o --output": {"type": Path, "required": True, "help": "The file to write."},
+        "--force": {"action": "store_true", "help": "Replace the output if it exists."},
+        "--labels": {"type": Path, "help": "The class names, one on each line."},
+        "--images": {"type": Path, "help": "The folder of images, if it is not beside the annotations."},
+        "--input-size": {"type": int, "help": "The longest side that the network sees."},
+    }
+
+    def command(function: Callable[..., None], *flags: str) -> Callable[..., object]:
+        help = inspect.getdoc(function)
+        own = commands.add_parser(function.__name__, help=help, description=help)
+        own.set_defaults(function=function)
+        for flag in flags:
+            own.add_argument(*flag.split(), **shared[flag])
+        return own.add_argument
+
+    add = command(export, "-o --output", "--force", "--labels")
+    add("checkpoint", help="A checkpoint file, or torchvision's coco-v1 or coco-v2.")
+    add("--precision", choices=("fp32", "fp16"), help="Of the stored weights. Default: fp32.")
+    add("--check", metavar="VIDEO", help="Compare with torchvision on this.")
+    add("--anchor-sizes", help="As trained, such as 32,64,128,256,512.")
+    add("--anchor-ratios", help="As trained, such as 0.5,1,2.")
+    add("--min-size", type=_whole(32, 4096), help="The input's short side.")
+    add("--max-size", type=_whole(32, 4096), help="The limit of its long side.")
+
+    add = command(quantize, "-o --output", "--force")
+    add("model", help="A file from export, or person.")
+    add("video", help="Footage like that which the model will see.")
+    add("--frames", type=_whole(1, 200), help="How many frames to calibrate on. Default: 32.")
+
+    add = command(train, "-o --output", "--force", "--images", "--input-size")
+    add("dataset", type=Path, help="A COCO-format annotations file, or its folder.")
+    add("--minutes", type=float, help="The time budget of this run. Default: 10.")
+    add("--steps", type=int, help="The schedule's length, if it spans several runs.")
+    add("--resume", action="store_true", help="Continue from the output checkpoint.")
+    add("--backbone", type=Path, help="ResNet-18 safetensors, in place of the download.")
+    add("--batch", type=int, dest="batch_size", metavar="N", help="Scenes in each step.")
+    add("--device", choices=("auto", "cpu", "gpu"))
+    add("--seed", type=int)
+
+    add = command(evaluate, "--images", "--labels", "--input-size")
+    add("model", help="person, coco or a model file.")
+    add("annotations", type=Path, help="A COCO-format annotations file with masks.")
+    add("--device", choices=("auto", *DEVICES))
+    add("--precision", metavar=MaskRcnnSpec.declared["precision"].kind.metavar)
+    add("--tensorrt", action="store_true", help="Run through TensorRT.")
+    return parser
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -192,12 +181,8 @@ def main(words: Sequence[str] | None = None) -> int:
     given = list(sys.argv[1:] if words is None else words) or ["--help"]
 
     def run() -> int:
-        _refuse_repeats(given)
-        try:
-            return app(given, prog_name="framehawk-model", standalone_mode=False) or DONE
-        except typer.Abort:
-            return INTERRUPTED
-        except typer.TyperException as error:
-            raise UsageError(error.format_message()) from error
+        options = vars(_parser().parse_args(given))
+        options.pop("function")(**options)
+        return DONE
 
     return status_of(run)

@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from framehawk.batch import Batch
-from framehawk.pipeline.runner import Runner
-from framehawk.settings.job import SpanOptions
-from framehawk.sources.base import Source
+from framehawk.jobs.pool import JobPool
+from framehawk.jobs.runner import Runner
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -17,13 +15,13 @@ NAME_WIDTH = 28
 
 
 @contextmanager
-def show_progress(batch: Batch, bar: bool) -> Iterator[Callable[[], None]]:
+def show_progress(pool: JobPool, bar: bool) -> Iterator[Callable[[], None]]:
     """Gives the function that brings the display up to date."""
     statuses: dict[Runner, str] = {}
 
     def tell_statuses() -> None:
-        for runner in list(batch.active):
-            if (source := runner.source) and (status := source.status) != statuses.get(runner, ""):
+        for runner in list(pool.active):
+            if (source := runner.reading.source) and (status := source.status) != statuses.get(runner, ""):
                 statuses[runner] = status
                 print(f"{source.name}: {status or 'Receiving'}.", file=sys.stderr)
 
@@ -31,23 +29,13 @@ def show_progress(batch: Batch, bar: bool) -> Iterator[Callable[[], None]]:
         yield tell_statuses
         return
     with _rich_progress() as progress:
-        bars = _Bars(batch, progress)
+        bars = _Bars(pool, progress)
 
         def refresh() -> None:
             tell_statuses()
             bars.refresh()
 
         yield refresh
-
-
-def expected_frames(source: Source, span: SpanOptions) -> int | None:
-    """None if the source does not say."""
-    count = source.expected_frames
-    if count and source.duration:
-        count = round(
-            count * (min(span.end or source.duration, source.duration) - span.start) / source.duration
-        )
-    return min(filter(None, (count, span.frames)), default=None)
 
 
 def _rich_progress() -> "Progress":
@@ -69,24 +57,25 @@ def _rich_progress() -> "Progress":
 
 
 class _Bars:
-    def __init__(self, batch: Batch, progress: "Progress") -> None:
-        self._batch = batch
+    def __init__(self, pool: JobPool, progress: "Progress") -> None:
+        self._pool = pool
         self._progress = progress
         self._tasks: dict[Runner, TaskID] = {}
-        inputs = len(batch.runners)
+        inputs = len(pool.runners)
         self._overall = progress.add_task("Inputs", total=inputs, visible=inputs > 1, rate="")
 
     def refresh(self) -> None:
-        progress, active = self._progress, list(self._batch.active)
+        progress, active = self._progress, list(self._pool.active)
         for runner in self._tasks.keys() - set(active):
             progress.remove_task(self._tasks.pop(runner))
         for runner in active:
-            source = runner.source
-            if source and not source.is_still and runner not in self._tasks:
-                total = expected_frames(source, runner.job.options)
-                self._tasks[runner] = progress.add_task(source.name[-NAME_WIDTH:], total=total, rate="")
+            source = runner.reading.source
+            is_under_way = not source.is_still if source else runner.summary.frames
+            if is_under_way and runner not in self._tasks:
+                total = runner.reading.expected_frames
+                self._tasks[runner] = progress.add_task(runner.job.name[-NAME_WIDTH:], total=total, rate="")
         speeds = {task.id: task.speed for task in progress.tasks}
         for runner, task in self._tasks.items():
             progress.update(task, completed=runner.summary.frames, rate=f"{speeds[task] or 0:.1f} frames/s")
-        done = sum(bool(summary.finished or summary.error) for summary in self._batch.summaries)
+        done = sum(bool(summary.finished or summary.error) for summary in self._pool.summaries)
         progress.update(self._overall, completed=done, refresh=True)

@@ -1,9 +1,10 @@
 """The words of a headless run."""
 
-from framehawk.batch import Summary
-from framehawk.outputs.drawing import line_caption
-from framehawk.outputs.records import detection_records
-from framehawk.pipeline.job import Job
+from framehawk.jobs.job import Job
+from framehawk.jobs.summary import Summary
+from framehawk.outputs.fields import detection_fields
+from framehawk.project.shapes import title_of
+from framehawk.render.marks import line_caption
 from framehawk.result import Result
 from framehawk.wording import clock_text, counted
 
@@ -11,8 +12,8 @@ from framehawk.wording import clock_text, counted
 def frame_line(result: Result) -> str:
     frame = result.frame
     objects = [
-        "".join([record["label"], f" #{record['track']}" if "track" in record else "", f" {record['box']}"])
-        for record in detection_records(result)
+        "".join([fields["label"], f" #{fields['track']}" if "track" in fields else "", f" {fields['box']}"])
+        for fields in detection_fields(result)
     ]
     return "  ".join(
         [frame.source, f"frame {frame.index}", f"{frame.time:.3f} s", f"{len(objects)} found", *objects]
@@ -37,17 +38,21 @@ def closing_lines(summaries: list[Summary], jobs: list[Job], seconds: float, int
         }
         tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items() if count) or "none done"
         lines.append(f"{len(summaries)} inputs in {seconds:.1f} s: {tally}.")
-    names = [str(target.path) for target in jobs[0].targets] if len(jobs) == 1 else jobs[0].options.names
+    names = (
+        [str(target.path) for target in jobs[0].targets] if len(jobs) == 1 else jobs[0].project.outputs.names
+    )
     written = [each for each in summaries if each.frames and not each.skipped]
-    if names and any(not (each.error and jobs[0].options.force) for each in written):
+    if names and any(not (each.error and jobs[0].project.permissions.force) for each in written):
         lines.append(f"Wrote {', '.join(names)}.")
-    return lines + ["Interrupted."] * interrupted
+    return [*lines, "Interrupted."] if interrupted else lines
 
 
 def _totals(summary: Summary) -> str:
     parts = [counted(summary.frames, "frame"), counted(summary.detections, "detection")]
     if summary.counts:
         parts.append(counted(summary.counts.tracks, "distinct track"))
+    if summary.recalled:
+        parts.append(f"{counted(summary.recalled, 'frame')} from the stored analysis")
     if summary.dropped:
         parts.append(f"{counted(summary.dropped, 'frame')} dropped")
     pace = f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.1f} frames/s)"
@@ -57,13 +62,13 @@ def _totals(summary: Summary) -> str:
 
 
 def _details(summary: Summary) -> list[str]:
-    lines = []
+    lines: list[str] = []
     if counts := summary.counts:
-        lines += [line_caption(number, line) for number, line in enumerate(counts.lines, 1)]
+        lines += map(line_caption, counts.lines)
         lines += [
-            f"zone {number}: {counted(zone.visits, 'visit')}, at most {peak} at once, "
+            f"{title_of(zone.name)}: {counted(zone.visits, 'visit')}, at most {peak} at once, "
             f"dwell {zone.mean_dwell:.1f} s on average and {zone.longest_dwell:.1f} s at most"
-            for number, (zone, peak) in enumerate(zip(counts.zones, summary.peak_occupancy, strict=True), 1)
+            for zone, peak in zip(counts.zones, summary.peak_occupancy, strict=True)
         ]
     return lines + [
         f"check {clock_text(start)} to {clock_text(end)}: {reason}" for start, end, reason in summary.to_check

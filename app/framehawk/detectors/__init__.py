@@ -1,12 +1,12 @@
-"""What a detector must offer, and the registry of detectors."""
+"""What a loaded model must offer. Each family's options are declared in `framehawk.project.specs`."""
 
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from framehawk.detections import Detections
 from framehawk.devices.base import Array, Device
-from framehawk.settings import Settings
+from framehawk.project.specs import DetectorSpec
 
 
 class Found(NamedTuple):
@@ -14,27 +14,15 @@ class Found(NamedTuple):
     flat_shares: Sequence[float] = ()  # of each image's windows, that were rejected for want of contrast
 
 
-class Detector(Protocol):
+class Model(Protocol):
     """One model on one device, for one thread at a time."""
 
-    def detect(self, images: Array, settings: Settings) -> Found:
-        """`images` come from `Preprocessor`. Settings that are not `loaded_with` may change freely."""
+    class_names: tuple[str, ...]
+
+    def detect(self, images: Array, spec: Any) -> Found:
+        """`images` come from `Preprocessor`. Options that are not `loaded_with` may change freely."""
 
 
-class Registration(NamedTuple):
-    module: str  # has `create(settings, device) -> Detector`
-    needs_colour: bool
-    loaded_with: tuple[str, ...]  # the settings whose change needs a new detector
-
-    def create(self, settings: Settings, device: Device) -> Detector:
-        detector: Detector = import_module(f"{__name__}.{self.module}").create(settings, device)
-        return detector
-
-
-REGISTRY = {
-    "cascade": Registration("cascade.detector", needs_colour=False, loaded_with=("cascade",)),
-    "hog": Registration("hog.detector", needs_colour=False, loaded_with=("svm", "stride")),
-    "maskrcnn": Registration(
-        "maskrcnn.detector", needs_colour=True, loaded_with=("model", "labels", "precision", "tensorrt")
-    ),
-}
+def create_model(spec: DetectorSpec, device: Device) -> Model:
+    model: Model = import_module(f"{__name__}.{spec.module}").create(spec, device)
+    return model

@@ -1,10 +1,32 @@
-"""Reports an object once when it was found at several angles."""
+"""Takes what was found at each angle back to the source frame, and reports each object once."""
 
 import numpy as np
 
 from framehawk.detections import Detections
+from framehawk.project.specs import DetectorSpec
+from framehawk.view import View
 
 SAME_OBJECT = 0.35  # of the larger one's size, between centres
+
+
+def in_source(per_angle: list[Detections], view: View, spec: DetectorSpec) -> Detections:
+    """One frame's result, from the detections in each of its images."""
+    if spec.angles:
+        found = Detections.concatenated(
+            [
+                view.to_source(part, index).changed(angle=np.full(len(part), view.angles[index], np.float32))
+                for index, part in enumerate(per_angle)
+                if part or index == 0
+            ]
+        )
+        if spec.filter:
+            found = strongest_of_each(found)
+    else:
+        found = view.to_source(per_angle[0])
+    if view.is_turned and found:  # what is centred in the black fill is the fill's edge, not an object
+        centres = found.corners.mean(axis=1)
+        found = found[np.minimum(centres, view.source_wh - centres).min(axis=1) >= 0]
+    return found
 
 
 def strongest_of_each(found: Detections) -> Detections:

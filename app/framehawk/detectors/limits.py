@@ -1,14 +1,14 @@
 """Which object sizes a sliding-window detector looks for."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.errors import UsageError
-from framehawk.settings import Settings
+from framehawk.project.specs import DetectorSpec
 from framehawk.view import View
 
 Size = tuple[int, int]
@@ -31,26 +31,25 @@ class Search:
         return allowed
 
 
-def with_stretched_limits(settings: Settings, view: View) -> Settings:
+def with_stretched_limits(spec: DetectorSpec, view: View) -> DetectorSpec:
     """The size limits count the source's pixels, and a detector counts square ones."""
-    if view.stretch_xy == (1, 1) or not (settings.min_size or settings.max_size):
-        return settings
+    if view.stretch_xy == (1, 1) or not (spec.min_size or spec.max_size):
+        return spec
     across, down = view.stretch_xy
     smallest, largest = (
-        size and (round(size[0] * across), round(size[1] * down))
-        for size in (settings.min_size, settings.max_size)
+        size and (round(size[0] * across), round(size[1] * down)) for size in (spec.min_size, spec.max_size)
     )
-    return replace(settings, min_size=smallest, max_size=largest)
+    return spec.changed(min_size=smallest, max_size=largest)
 
 
-def size_limits(settings: Settings, window_wh: Size) -> tuple[Size, Size]:
-    """The settings' limits, from the source's pixels to those of the scanned image."""
+def size_limits(spec: DetectorSpec, window_wh: Size) -> tuple[Size, Size]:
+    """The spec's limits, from the source's pixels to those of the scanned image."""
     smallest, largest = (
-        (round(size[0] * settings.scale), round(size[1] * settings.scale)) if size else (0, 0)
-        for size in (settings.min_size, settings.max_size)
+        (round(size[0] * spec.scale), round(size[1] * spec.scale)) if size else (0, 0)
+        for size in (spec.min_size, spec.max_size)
     )
-    if settings.max_size and (largest[0] < window_wh[0] or largest[1] < window_wh[1]):
-        needed = max(window / limit for window, limit in zip(window_wh, settings.max_size, strict=True))
+    if spec.max_size and (largest[0] < window_wh[0] or largest[1] < window_wh[1]):
+        needed = max(window / limit for window, limit in zip(window_wh, spec.max_size, strict=True))
         raise UsageError(
             f"--max-size is below the detector's {window_wh[0]}x{window_wh[1]} window; "
             f"enlarge the frames with --scale {math.ceil(needed * 100) / 100:g} or more."

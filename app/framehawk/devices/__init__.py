@@ -6,7 +6,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from framehawk.devices.base import Device
+from framehawk.devices.base import CORES, Device
 from framehawk.errors import DeviceError
 
 DRIVER_LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
@@ -34,8 +34,6 @@ def availability(name: str) -> Availability:
 
 def _trial(name: str) -> str:
     if name == "cpu":
-        from framehawk.devices.cpu import CORES
-
         return f"{CORES} cores"
     if name == "opencv-cuda":
         from framehawk.devices import opencv_cuda

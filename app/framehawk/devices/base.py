@@ -1,6 +1,7 @@
 """Buffers and scheduling as every device offers them. The base class is the CPU."""
 
 import gc
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -13,6 +14,8 @@ Array = Any
 """A NumPy array, or on `gpu` a CuPy array."""
 
 Step = Callable[[], Any]
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _recording = threading.RLock()
 
@@ -60,7 +63,7 @@ class Device:
     def upload(self, inbox: Mirrored) -> None:
         pass
 
-    def send(self, array: NDArray[Any], inbox: Mirrored) -> None:
+    def send(self, array: Array, inbox: Mirrored) -> None:
         """Copy an image to `inbox.device` now, instead of by a step."""
         np.copyto(inbox.host, array)
 

@@ -1,8 +1,8 @@
 """Compiles Numba kernels and runs them on the one shared thread pool."""
 
 import hashlib
-import inspect
 import os
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -15,10 +15,9 @@ from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
 from framehawk import memory
+from framehawk.devices.base import CORES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _RoomToCompile(event.Listener):  # type: ignore[misc]
@@ -40,7 +39,7 @@ if memory.is_limited():
 def kernel(function: Function) -> Function:
     """Compile `function` at its first call, without the GIL, and cache the result on disk."""
     # Numba's cache watches only the kernel's own file, and would outlive a change to a helper.
-    function.__qualname__ += "_" + _fingerprint(Path(inspect.getfile(function)).parent)
+    function.__qualname__ += "_" + _fingerprint(function.__module__)
     return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
 
 
@@ -53,11 +52,35 @@ def inline(function: Function) -> Function:
 
 
 @cache
-def _fingerprint(folder: Path) -> str:
-    package = Path(__file__).parent.parent
-    folders = {folder, package / "devices", package / "preprocess", package / "detectors"}
-    sources = sorted(file for each in folders for file in each.glob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:10]
+def _fingerprint(module: str) -> str:
+    """Of all sources that a kernel of this module may depend on."""
+    modules, pending = set(), [module]
+    while pending:
+        modules.add(name := pending.pop())
+        pending += _dependencies(name) - modules
+    return hashlib.sha256("".join(map(_source_of, sorted(modules))).encode()).hexdigest()[:10]
+
+
+@cache
+def _dependencies(module: str) -> set[str]:
+    """Compiled code may use anything that its file imports. Other code can only pass on constants."""
+    source = _source_of(module)
+    compiles = "numba" in source or f"from {__name__} import" in source
+    return {
+        each
+        for parent, names in re.findall(r"(?m)^from (framehawk[\w.]*) import (\([^)]*\)|.*)", source)
+        if compiles or re.search(r"\b[A-Z][A-Z_0-9]+\b", names)
+        for each in (parent, *(f"{parent}.{name}" for name in re.findall(r"\b[a-z]\w*", names)))
+        if _source_of(each)
+    }
+
+
+@cache
+def _source_of(module: str) -> str:
+    """Empty if there is no such module."""
+    stem = Path(__file__).parents[2].joinpath(*module.split("."))
+    files = (file for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file())
+    return next((file.read_text("utf-8") for file in files), "")
 
 
 @cache

@@ -113,7 +113,10 @@ class GpuDevice(Device):
             inbox.device.data.ptr, host.ctypes.data, host.nbytes, runtime.memcpyHostToDevice, self.stream.ptr
         )
 
-    def send(self, array: NDArray[Any], inbox: Mirrored) -> None:
+    def send(self, array: Array, inbox: Mirrored) -> None:
+        if isinstance(array, cupy.ndarray):
+            cupy.copyto(inbox.device, array)
+            return
         # The driver's own pinned staging stays in cache, and beats ours where no rows need packing.
         if array.flags.c_contiguous:
             inbox = inbox._replace(host=array)

@@ -3,14 +3,13 @@
 import os
 import signal
 import sys
-from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from framehawk.gui.window import Window
 from framehawk.process import stop_signals
-from framehawk.settings.job import SourceOptions
+from framehawk.project.project import Project
 
 DONE, INTERRUPTED = 0, 130
 EXIT_PATIENCE = 0.7  # seconds
@@ -25,9 +24,9 @@ def make_application() -> QApplication:
     return application
 
 
-def run(source: str | None, given: dict[str, Any], source_options: SourceOptions | None) -> int:
+def run(project: Project, project_file: str | None = None) -> int:
     application = make_application()
-    window = Window(source, given, source_options)
+    window = Window(project, project_file)
     status = DONE
 
     def interrupt(*_: object) -> None:

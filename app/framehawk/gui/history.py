@@ -1,7 +1,6 @@
 """What has been seen so far: times for the overlay and the plot, and marks for the timeline."""
 
 from collections import deque
-from dataclasses import replace
 from itertools import takewhile
 from statistics import median
 from time import perf_counter
@@ -9,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framehawk.pipeline.live import Shown
-from framehawk.result import Timings
+from framehawk.playback.display import Display
+from framehawk.record import Timings
 
 SAMPLES = 120
 TYPICAL_OF = 15  # samples
@@ -29,28 +28,29 @@ class History:
     def __init__(self) -> None:
         self.samples: tuple[Sample, ...] = ()
         self.marks = np.zeros(0, bool)  # for equal parts of the source: whether anything was found
-        self._before: Shown | None = None
+        self._before: Display | None = None
         self._added = 0
         self._painted: deque[tuple[float, int]] = deque(maxlen=500)  # when, and how many had been added
 
-    def add(self, shown: Shown) -> None:
-        before, self._before = self._before, shown
-        self._added += not shown.is_repeat
-        total = shown.source.expected_frames or 0
-        if before is None or before.source is not shown.source or not _finds_the_same(before, shown):
+    def add(self, display: Display) -> None:
+        before, self._before = self._before, display
+        self._added += not display.is_repeat
+        total = display.source.expected_frames or 0
+        if before is None or before.source is not display.source or not _finds_the_same(before, display):
             self.marks = np.zeros(min(total, MARKS), bool)
-        if shown.result is None or (before and before.result is shown.result):
+        if display.result is None or (before and before.result is display.result):
             return
-        timings = shown.result.timings
-        sample = Sample(shown.result.device, (timings.decode, timings.preprocess, timings.detect))
-        self.samples = (*self.samples[1 - SAMPLES :], sample)
-        if shown.result.detections and shown.frame.index < total:
-            first = last = shown.frame.index
+        timings = display.result.timings
+        if not display.is_recalled:
+            sample = Sample(display.result.device, (timings.decode, timings.preprocess, timings.detect))
+            self.samples = (*self.samples[1 - SAMPLES :], sample)
+        if display.result.detections and display.frame.index < total:
+            first = last = display.frame.index
             if (
                 before
                 and before.result
                 and before.result.detections
-                and before.generation == shown.generation
+                and before.generation == display.generation
             ):
                 first = min(before.frame.index, last)  # bridges the frames that were skipped in between
             self.marks[first * len(self.marks) // total : last * len(self.marks) // total + 1] = True
@@ -75,8 +75,5 @@ class History:
         return frames / (end - start) if end > start else 0.0
 
 
-def _finds_the_same(one: Shown, other: Shown) -> bool:
-    return (
-        one.settings is other.settings
-        or replace(one.settings, device=other.settings.device) == other.settings
-    )
+def _finds_the_same(one: Display, other: Display) -> bool:
+    return one.project is other.project or one.project.passes == other.project.passes

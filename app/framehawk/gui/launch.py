@@ -8,11 +8,10 @@ import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-from framehawk.settings.job import SourceOptions
-from framehawk.sources import open_source
-from framehawk.sources.names import is_file
+from framehawk.addresses import is_analysis, is_file
+from framehawk.errors import SourceError
+from framehawk.project.project import Project
 
 HEADLESS = "run without a window: add --headless or -o FILE"
 DISPLAY_VARIABLES = {"wayland": "WAYLAND_DISPLAY", "xcb": "DISPLAY"}
@@ -35,24 +34,31 @@ def display_problem() -> str | None:
     return problem
 
 
-def open_window(
-    source: str | None, given: dict[str, Any], source_options: SourceOptions | None = None
-) -> int:
+def open_window(project: Project, project_file: str | None = None) -> int:
     """Show the window until it is closed, and return the exit status.
 
-    `source` None plays a demo clip. `given` holds only the options that the user typed.
-    A bad source file or cascade raises, as it is best corrected where it was typed.
+    Without a source it plays a demo clip. A bad source file, analysis or cascade that was typed raises,
+    as it is best corrected there.
     """
-    if source and is_file(source) and not Path(source).is_fifo():
-        open_source(source).close()
-    if given.get("cascade"):
-        from framehawk.detectors.cascade.stock import load_cascade
+    from framehawk.playback.opening import open_input
+    from framehawk.store.database import Store
 
-        load_cascade(given["cascade"])
+    source = project.sources[0].source if project.sources and not project_file else ""
+    if is_analysis(source):
+        with Store.open(Path(source)) as store:
+            if not store.description.find_video(source):
+                raise SourceError(store.description.missing_video(source))
+    elif source and is_file(source) and not Path(source).is_fifo():
+        open_input(project).source.close()
+    for spec in project.detectors:
+        if cascade := spec.given.get("cascade"):
+            from framehawk.detectors.cascade.stock import load_cascade
+
+            load_cascade(cascade)
 
     from framehawk.gui.application import run
 
-    return run(source, given, source_options)
+    return run(project, project_file)
 
 
 def _platform_problem(platform: str, plugins: Path) -> str | None:

@@ -1,6 +1,7 @@
 """What the window remembers from one start to the next. Headless runs never read it."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
@@ -9,17 +10,18 @@ from typing import Any, Self
 import platformdirs
 
 from framehawk import claims
+from framehawk.addresses import is_file, is_url, public_name
 from framehawk.errors import UsageError
-from framehawk.settings import Settings
-from framehawk.settings.analytics import Shapes
-from framehawk.settings.declare import declared_options
-from framehawk.settings.kinds import Text
-from framehawk.sources.names import is_file, is_url, public_name
+from framehawk.project.inputs import ShapeOptions
+from framehawk.project.kinds import File
+from framehawk.project.project import DETECTOR, OPTIONS, Project
+from framehawk.project.sections import AnalysisOptions
+from framehawk.project.specs import FAMILIES, DetectionOptions
 
 VERSION = 1
 MOST_RECENT = 10
-FLEETING = ("device", "spin")  # a key press sets them, to have a look
-SHAPES = tuple(name for name, each in declared_options(Settings).items() if isinstance(each.kind, Shapes))
+FLEETING = ("spin",)  # a key press sets it, to have a look
+KEPT = {*DetectionOptions.declared, *AnalysisOptions.declared, *ShapeOptions.declared} - set(FLEETING)
 
 
 def memory_file() -> Path:
@@ -32,7 +34,8 @@ class Memory:
     layout: str = ""
     theme: str = "system"
     recent: list[str] = field(default_factory=list)
-    options: dict[str, Any] = field(default_factory=dict)  # those that differ from their defaults
+    options: dict[str, Any] = field(default_factory=dict)  # as the command line names them
+    detectors: list[dict[str, Any]] = field(default_factory=list)  # the own options of each, if several
     options_source: str = ""  # the one on which lines, zones and covers were drawn
 
     @classmethod
@@ -52,7 +55,8 @@ class Memory:
         for each in fields(memory):
             if isinstance(stored.get(each.name), type(getattr(memory, each.name))):
                 setattr(memory, each.name, stored[each.name])
-        memory.recent = [spec for spec in memory.recent if isinstance(spec, str)]
+        memory.recent = [spec for spec in memory.recent if isinstance(spec, str) and _is_public(spec)]
+        memory.options_source = _lasting(memory.options_source)
         return memory, None
 
     def save(self) -> None:
@@ -61,34 +65,73 @@ class Memory:
 
     def add_recent(self, spec: str) -> None:
         """A URL that needs a password is left out."""
-        if not is_url(spec) or public_name(spec) == spec:
+        if _is_public(spec):
             spec = _lasting(spec)
             self.recent = [spec, *(other for other in self.recent if other != spec)][:MOST_RECENT]
 
-    def keep_settings(self, settings: Settings, typed: Settings, spec: str) -> None:
+    def keep_settings(self, project: Project, typed: Project, spec: str) -> None:
         """What was `typed` on the command line was meant for that start alone."""
         self.options_source = _lasting(spec)
-        self.options = {}
-        for name, option in declared_options(Settings).items():
-            value = getattr(settings, name)
-            if value not in (option.default, getattr(typed, name)) and name not in FLEETING:
-                is_path = isinstance(option.kind, Text) and Path(value).is_file()
-                self.options[name] = _lasting(value) if is_path else value
+        once = _flat(typed)
+        self.options = _stored(
+            {name: value for name, value in _flat(project).items() if once.get(name) != value}
+        )
+        are_own = len(project.detectors) > 1 and project.detectors != typed.detectors
+        self.detectors = [
+            {"detector": each.kind, **_stored(each.given)} for each in project.detectors if are_own
+        ]
 
-    def settings_for(self, spec: str, given: dict[str, Any]) -> Settings:
+    def project_for(self, typed: Project) -> Project:
         """A command line with options means just what it says. Only `--device` mixes with memory."""
-        settings = Settings.from_options(**given)
-        typed = {name for name, value in given.items() if value is not None}
-        if typed - {"device"}:
-            return settings
-        wanted = declared_options(Settings).keys() - set(FLEETING)
-        if _lasting(spec) != self.options_source:
-            wanted -= set(SHAPES)
+        if typed.detectors or typed.detection.given or _flat(typed):
+            return typed
+        spec = typed.sources[0].source if typed.sources else ""
+        wanted = KEPT if _lasting(spec) == self.options_source else KEPT - ShapeOptions.declared.keys()
+        project = typed
+        for own in self.detectors or [{"detector": self.options.get("detector")}]:
+            with suppress(UsageError, TypeError, LookupError):  # one bad value does not cost the others
+                family = FAMILIES[own["detector"]]
+                project = replace(project, detectors=(*project.detectors, family(**family.picked(own))))
         for name, value in self.options.items():
             if name in wanted:
-                with suppress(UsageError, TypeError):  # one bad value does not cost the others
-                    settings = replace(settings, **{name: value})
-        return settings
+                with suppress(UsageError, TypeError):
+                    changed = project.changed(**{name: value})
+                    project = replace(changed, detectors=project.detectors).checked()
+        return project
+
+    @staticmethod
+    def words_of(project: Project) -> list[str]:
+        """What was remembered, as on a command line."""
+        named = DETECTOR.words([spec.kind for spec in project.detectors])
+        flat = _flat(project)
+        return named + [
+            word for name in flat if name != "detector" for word in OPTIONS[name].words(flat[name])
+        ]
+
+
+def _flat(project: Project) -> dict[str, Any]:
+    """The options that are kept, with a lone detector's own among them."""
+    lone = (
+        {"detector": spec.kind, **spec.given}
+        if len(project.detectors) == 1 and (spec := project.detectors[0])
+        else {}
+    )
+    given = {**project.detection.given, **lone, **project.analysis.given, **project.input.given}
+    return {name: value for name, value in given.items() if name in KEPT or name == "detector"}
+
+
+def _stored(options: Mapping[str, Any]) -> dict[str, Any]:
+    stored = {}
+    for name, value in options.items():
+        kind = OPTIONS[name].kind
+        if name not in FLEETING:
+            is_path = isinstance(kind, File) and Path(value).is_file()
+            stored[name] = value if name == "detector" else _lasting(value) if is_path else kind.stored(value)
+    return stored
+
+
+def _is_public(spec: str) -> bool:
+    return not is_url(spec) or public_name(spec) == spec
 
 
 def _lasting(spec: str) -> str:

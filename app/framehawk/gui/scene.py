@@ -1,6 +1,6 @@
 """Turns a frame into the image on screen. This runs off the window's thread."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import cv2
@@ -10,9 +10,8 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from framehawk.detections import Detections
 from framehawk.frame import Picture, resized
-from framehawk.masks import paste
-from framehawk.outputs.drawing import MASK_OPACITY, Colour, colour_of
-from framehawk.pipeline.live import Shown
+from framehawk.playback.display import Display
+from framehawk.render.marks import MASK_OPACITY, Colour, tints_of
 
 Affine = NDArray[np.float64]  # 2x3, for coordinates that count pixel edges
 
@@ -31,21 +30,23 @@ class Viewport(NamedTuple):
 class Scene:
     """The picture as it is laid out: turned as the detector saw it, unless that was at several angles."""
 
-    shown: Shown
+    display: Display
     image: QImage  # stretches over `size_wh`, with the masks blended in
     size_wh: tuple[float, float]
     from_source: Affine
     viewport: Viewport  # that the image's resolution was chosen for
 
 
-def render(shown: Shown, viewport: Viewport) -> Scene:
-    result = shown.result
+def render(display: Display, viewport: Viewport) -> Scene:
+    result, view = display.result, display.view if display.result else None
+    seen = result.seen if result else None
+    is_turned = view is not None and view.is_turned and (seen is not None or len(view.angles) == 1)
     size_wh: tuple[float, float]
-    if result and result.view.is_turned and (result.seen is not None or len(result.view.angles) == 1):
-        size_wh = result.view.canvas_wh
-        from_source = np.asarray(cv2.invertAffineTransform(result.view.canvas_to_source()[0]), np.float64)
+    if view and is_turned:
+        size_wh = view.canvas_wh
+        from_source = np.asarray(cv2.invertAffineTransform(view.canvas_to_source()[0]), np.float64)
     else:
-        (width, height), aspect = shown.frame.picture.size_wh, float(shown.frame.picture.pixel_aspect)
+        (width, height), aspect = display.frame.picture.size_wh, float(display.frame.picture.pixel_aspect)
         size_wh, from_source = (width * aspect, height), np.array([[aspect, 0, 0], [0, 1, 0]], np.float64)
 
     # Fitted, the window only copies the image. Zoomed in, the source's own pixels are enough.
@@ -53,17 +54,17 @@ def render(shown: Shown, viewport: Viewport) -> Scene:
     density = fit if viewport.zoom == 1 else min(fit * viewport.zoom, 1.0)
     image_wh = max(round(size_wh[0] * density), 1), max(round(size_wh[1] * density), 1)
     to_image = from_source * np.divide(image_wh, size_wh)[:, None]
-    if result and result.seen is not None:
-        seen = resized(result.seen, image_wh, cv2.INTER_NEAREST_EXACT)
-        pixels = cv2.cvtColor(seen, cv2.COLOR_GRAY2BGRA if seen.ndim == 2 else cv2.COLOR_BGR2BGRA)
-    elif result and result.view.is_turned and len(result.view.angles) == 1:
-        pixels = _warped(shown.frame.picture, to_image, image_wh)
+    if seen:
+        small = resized(seen.pixels, image_wh, cv2.INTER_NEAREST_EXACT)
+        pixels = cv2.cvtColor(small, cv2.COLOR_GRAY2BGRA if small.ndim == 2 else cv2.COLOR_BGR2BGRA)
+    elif is_turned:
+        pixels = _warped(display.frame.picture, to_image, image_wh)
     else:
-        pixels = shown.frame.picture.for_screen(image_wh)
+        pixels = display.frame.picture.for_screen(image_wh)
     image = QImage(pixels.data, *image_wh, QImage.Format.Format_RGB32)  # it keeps the array alive
     if result and result.detections.box_masks is not None:
         _blend_masks(image, result.detections, to_image)
-    return Scene(shown, image, size_wh, from_source, viewport)
+    return Scene(display, image, size_wh, from_source, viewport)
 
 
 def moved(points: NDArray[Any], matrix: Affine) -> NDArray[np.float64]:
@@ -86,12 +87,10 @@ def _warped(picture: Picture, to_image: Affine, image_wh: tuple[int, int]) -> ND
 
 def _blend_masks(image: QImage, found: Detections, to_image: Affine) -> None:
     """Pasted at the image's own resolution, so their edges stay smooth when a small video is enlarged."""
-    placed = replace(found, polygon=moved(found.corners, to_image).astype(np.float32))
+    placed = found.changed(polygon=moved(found.corners, to_image).astype(np.float32))
     with QPainter(image) as painter:
-        for row in range(len(found)):
-            left, top, mask = paste(placed, row, (image.width(), image.height()))
-            if mask.size:
-                height, width = mask.shape
-                patch = QImage(mask.view(np.uint8).data, width, height, width, QImage.Format.Format_Indexed8)
-                patch.setColorTable([0, qcolour(colour_of(found, row), MASK_OPACITY).rgba()])
-                painter.drawImage(left, top, patch)
+        for left, top, mask, colour in tints_of(placed, (image.width(), image.height())):
+            height, width = mask.shape
+            patch = QImage(mask.view(np.uint8).data, width, height, width, QImage.Format.Format_Indexed8)
+            patch.setColorTable([0, qcolour(colour, MASK_OPACITY).rgba()])
+            painter.drawImage(left, top, patch)

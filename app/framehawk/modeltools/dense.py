@@ -13,7 +13,7 @@ from torch.nn import functional
 from torchvision.models.detection.faster_rcnn import TwoMLPHead
 from torchvision.ops.misc import FrozenBatchNorm2d
 
-from framehawk.detectors.maskrcnn.description import IMAGE_CHANNELS, padded
+from framehawk.detectors.neural.maskrcnn.description import IMAGE_CHANNELS, padded
 from framehawk.errors import ModelError
 
 

@@ -4,7 +4,7 @@ import io
 import json
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,10 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from framehawk.detections import Detections
+from framehawk.engine.engine import Engine
 from framehawk.errors import ModelError, SourceError
 from framehawk.masks import encode_rle
-from framehawk.pipeline.engine import Engine
-from framehawk.settings import Settings
+from framehawk.project.specs import MaskRcnnSpec, passes_of
 from framehawk.sources import open_source
 from framehawk.training.dataset import read_dataset
 
@@ -41,16 +41,17 @@ class Scores:
 
 
 def evaluate(
-    settings: Settings,
+    spec: MaskRcnnSpec,
     annotations: Path,
     images: Path | None = None,
+    device: str = "auto",
     track: Callable[[list[Any]], Iterable[Any]] = iter,
 ) -> Scores:
     """Classes are paired with the dataset's by name. `track` wraps the list of images, for a progress bar."""
-    settings = replace(settings, detector="maskrcnn", confidence=CONFIDENCE)
+    spec = spec.changed(confidence=CONFIDENCE)
     truth, photos = _read(annotations, images)
     categories = {str(category["name"]).casefold(): number for number, category in truth.cats.items()}
-    engine = Engine(settings.device)
+    engine = Engine(device)
     results = []
     # Photos of one shape come together, as each new shape costs the GPU new plans.
     for entry, path in track(sorted(photos, key=lambda photo: photo[0]["width"] / photo[0]["height"])):
@@ -58,7 +59,7 @@ def evaluate(
             frame = next(source.frames())
         if frame.picture.size_wh != (entry["width"], entry["height"]):
             raise SourceError(f"{path} is not of the size that {annotations} gives for it.")
-        found = engine.process(frame, settings).detections
+        found = engine.process([frame], passes_of([spec]))[0].detections
         if not categories.keys() & {name.casefold() for name in found.class_names}:
             raise ModelError(
                 f"The model's classes ({', '.join(found.class_names[:5])}) are not among those of "

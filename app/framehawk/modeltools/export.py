@@ -14,8 +14,9 @@ import torch
 from torchvision.models.detection import MaskRCNN
 
 from framehawk.claims import check_target, save
-from framehawk.detectors.maskrcnn import graphs
-from framehawk.detectors.maskrcnn.description import (
+from framehawk.detectors.neural.labels import default_labels, fitted_labels
+from framehawk.detectors.neural.maskrcnn import graphs
+from framehawk.detectors.neural.maskrcnn.description import (
     IMAGE,
     IMAGE_CHANNELS,
     STAGES,
@@ -23,12 +24,11 @@ from framehawk.detectors.maskrcnn.description import (
     Pooling,
     file_content,
 )
-from framehawk.detectors.maskrcnn.labels import default_labels, fitted_labels
 from framehawk.errors import ModelError, UsageError
 from framehawk.modeltools.agreement import Agreement
 from framehawk.modeltools.dense import DenseLayers
 from framehawk.modeltools.parity import check_parity
-from framehawk.settings.maskrcnn import MOST_PROPOSALS
+from framehawk.project.specs.maskrcnn import MOST_PROPOSALS
 from framehawk.sources.references import files_behind
 
 OPSET = 17

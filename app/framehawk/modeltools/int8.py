@@ -9,8 +9,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper
 
-from framehawk.detectors.maskrcnn import graphs
-from framehawk.detectors.maskrcnn.graphs import DEQUANTIZE, INT8_LIMIT, QUANTIZE, Weights
+from framehawk.detectors.neural.maskrcnn import graphs
+from framehawk.detectors.neural.maskrcnn.graphs import DEQUANTIZE, INT8_LIMIT, QUANTIZE, Weights
 
 # Without VNNI, x86 adds two products in 16 bits, which larger weights would overflow.
 WEIGHT_LIMIT = 64

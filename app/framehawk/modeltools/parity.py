@@ -9,15 +9,15 @@ import torch
 from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
+from framehawk.addresses import public_name
 from framehawk.detections import Detections
-from framehawk.detectors.maskrcnn.detector import create
+from framehawk.detectors.neural.maskrcnn.detector import create
 from framehawk.devices.base import Device, image_size
 from framehawk.errors import ModelError
 from framehawk.masks import CUT
 from framehawk.modeltools.agreement import Agreement, RunLengths, compare, run_lengths
 from framehawk.modeltools.sampling import sample_images
-from framehawk.settings import Settings
-from framehawk.sources import public_name
+from framehawk.project.specs import MaskRcnnSpec
 
 FRAMES = 8
 CONFIDENCE = 0.5
@@ -30,16 +30,16 @@ def check_parity(model: Any, exported: Path, video: Path | str) -> Agreement:
     model = deepcopy(model).cpu().float().eval()
     heads = model.roi_heads
     heads.score_thresh = CONFIDENCE
-    settings = Settings(
+    spec = MaskRcnnSpec(
         model=str(exported.absolute()),
         precision="fp32",
         confidence=CONFIDENCE,
         max_detections=min(heads.detections_per_img, 1000),
     )
-    detector = create(settings, Device())
+    detector = create(spec, Device())
     parts = []
     for image in sample_images(video, FRAMES):
-        (found,) = detector.detect(image, settings).per_image
+        (found,) = detector.detect(image, spec).per_image
         masks = run_lengths(found, image_size(image))
         parts.append(compare(*torchvision_answer(model, image), found, masks, CONFIDENCE))
     agreement = Agreement.total(parts)
@@ -60,5 +60,5 @@ def torchvision_answer(model: Any, image: NDArray[np.uint8]) -> tuple[Detections
     with torch.inference_mode():
         (answer,) = model([torch.from_numpy(image[0]) / 255])
     boxes, scores, labels, masks = (answer[key].numpy() for key in ("boxes", "scores", "labels", "masks"))
-    found = Detections(boxes, scores, labels.astype(np.int32) - 1, (), "probability")
+    found = Detections(boxes, scores, labels.astype(np.int32) - 1, ())
     return found, [coco_mask.encode(np.asfortranarray(mask[0] > CUT, np.uint8)) for mask in masks]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -12,22 +12,22 @@ import onnx
 from numpy.typing import NDArray
 
 from framehawk.claims import check_target, save
-from framehawk.detectors.maskrcnn import graphs
-from framehawk.detectors.maskrcnn.description import STAGES, Description, description_of, file_content
-from framehawk.detectors.maskrcnn.detector import create
-from framehawk.detectors.maskrcnn.files import locate, read_model
-from framehawk.detectors.maskrcnn.network import Network
-from framehawk.detectors.maskrcnn.runtime import Session
+from framehawk.detectors.neural.files import locate, read_model
+from framehawk.detectors.neural.maskrcnn import graphs
+from framehawk.detectors.neural.maskrcnn.description import STAGES, Description, description_of, file_content
+from framehawk.detectors.neural.maskrcnn.detector import create
+from framehawk.detectors.neural.maskrcnn.network import Network
+from framehawk.detectors.neural.session import Session
 from framehawk.devices.base import Device, image_size
 from framehawk.errors import ModelError, SourceError
 from framehawk.modeltools.agreement import Agreement, compare, run_lengths
 from framehawk.modeltools.int8 import Layout, quantized
 from framehawk.modeltools.sampling import sample_images
-from framehawk.settings import Settings
+from framehawk.project.specs import MaskRcnnSpec
 from framehawk.sources.references import files_behind
 
 FRAMES = 32
-CALIBRATION = Settings(confidence=0.3, max_detections=20)
+CALIBRATION = MaskRcnnSpec(confidence=0.3, max_detections=20)
 COVERED = 0.99999  # of a tensor's values; the rest saturate, which buys finer steps for all others
 
 
@@ -101,15 +101,15 @@ def _watcher(model: onnx.ModelProto, outputs: list[str], name: str) -> tuple[Ses
 
 
 def _report(model: str, output: Path, images: list[NDArray[np.uint8]]) -> Report:
-    original = Settings(model=model, precision="fp32")
+    original = MaskRcnnSpec(model=model, precision="fp32")
     seconds, answers = [], []
-    for settings in (original, replace(original, model=str(output.absolute()), precision="int8")):
-        detector = create(settings, Device())
-        detector.detect(images[0], settings)
+    for spec in (original, original.changed(model=str(output.absolute()), precision="int8")):
+        detector = create(spec, Device())
+        detector.detect(images[0], spec)
         times, found = [], []
         for image in images:
             started = perf_counter()
-            (detections,) = detector.detect(image, settings).per_image
+            (detections,) = detector.detect(image, spec).per_image
             times.append(perf_counter() - started)
             found.append((detections, run_lengths(detections, image_size(image))))
         seconds.append(median(times))

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from framehawk.claims import claim
+from framehawk.claims import claim, destination, locked
 from framehawk.errors import OutputError
 from framehawk.outputs.formats import Format, format_of
 from framehawk.outputs.names import Target
@@ -22,11 +22,20 @@ class Output(NamedTuple):
     target: Target
     force: bool = False
     adopted: Collection[Path] = ()  # see `claim_sequence`
+    continues: bool = False  # the file exists, and is added to
 
     def claim(self) -> AbstractContextManager[Any]:
+        if self.continues:
+            return _continued(self.target.path)
         if self.target.is_numbered:
             return claim_sequence(self.target.path, self.force, self.adopted)
         return claim(self.target.path, self.force)
+
+
+@contextmanager
+def _continued(path: Path) -> Iterator[Path]:
+    with locked(path):
+        yield destination(path)
 
 
 @contextmanager

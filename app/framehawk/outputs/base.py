@@ -1,7 +1,7 @@
 """What all writers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -10,19 +10,46 @@ import av
 
 from framehawk.errors import OutputError
 from framehawk.outputs.names import PictureNames
+from framehawk.project.project import Project
+from framehawk.project.shapes import Layout
 from framehawk.result import Result
-from framehawk.settings import Settings
 from framehawk.sources.base import Source
+from framehawk.store.description import Description
+
+
+class Columns(NamedTuple):
+    """What a table needs columns for."""
+
+    is_tracking: bool = False
+    has_angles: bool = False
+    has_several_detectors: bool = False
+    layout: Layout = Layout()
+
+    @classmethod
+    def of(cls, projects: Collection[Project]) -> Self:
+        """For the rows of all these projects, each of one input. Shapes of one name share their columns."""
+        reported = [[each.report for each in project.passes if each.report] for project in projects]
+        shapes = zip(*(project.layout for project in projects), strict=True)
+        return cls(
+            any(project.is_tracking for project in projects),
+            any(spec.angles for specs in reported for spec in specs),
+            any(len(specs) > 1 for specs in reported),
+            Layout(
+                *(tuple({shape.name: shape for own in kind for shape in own}.values()) for kind in shapes)
+            ),
+        )
 
 
 class Context(NamedTuple):
     """What a writer may need to know before the first result."""
 
-    settings: Settings
-    source: Source  # only its description is read
-    overlay: bool = True
-    audio: bool | None = None  # None: unless anonymizing
+    project: Project  # of one input
+    source: Source | None = None  # for a video; only its description is read
+    stem: str = ""
+    columns: Columns | None = None  # if not the project's own
     pictures: PictureNames | None = None  # if the run writes pictures
+    description: Description | None = None  # for an analysis; the runner keeps it up to date
+    is_still: bool = False
 
 
 class Writer(ABC):

@@ -24,9 +24,9 @@ def check_free(outputs: Sequence[Output], existing: Existing, inputs: Iterable[s
     """`inputs` are the names of sources and models."""
     paths = [path for each in outputs for path in (each.target.path, *existing[each.target.path])]
     claims.protect(files_behind(inputs), paths)
-    for target, force, adopted in outputs:
+    for target, force, adopted, continues in outputs:
         if target.is_numbered and (pictures := existing[target.path]):
             check_own(target.path, sorted(set(pictures).difference(adopted)))
             if not force:
                 raise claims.exists(pictures[0])
-        claims.check(target.path, force)
+        claims.check(target.path, force or continues)

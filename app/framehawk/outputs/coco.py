@@ -11,13 +11,12 @@ from typing import Any
 
 from pycocotools import mask as coco_mask
 
+from framehawk.detections import Detections
 from framehawk.frame import Frame
 from framehawk.outputs.base import Writer
-from framehawk.outputs.records import Record, counts_record, detection_records, frame_record
+from framehawk.outputs.fields import Fields, counts_fields, detection_fields, frame_fields
 from framehawk.outputs.sequence import frame_digits
 from framehawk.result import Result
-from framehawk.sources.image_formats import is_one_picture
-from framehawk.sources.names import stem_of
 
 INFO = {"description": "Detections by Framehawk", "version": "1"}
 RENAMED = {"box": "bbox", "mask": "segmentation", "track": "track_id"}
@@ -34,34 +33,41 @@ class CocoWriter(Writer):
 
     def _write(self, result: Result) -> None:
         frame = result.frame
-        self._class_names = result.detections.class_names
         self._image_count += 1
-        width, height = result.view.source_wh
+        width, height = result.record.size_wh
         image = {
             "id": self._image_count,
             "file_name": self._file_name(frame),
             "width": width,
             "height": height,
-            **frame_record(result),
+            **frame_fields(result),
         }
         if result.counts:
-            image["counts"] = counts_record(result.counts)
+            image["counts"] = counts_fields(result.counts)
         self._file.write(_item(image))
-        records = detection_records(result, masks=True)
-        for record, class_id in zip(records, result.detections.class_id.tolist(), strict=True):
+        rows = detection_fields(result, masks=True)
+        for fields, class_id in zip(rows, self._class_ids(result.detections), strict=True):
             self._annotation_count += 1
-            self._annotations.write(_item(self._annotation(record, class_id)))
+            self._annotations.write(_item(self._annotation(fields, class_id)))
+
+    def _class_ids(self, found: Detections) -> list[int]:
+        """Stored analyses of other models may bring further classes."""
+        known = self._class_names = self._class_names or found.class_names
+        if known == found.class_names:
+            return list(found.class_id.tolist())
+        self._class_names += tuple(name for name in dict.fromkeys(found.class_names) if name not in known)
+        return list(map(self._class_names.index, found.labels))
 
     def _file_name(self, frame: Frame) -> str:
         if pictures := self.context.pictures:
             return pictures.of(frame.index)
-        if frame.index == 0 and is_one_picture(frame.source):
+        if self.context.is_still:
             return frame.source
-        return f"{stem_of(frame.source)}_{frame_digits(frame.index)}.jpg"  # as -o {stem}.jpg would name it
+        return f"{self.context.stem}_{frame_digits(frame.index)}.jpg"  # as -o {stem}.jpg would name it
 
-    def _annotation(self, record: Record, class_id: int) -> Record:
+    def _annotation(self, fields: Fields, class_id: int) -> Fields:
         area = (
-            int(coco_mask.area(record["mask"])) if "mask" in record else record["box"][2] * record["box"][3]
+            int(coco_mask.area(fields["mask"])) if "mask" in fields else fields["box"][2] * fields["box"][3]
         )
         return {
             "id": self._annotation_count,
@@ -69,7 +75,7 @@ class CocoWriter(Writer):
             "category_id": class_id + 1,
             "area": round(area, 2),
             "iscrowd": 0,
-            **{RENAMED.get(name, name): value for name, value in record.items() if name != "label"},
+            **{RENAMED.get(name, name): value for name, value in fields.items() if name != "label"},
         }
 
     def _close(self) -> None:
@@ -81,5 +87,5 @@ class CocoWriter(Writer):
             self._file.write(f'\n], "categories": {json.dumps(categories)}}}\n')
 
 
-def _item(record: dict[str, Any]) -> str:
-    return ("\n" if record["id"] == 1 else ",\n") + json.dumps(record)
+def _item(fields: dict[str, Any]) -> str:
+    return ("\n" if fields["id"] == 1 else ",\n") + json.dumps(fields)

@@ -10,22 +10,26 @@ class Format(NamedTuple):
     writer: str  # module and class
     holds_several_inputs: bool = False
     is_picture: bool = False
+    needs_pixels: bool = False
+    has_masks: bool = True
 
 
-_VIDEO = Format("video.VideoWriter")
-_PICTURE = Format("pictures.PictureWriter", is_picture=True)
-COUNTS = Format("tables.CountsWriter", holds_several_inputs=True)
+_VIDEO = Format("video.VideoWriter", needs_pixels=True)
+_PICTURE = Format("pictures.PictureWriter", is_picture=True, needs_pixels=True)
+COUNTS = Format("tables.CountsWriter", holds_several_inputs=True, has_masks=False)
+ANALYSIS = Format("analysis.AnalysisWriter")
 FORMATS = {
-    ".jsonl": Format("records.JsonLinesWriter", holds_several_inputs=True),
-    ".csv": Format("tables.CsvWriter", holds_several_inputs=True),
+    ".jsonl": Format("fields.JsonLinesWriter", holds_several_inputs=True),
+    ".csv": Format("tables.CsvWriter", holds_several_inputs=True, has_masks=False),
     ".json": Format("coco.CocoWriter", holds_several_inputs=True),
-    ".txt": Format("tables.MotWriter"),
+    ".txt": Format("tables.MotWriter", has_masks=False),
     ".mp4": _VIDEO,
     ".mkv": _VIDEO,
     ".avi": _VIDEO,
     ".png": _PICTURE,
     ".jpg": _PICTURE,
     ".jpeg": _PICTURE,
+    ".hawk": ANALYSIS,
 }
 
 

@@ -2,17 +2,16 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from framehawk.addresses import public_name
 from framehawk.claims import is_an_input
 from framehawk.errors import UsageError
 from framehawk.outputs.formats import COUNTS, Format, format_of
 from framehawk.outputs.sequence import FRAME, picture_path
-from framehawk.settings.job import JobOptions
-from framehawk.sources.image_formats import is_one_picture
-from framehawk.sources.names import public_name, stem_of
+from framehawk.project.sections import OutputOptions
 
 STEM = "{stem}"
 
@@ -40,7 +39,7 @@ class PictureNames(NamedTuple):
         return picture_path(self.pattern, index).as_posix()
 
 
-def picture_names(targets: Sequence[Target], options: JobOptions) -> PictureNames | None:
+def picture_names(targets: Sequence[Target], options: OutputOptions) -> PictureNames | None:
     """Of the first output that is a picture."""
     for name, target in zip(options.names, targets, strict=True):
         if target.kind.is_picture:
@@ -53,7 +52,7 @@ def common_folder(name: str) -> Path:
     return Path(name.partition(STEM)[0] + "_").parent
 
 
-def targets_of(source: str, options: JobOptions) -> list[Target]:
+def targets_of(stem: str, is_one_frame: Callable[[], bool], options: OutputOptions) -> list[Target]:
     named = [(name, format_of(name)) for name in options.output]
     if options.counts:
         if not options.counts.lower().endswith(".csv"):
@@ -63,8 +62,8 @@ def targets_of(source: str, options: JobOptions) -> list[Target]:
     for name, kind in named:
         if name.count(FRAME) > kind.is_picture or FRAME in str(Path(name).parent):
             raise UsageError(f"{FRAME} can stand only once, in the file name of a picture; not as in {name}.")
-        path = Path(name.replace(STEM, stem_of(source)))
-        if kind.is_picture and FRAME not in name and options.frames != 1 and not is_one_picture(source):
+        path = Path(name.replace(STEM, stem))
+        if kind.is_picture and FRAME not in name and not is_one_frame():
             path = path.with_stem(f"{path.stem}_{FRAME}")
         targets.append(Target(path, kind, STEM not in name))
     return targets

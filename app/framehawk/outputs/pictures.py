@@ -6,9 +6,9 @@ import cv2
 
 from framehawk.errors import OutputError
 from framehawk.outputs.base import Context, Writer
-from framehawk.outputs.drawing import annotated
 from framehawk.outputs.pixel_shape import with_pixel_shape
 from framehawk.outputs.sequence import Sequence
+from framehawk.render.annotate import annotated
 from framehawk.result import Result
 
 
@@ -23,7 +23,7 @@ class PictureWriter(Writer):
         pass
 
     def _write(self, result: Result) -> None:
-        pixels = annotated(result) if self.context.overlay else result.frame.image
+        pixels = annotated(result) if self.context.project.outputs.overlay else result.frame.image
         encoded, data = cv2.imencode(self.path.suffix.lower(), pixels)
         if not encoded:
             raise OutputError(f"Cannot encode {self.path}; try .png.")

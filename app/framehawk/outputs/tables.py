@@ -5,18 +5,13 @@ import io
 from collections.abc import Iterable
 from typing import Any
 
-from framehawk.outputs.base import LineWriter
-from framehawk.outputs.records import PIXEL_DIGITS, Record, counts_record, detection_records, frame_record
-from framehawk.result import Counts, LineCount, Result, ZoneCount
+from framehawk.outputs.base import Columns, LineWriter
+from framehawk.outputs.fields import PIXEL_DIGITS, Fields, counts_fields, detection_fields, frame_fields
+from framehawk.record import Counts
+from framehawk.result import Result
 
 FRAME_COLUMNS = ("source", "frame", "time")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-
-
-def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
 
 
 def _as_text(cell: str) -> str:
@@ -25,61 +20,80 @@ def _as_text(cell: str) -> str:
 
 
 def _frame_cells(result: Result) -> list[Any]:
-    source, *rest = frame_record(result).values()
+    source, *rest = frame_fields(result).values()
     return [_as_text(source), *rest]
 
 
-class CsvWriter(LineWriter):
+class _Table(LineWriter):
+    def _open(self) -> None:
+        self._columns = self.context.columns or Columns.of([self.context.project])
+        self._text = io.StringIO()
+        self._csv = csv.writer(self._text)
+        super()._open()
+
+    def _as_csv(self, rows: Iterable[Iterable[Any]]) -> str:
+        self._text.seek(0)
+        self._text.truncate()
+        self._csv.writerows(rows)
+        return self._text.getvalue()
+
+
+class CsvWriter(_Table):
     """A row for each detection."""
 
     def _header(self) -> str:
-        settings = self.context.settings
-        self._plain = ["track"] * settings.is_tracking + ["angle"] * bool(settings.angles)
-        self._nested = [("crossed", f"line{number + 1}") for number in range(len(settings.line))]
-        self._nested += [("dwell", f"zone{number + 1}") for number in range(len(settings.zone))]
-        nested = [f"{shape}_{field}" for field, shape in self._nested]
-        return _as_csv([[*FRAME_COLUMNS, "label", "score", "x", "y", "w", "h", *self._plain, *nested]])
+        columns = self._columns
+        wanted = {
+            "track": columns.is_tracking,
+            "angle": columns.has_angles,
+            "detector": columns.has_several_detectors,
+        }
+        self._plain = [name for name, is_wanted in wanted.items() if is_wanted]
+        self._nested = [("crossed", line.name) for line in columns.layout.line]
+        self._nested += [("dwell", zone.name) for zone in columns.layout.zone]
+        nested = [_as_text(f"{shape}_{field}") for field, shape in self._nested]
+        return self._as_csv([[*FRAME_COLUMNS, "label", "score", "x", "y", "w", "h", *self._plain, *nested]])
 
     def _lines(self, result: Result) -> str:
         frame = _frame_cells(result)
-        return _as_csv(frame + self._cells(record) for record in detection_records(result))
+        return self._as_csv(frame + self._cells(fields) for fields in detection_fields(result))
 
-    def _cells(self, record: Record) -> list[Any]:
-        nested = [record.get(field, {}).get(shape) for field, shape in self._nested]
+    def _cells(self, fields: Fields) -> list[Any]:
+        nested = [fields.get(field, {}).get(shape) for field, shape in self._nested]
         return [
-            _as_text(record["label"]),
-            record["score"],
-            *record["box"],
-            *map(record.get, self._plain),
+            _as_text(fields["label"]),
+            fields["score"],
+            *fields["box"],
+            *map(fields.get, self._plain),
             *nested,
         ]
 
 
-class CountsWriter(LineWriter):
-    """A row for each frame."""
+class CountsWriter(_Table):
+    """A row for each frame. The cells of another source's shapes are empty."""
 
     def _header(self) -> str:
-        settings = self.context.settings
-        lines = tuple(LineCount(line, 0, 0) for line in settings.line)
-        zones = tuple(ZoneCount(zone, 0, 0, 0, 0, {}) for zone in settings.zone)
-        totals = counts_record(Counts(0, lines, zones)) if settings.is_tracking else {}
-        return _as_csv([[*FRAME_COLUMNS, "count", *totals]])
+        self._totals = (
+            list(counts_fields(Counts.blank(self._columns.layout))) if self._columns.is_tracking else []
+        )
+        return self._as_csv([[*FRAME_COLUMNS, "count", *map(_as_text, self._totals)]])
 
     def _lines(self, result: Result) -> str:
-        totals = counts_record(result.counts) if result.counts else {}
-        return _as_csv([[*_frame_cells(result), len(result.detections), *totals.values()]])
+        totals = counts_fields(result.counts) if result.counts else {}
+        return self._as_csv([[*_frame_cells(result), len(result.detections), *map(totals.get, self._totals)]])
 
 
 class MotWriter(LineWriter):
     """MOTChallenge's ten columns. Its frames and pixels count from 1; without tracking every id is -1."""
 
     def _lines(self, result: Result) -> str:
-        lines = []
-        for record in detection_records(result):
-            if "track" in record or result.counts is None:
-                score = 1 if record["score"] is None else record["score"]
-                x, y, width, height = record["box"]
+        lines, tracks = [], {None}  # an object that two detectors found gets one line
+        for fields in detection_fields(result):
+            if fields.get("track") not in tracks or result.counts is None:
+                tracks.add(fields.get("track"))
+                score = 1 if fields["score"] is None else fields["score"]
+                x, y, width, height = fields["box"]
                 box = round(x + 1, PIXEL_DIGITS), round(y + 1, PIXEL_DIGITS), width, height
-                cells = result.frame.index + 1, record.get("track", -1), *box, score, -1, -1, -1
+                cells = result.frame.index + 1, fields.get("track", -1), *box, score, -1, -1, -1
                 lines.append(",".join(map(str, cells)) + "\n")
         return "".join(lines)

@@ -5,7 +5,6 @@ from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from copy import deepcopy
-from dataclasses import replace
 from fractions import Fraction
 
 import av
@@ -14,11 +13,11 @@ import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 from numpy.typing import NDArray
 
-from framehawk.devices.cpu import CORES
+from framehawk.devices.base import CORES
 from framehawk.outputs.base import Writer
-from framehawk.outputs.drawing import annotated
 from framehawk.outputs.remux import fit_avi_rate, pad_avi, put_index_first
 from framehawk.outputs.sound import SoundTrack
+from framehawk.render.annotate import annotated
 from framehawk.result import Result
 from framehawk.sources.base import USUAL_FPS
 from framehawk.sources.container import raise_if_out_of_memory
@@ -65,6 +64,7 @@ class VideoWriter(Writer):
 
     def _start(self, result: Result) -> av.VideoStream:
         source, kind = self.context.source, self._container.format.name
+        assert source is not None
         rate = Fraction(source.fps or USUAL_FPS).limit_denominator(1001)
         # An AVI has a slot for each tick, and players show its tick as the frame rate.
         self._tick = {"avi": 1 / rate, "matroska": Fraction(1, 1000)}.get(kind, FINE_TICK)
@@ -85,7 +85,8 @@ class VideoWriter(Writer):
         else:
             self._paints_ahead = min(threads // 2, MOST_PAINTERS)
         encoder.thread_count = threads
-        wanted = not self.context.settings.anonymize if self.context.audio is None else self.context.audio
+        project = self.context.project
+        wanted = not project.analysis.anonymize if project.outputs.audio is None else project.outputs.audio
         if wanted and source.sound:
             self._sound = SoundTrack(self._container, source.sound, self._origin)
         return stream
@@ -104,12 +105,13 @@ class VideoWriter(Writer):
             self._times.append(result.frame.time - self._origin)
         self._stamp = max(round((result.frame.time - self._origin) / self._tick), self._stamp + 1)
         size_wh = stream.codec_context.width, stream.codec_context.height
-        own = replace(result, detections=deepcopy(result.detections))  # the caller may go on to change them
+        # The caller may go on to change the detections.
+        own = result._replace(record=result.record._replace(detections=deepcopy(result.detections)))
         self._painted.append(self._painters.submit(self._paint, own, size_wh, self._stamp))
         self._encode_painted(stream, leaving=self._paints_ahead)
 
     def _paint(self, result: Result, size_wh: tuple[int, int], stamp: int) -> av.VideoFrame:
-        pixels = annotated(result) if self.context.overlay else result.frame.image
+        pixels = annotated(result) if self.context.project.outputs.overlay else result.frame.image
         stretch = float(result.frame.picture.pixel_aspect) / float(self._pixel_aspect)
         frame = reformatter_to("yuv420p").reformat(
             av.VideoFrame.from_numpy_buffer(_fitted(pixels, *size_wh, stretch), "bgr24"),

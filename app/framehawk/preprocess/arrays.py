@@ -8,7 +8,7 @@ import numpy as np
 from framehawk.devices.base import Array, Device
 from framehawk.errors import UsageError
 from framehawk.preprocess.chain import Chain
-from framehawk.settings.detection import PreprocessOptions
+from framehawk.project.specs.base import PreprocessOptions
 
 
 def resize(

@@ -10,7 +10,8 @@ from framehawk.devices.base import Array, Device, Mirrored
 from framehawk.frame import Picture
 from framehawk.preprocess.chain import Chain
 from framehawk.preprocess.tables import colour_matrix, contrast_levels, turn_matrices
-from framehawk.settings.detection import PreprocessOptions
+from framehawk.preprocess.uploads import Inbox, Uploads
+from framehawk.project.specs.base import PreprocessOptions
 from framehawk.view import View
 
 
@@ -21,7 +22,9 @@ class _Upload(NamedTuple):
     levels: NDArray[np.uint8] | None = None
 
 
-def _upload_of(picture: Picture, options: PreprocessOptions, colour: bool) -> _Upload:
+def _upload_of(picture: Picture, options: PreprocessOptions, colour: bool, device: Device) -> _Upload:
+    if (pixels := picture.on_gpu) is not None and device.name == "gpu":
+        return _Upload((pixels[..., None].repeat(3, axis=2) if colour and pixels.ndim == 2 else pixels,))
     if colour and (planes := picture.yuv420()):
         return _Upload((planes.y, planes.u, planes.v, colour_matrix(planes.full_range, planes.red_blue)))
     if colour:
@@ -32,20 +35,24 @@ def _upload_of(picture: Picture, options: PreprocessOptions, colour: bool) -> _U
     return _Upload((pixels,), levels)
 
 
-def preprocessor_for(device: Device, colour: bool = False) -> Callable[..., Array]:
+def preprocessor_for(
+    device: Device, colour: bool = False, uploads: Uploads | None = None
+) -> Callable[..., Array]:
     """A `Preprocessor`, or for grey on `opencv-cuda` its counterpart there."""
     if device.name == "opencv-cuda" and not colour:
         from framehawk.preprocess.opencv_cuda import preprocess
 
         return preprocess
-    return Preprocessor(device, colour)
+    return Preprocessor(device, colour, uploads)
 
 
 class Preprocessor:
     """Keeps its buffers until the size, format or options change. For one thread at a time."""
 
-    def __init__(self, device: Device, colour: bool) -> None:
+    def __init__(self, device: Device, colour: bool, uploads: Uploads | None = None) -> None:
+        """Whoever passes `uploads`, to share them, also makes them forget each batch."""
         self._device = device
+        self._uploads, self._shares_uploads = uploads or Uploads(device), uploads is not None
         self._colour = colour
         self._layout: object = None
         self._program: _Program | None = None
@@ -58,7 +65,7 @@ class Preprocessor:
         The result is uint8 on the device, (images, height, width) or, for colour,
         (images, 3, height, width) in RGB order. The next call overwrites it.
         """
-        uploads = [_upload_of(picture, options, self._colour) for picture in pictures]
+        uploads = [_upload_of(picture, options, self._colour, self._device) for picture in pictures]
         view = views[0]
         turns = options.spin or any(each.is_turned for each in views)
         formats = [
@@ -76,8 +83,10 @@ class Preprocessor:
         )
         if self._program is None or layout != self._layout:
             self._program = None  # frees the old buffers first
-            self._program = _Program(self._device, uploads, view, turns, options, self._colour)
+            self._program = _Program(self._device, self._uploads, uploads, view, turns, options, self._colour)
             self._layout = layout
+        if not self._shares_uploads:
+            self._uploads.forget()
         return self._program.run(uploads, views)
 
 
@@ -85,6 +94,7 @@ class _Program:
     def __init__(
         self,
         device: Device,
+        shared: Uploads,
         uploads: list[_Upload],
         view: View,
         turns: bool,
@@ -92,11 +102,13 @@ class _Program:
         colour: bool,
     ) -> None:
         self._device = device
+        self._send = shared.send
         self._normalize = options.normalize
         channels = 3 if colour else 1
         chain = Chain(device)
         self._inboxes = [
-            [device.inbox(array.shape, array.dtype) for array in each.arrays] for each in uploads
+            [shared.inbox(picture, plane, array) for plane, array in enumerate(each.arrays)]
+            for picture, each in enumerate(uploads)
         ]
         sources = [_to_planes(chain, inboxes, view, channels) for inboxes in self._inboxes]
 
@@ -132,25 +144,25 @@ class _Program:
     def run(self, uploads: list[_Upload], views: Sequence[View]) -> Array:
         for upload, inboxes in zip(uploads, self._inboxes, strict=True):
             for array, inbox in zip(upload.arrays, inboxes, strict=True):
-                self._device.send(array, inbox)
+                self._send(array, inbox)
         if self._normalize:
             self._measure()
-        for index, inbox in enumerate(self._levels):
+        for index, table in enumerate(self._levels):
             levels: Any = uploads[index].levels
             if levels is None:
-                levels = np.arange(len(inbox.host))
+                levels = np.arange(len(table.host))
             if self._normalize:
                 histogram = self._device.download(self._histograms[index])
                 levels = contrast_levels(np.bincount(levels, histogram, len(levels)), self._normalize)[levels]
-            inbox.host[:] = levels
+            table.host[:] = levels
         if self._matrices:
             self._matrices.host[:] = np.concatenate([turn_matrices(view) for view in views])
         self._produce()
         return self._images
 
 
-def _to_planes(chain: Chain, inboxes: list[Mirrored], view: View, channels: int) -> Array:
-    arrays = [inbox.device for inbox in inboxes]
+def _to_planes(chain: Chain, inboxes: list[Inbox], view: View, channels: int) -> Array:
+    arrays = [inbox.buffer.device for inbox in inboxes]
     if len(arrays) > 1:
         convert = chain.kernels.split_yuv
     elif arrays[0].ndim == 3:

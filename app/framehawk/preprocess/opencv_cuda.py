@@ -8,7 +8,7 @@ import cv2
 from framehawk.devices.opencv_cuda import cuda, refusal
 from framehawk.frame import Picture
 from framehawk.preprocess.tables import centre_matrices
-from framehawk.settings.detection import PreprocessOptions
+from framehawk.project.specs.base import PreprocessOptions
 from framehawk.view import View
 
 MAX_BLUR_TAPS = 31

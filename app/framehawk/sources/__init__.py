@@ -4,24 +4,17 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from framehawk.addresses import Spec, is_camera, is_url, spec_text
 from framehawk.errors import SourceError
-from framehawk.settings.job import SourceOptions
+from framehawk.project.inputs import SourceOptions
 from framehawk.sources.image_formats import is_image
 from framehawk.sources.location import Location
-from framehawk.sources.names import (
-    Spec,
-    demo_clip,
-    is_camera,
-    is_url,
-    public_name,
-    spec_text,
-)
 
 if TYPE_CHECKING:
     from framehawk.sources.base import Source
     from framehawk.sources.camera import CameraName
 
-__all__ = ["demo_clip", "list_cameras", "open_source", "public_name"]
+__all__ = ["list_cameras", "open_source"]
 
 
 def open_source(

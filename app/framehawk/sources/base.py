@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.sources.location import Location
 
@@ -12,9 +11,6 @@ if TYPE_CHECKING:
     from framehawk.sources.clock import Timeline
 
 USUAL_FPS = 30  # stands in where a source names no rate
-MAX_SIDE = 16_384
-MAX_PIXELS = 2**27
-SIZE_LIMIT = f"the limit of {MAX_SIDE} pixels a side and {MAX_PIXELS // 10**6} million in all"
 
 
 class Sound(NamedTuple):
@@ -33,6 +29,7 @@ class Source(ABC):
     name: str  # never holds a password
     is_live: bool = False
     is_still: bool = False  # a single image
+    is_on_demand: bool = False  # a frame must not be asked for before its turn
     fps: float | None = None
     frame_count: int | None = None  # None when unknown
     duration: float | None = None  # seconds
@@ -77,8 +74,3 @@ class Source(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def check_size(name: str, width: int, height: int) -> None:
-    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
-        raise SourceError(f"{name} is {width}x{height}, above {SIZE_LIMIT}; reduce it first.")

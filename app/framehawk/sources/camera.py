@@ -12,7 +12,7 @@ import cv2
 
 from framehawk.errors import SourceError
 from framehawk.frame import ArrayPicture
-from framehawk.settings.job import SourceOptions
+from framehawk.project.inputs import SourceOptions
 from framehawk.sources.live import RETRY_PAUSE, Connection, LiveSource
 
 LINUX_DEVICES = Path("/sys/class/video4linux")

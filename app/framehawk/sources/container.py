@@ -12,7 +12,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from framehawk.errors import SourceError
-from framehawk.sources.base import check_size
+from framehawk.sources.limits import check_size
 from framehawk.sources.location import Location
 
 # PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8; 19 has no such option.

@@ -19,9 +19,10 @@ from framehawk import memory
 from framehawk.errors import SourceError
 from framehawk.frame import Frame, Picture
 from framehawk.sources import image_decoders as decoders
-from framehawk.sources.base import Source, check_size
+from framehawk.sources.base import Source
 from framehawk.sources.damage import CUT_SHORT
 from framehawk.sources.image_formats import Bytes, format_of, is_animated, mapped, tiff_head, tiff_links
+from framehawk.sources.limits import check_size
 from framehawk.sources.picture import Presenter
 from framehawk.sources.still import StillPicture, Stored
 

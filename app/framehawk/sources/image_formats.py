@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from framehawk.sources.names import IMAGE_SUFFIXES, is_file
+from framehawk.addresses import is_file
+from framehawk.sources.names import IMAGE_SUFFIXES
 
 Bytes = bytes | mmap.mmap
 

@@ -8,8 +8,9 @@ from time import monotonic
 
 from framehawk.errors import SourceError
 from framehawk.frame import Frame, Picture
-from framehawk.settings.job import SourceOptions
-from framehawk.sources.base import Source, check_size
+from framehawk.project.inputs import SourceOptions
+from framehawk.sources.base import Source
+from framehawk.sources.limits import check_size
 from framehawk.wording import clock_text
 
 # The pictures of one connection, each with seconds on any clock that holds for that connection.

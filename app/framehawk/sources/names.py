@@ -1,4 +1,4 @@
-"""What a source's name stands for. Imports nothing heavy."""
+"""Finds the files of folders and patterns. Imports nothing heavy."""
 
 import glob
 import os
@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from framehawk.addresses import Spec, is_file, is_url, spec_text
+from framehawk.addresses.urls import url_stem
 from framehawk.bundled import bundled
 from framehawk.errors import SourceError
-from framehawk.settings import Settings
-from framehawk.sources.addresses import is_url as is_url
-from framehawk.sources.addresses import public_url, url_stem
-
-Spec = str | int | os.PathLike[str]
+from framehawk.project.project import Project
+from framehawk.project.specs import DEFAULT_PRESET
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm"}
@@ -29,29 +28,6 @@ VIDEO_SUFFIXES = frozenset(
 )
 
 
-def is_camera(spec: str) -> bool:
-    return re.fullmatch("[0-9]{1,4}", spec) is not None
-
-
-def is_file(spec: str) -> bool:
-    return not is_url(spec) and not is_camera(spec)
-
-
-def spec_text(spec: Spec) -> str:
-    """A path object is always a file, even if its name is a number."""
-    if isinstance(spec, os.PathLike) and is_camera(os.fspath(spec)):
-        return os.curdir + os.sep + os.fspath(spec)
-    text = os.fspath(spec) if isinstance(spec, os.PathLike) else str(spec)
-    return text.strip() if is_url(text) else text
-
-
-def public_name(spec: str) -> str:
-    """The name to show and store: a URL loses its user, password and tokens."""
-    if is_url(spec):
-        return public_url(spec)
-    return f"camera {spec}" if is_camera(spec) else spec
-
-
 def stem_of(spec: str) -> str:
     """What `{stem}` stands for in an output's name."""
     if is_file(spec):
@@ -59,9 +35,9 @@ def stem_of(spec: str) -> str:
     return url_stem(spec) if is_url(spec) else f"camera-{spec}"
 
 
-def demo_clip(settings: Settings) -> Path:
+def demo_clip(project: Project) -> Path:
     """The bundled clip that suits the detector."""
-    return bundled("assets") / ("faces.avi" if settings.detector_name == "cascade" else "pedestrians.avi")
+    return bundled("assets") / (project.detectors or DEFAULT_PRESET)[0].demo_clip
 
 
 def expand(specs: Iterable[Spec]) -> list[str]:

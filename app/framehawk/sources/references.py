@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from framehawk.sources.addresses import is_url
+from framehawk.addresses.urls import is_url
 
 HEAD_BYTES = 4096
 MOST_LIST_BYTES = 2**26

@@ -8,15 +8,15 @@ from time import monotonic
 import av
 from av.container import InputContainer
 
+from framehawk.addresses import public_name
+from framehawk.addresses.urls import with_escaped_login
 from framehawk.errors import SourceError
-from framehawk.settings.job import SourceOptions
-from framehawk.sources.addresses import with_escaped_login
+from framehawk.project.inputs import SourceOptions
 from framehawk.sources.base import Source
 from framehawk.sources.container import open_video, packets_of, reason_of
 from framehawk.sources.image_download import image_on_server
 from framehawk.sources.live import Connection, LiveSource
 from framehawk.sources.location import Location
-from framehawk.sources.names import public_name
 from framehawk.sources.picture import Presenter, decoder_of
 from framehawk.sources.video import VideoFile
 

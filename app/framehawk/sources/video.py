@@ -17,15 +17,16 @@ from math import inf
 import av
 from av.container import InputContainer
 
+from framehawk.addresses import is_url
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
-from framehawk.sources.base import USUAL_FPS, Sound, Source, check_size
+from framehawk.sources.base import USUAL_FPS, Sound, Source
 from framehawk.sources.clock import MOST_REORDERED, MOST_STRAYS, Clock, Timeline
 from framehawk.sources.container import open_video, raise_if_out_of_memory
 from framehawk.sources.damage import FRAMES_LOST, DamageLog
 from framehawk.sources.decoding import prepare, readable_part, with_ending
+from framehawk.sources.limits import check_size
 from framehawk.sources.location import Location
-from framehawk.sources.names import is_url
 from framehawk.sources.packets import JUMP, PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packets
 from framehawk.sources.picture import Presenter, decoder_of
 from framehawk.sources.strays import FAR, without_strays

@@ -1,14 +1,14 @@
 """Runs a cascade over grey images on `cpu` or `gpu`: plan, scan, group."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.detectors.cascade.marks import Marks, marked_boxes, marked_origins
 from framehawk.detectors.cascade.model import Cascade
+from framehawk.detectors.cascade.objects import Objects
 from framehawk.detectors.cascade.plan import Plan, make_plan
 from framehawk.detectors.cascade.tables import TileShape
 from framehawk.detectors.grouping import group_boxes, group_weighted
@@ -17,13 +17,6 @@ from framehawk.devices.base import Array, Device, image_size
 
 if TYPE_CHECKING:
     from framehawk.detectors.cascade.certainty import LastStage
-
-
-class Objects(NamedTuple):
-    """For each image, boxes as x, y, width and height, and how many windows agreed on each."""
-
-    per_image: list[tuple[NDArray[np.int32], NDArray[Any]]]
-    flat_shares: Sequence[float] = ()
 
 
 class Finder(Protocol):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.detectors.cascade.finder import Objects
 from framehawk.detectors.cascade.model import Cascade
+from framehawk.detectors.cascade.objects import Objects
 from framehawk.detectors.cascade.plan import level_factors
 from framehawk.detectors.cascade.writer import cascade_xml, old_haar_xml
 from framehawk.detectors.grouping import group_boxes

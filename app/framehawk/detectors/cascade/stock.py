@@ -8,6 +8,7 @@ from framehawk.bundled import bundled
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.reader import read_cascade
 from framehawk.errors import ModelError
+from framehawk.project.specs.cascade import stock_cascades
 
 # The first word that a stock cascade's name contains gives its label.
 STOCK_LABELS = {
@@ -21,10 +22,6 @@ STOCK_LABELS = {
     "plate": "plate",
     "silverware": "silverware",
 }
-
-
-def stock_cascades() -> list[str]:
-    return sorted(file.stem for file in bundled("cascades").glob("*.xml"))
 
 
 def find_cascade(name: str) -> Path:

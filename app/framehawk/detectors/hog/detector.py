@@ -1,4 +1,4 @@
-"""HOG as the pipeline's detector: settings in, labelled detections out."""
+"""HOG as a loaded model: a spec in, labelled detections out."""
 
 from functools import lru_cache, partial
 from typing import Any, Protocol
@@ -13,10 +13,9 @@ from framehawk.detectors.hog.model import HogModel, load_model
 from framehawk.detectors.hog.plan import Plan, hits_of, make_plan
 from framehawk.detectors.limits import Search, size_limits
 from framehawk.devices.base import Array, Device, image_size
-from framehawk.settings import Settings
+from framehawk.project.specs import HogSpec
 
 SCALE_FACTOR = 1.05
-MIN_NEIGHBORS = 2
 
 
 class Windows(Protocol):
@@ -62,18 +61,17 @@ def make_windows(model: HogModel, stride: int, device: Device) -> Windows:
 
 
 class HogDetector:
-    def __init__(self, settings: Settings, device: Device) -> None:
-        self._model = load_model(settings.svm)
-        self._windows = make_windows(self._model, settings.stride, device)
+    def __init__(self, spec: HogSpec, device: Device) -> None:
+        self._model = load_model(spec.svm)
+        self.class_names: tuple[str, ...] = (self._model.label,)
+        self._windows = make_windows(self._model, spec.stride, device)
 
-    def detect(self, images: Array, settings: Settings) -> Found:
-        search = Search(settings.scale_factor or SCALE_FACTOR, *size_limits(settings, self._model.window_wh))
+    def detect(self, images: Array, spec: HogSpec) -> Found:
+        search = Search(spec.scale_factor or SCALE_FACTOR, *size_limits(spec, self._model.window_wh))
         found = []
-        for boxes, margins in self._windows.hits(images, search, settings.hit_threshold):
-            boxes, margins = group_boxes(
-                boxes, settings.neighbours(MIN_NEIGHBORS), image_size(images), margins
-            )
-            found.append(Detections.of_one_class(boxes, margins, self._model.label, "margin"))
+        for boxes, margins in self._windows.hits(images, search, spec.hit_threshold):
+            boxes, margins = group_boxes(boxes, spec.neighbours, image_size(images), margins)
+            found.append(Detections.of_one_class(boxes, margins, self._model.label, spec.score_kind))
         return Found(found)
 
 

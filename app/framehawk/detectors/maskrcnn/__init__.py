@@ -1,1 +1,0 @@
-"""Mask R-CNN: dense layers in ONNX Runtime, and our own kernels between them."""

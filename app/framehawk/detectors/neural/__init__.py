@@ -1,0 +1,1 @@
+"""Networks: what all of them share, and a folder for each family."""

@@ -1,0 +1,59 @@
+"""Class names: COCO's, a user's file of them, and the choice made with `--classes`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.errors import ModelError
+from framehawk.wording import counted
+
+UNUSED = "N/A"
+BACKGROUND_NAMES = ("background", "bg")
+
+_COCO = """person, bicycle, car, motorcycle, airplane, bus, train, truck, boat, traffic light, fire hydrant,
+N/A, stop sign, parking meter, bench, bird, cat, dog, horse, sheep, cow, elephant, bear, zebra, giraffe, N/A,
+backpack, umbrella, N/A, N/A, handbag, tie, suitcase, frisbee, skis, snowboard, sports ball, kite,
+baseball bat, baseball glove, skateboard, surfboard, tennis racket, bottle, N/A, wine glass, cup, fork, knife,
+spoon, bowl, banana, apple, sandwich, orange, broccoli, carrot, hot dog, pizza, donut, cake, chair, couch,
+potted plant, bed, N/A, dining table, N/A, N/A, toilet, N/A, tv, laptop, mouse, remote, keyboard, cell phone,
+microwave, oven, toaster, sink, refrigerator, N/A, book, clock, vase, scissors, teddy bear, hair drier,
+toothbrush"""
+COCO_BY_ID = tuple(name.strip() for name in _COCO.split(","))  # ids 1 to 90, as torchvision counts
+COCO_NAMES = tuple(name for name in COCO_BY_ID if name != UNUSED)
+
+
+def default_labels(count: int) -> tuple[str, ...]:
+    """COCO's names for a model with as many classes as COCO, else numbers."""
+    known = {len(names): names for names in (COCO_BY_ID, COCO_NAMES)}
+    return known.get(count) or tuple(f"class {number + 1}" for number in range(count))
+
+
+def read_labels(path: Path, count: int | None) -> tuple[str, ...]:
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+    except OSError as error:
+        raise ModelError(f"Cannot read the labels {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise ModelError(f"{path} is not UTF-8 text. Save it as UTF-8, one name on each line.") from error
+    return fitted_labels([line.strip() for line in lines if line.strip()], count, str(path))
+
+
+def fitted_labels(names: Sequence[str], count: int | None, origin: str) -> tuple[str, ...]:
+    """`names` for a model of `count` classes, if that is known, less a leading name for the background."""
+    if names and names[0].strip("_").lower() in BACKGROUND_NAMES:
+        names = names[1:]
+    if (count, len(names)) == (len(COCO_BY_ID), len(COCO_NAMES)):
+        remaining = iter(names)
+        names = [name if name == UNUSED else next(remaining) for name in COCO_BY_ID]
+    if not names or count not in (None, len(names)):
+        raise ModelError(
+            f"{origin} has {counted(len(names), 'class name')}, but the model has {count or 'some'} "
+            "besides the background. Give one name for each, in the model's order."
+        )
+    return tuple(names)
+
+
+def wanted_classes(labels: Sequence[str], wanted: frozenset[str] | None) -> NDArray[np.bool_]:
+    return np.array([wanted is None or label.casefold() in wanted for label in labels], bool)

@@ -1,0 +1,181 @@
+"""Runs the passes over frames, on one device."""
+
+from collections.abc import Callable, Sequence
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.detections import Detections
+from framehawk.detectors import Model
+from framehawk.detectors.angles import in_source
+from framehawk.detectors.limits import with_stretched_limits
+from framehawk.devices import open_device
+from framehawk.devices.base import Array
+from framehawk.engine.models import Models
+from framehawk.frame import Frame, Picture
+from framehawk.preprocess.frames import preprocessor_for
+from framehawk.preprocess.uploads import Uploads
+from framehawk.project.specs import DetectorSpec, Passes
+from framehawk.project.specs.base import PreprocessOptions
+from framehawk.record import Record, Timings, reported
+from framehawk.result import Result, Seen
+from framehawk.view import View, view_of
+
+NEARLY_ALL = 0.98
+DIM_RANGE = 32  # grey levels
+DIM_SAMPLE_STEP = 16
+
+
+class _Step(NamedTuple):
+    spec: DetectorSpec
+    model: Model
+    preprocess: Callable[..., Array]  # shared by passes that see the same images
+
+
+class _Search(NamedTuple):
+    """What one pass made of one frame."""
+
+    detections: Detections
+    is_capped: bool
+    is_flat: bool
+
+
+class Engine:
+    """Passes may differ from call to call.
+
+    Models load and kernels compile when first needed, so the first call with new passes can take
+    seconds. An engine serves one thread at a time; several engines can run side by side.
+    """
+
+    def __init__(self, device: str) -> None:
+        self._device = open_device(device)
+        self._models = Models(self._device)
+        self._uploads = Uploads(self._device)
+        self._preprocessors: dict[tuple[int, bool, int], Callable[..., Array]] = {}
+        self._planned: tuple[Passes, int] | None = None
+        self._steps: list[_Step] = []
+
+    @property
+    def device(self) -> str:
+        return self._device.name
+
+    def load(self, passes: Passes, layout: int = 0) -> list[tuple[str, ...]]:
+        """Read the models now, so that a bad file is reported before any frame is. Gives their classes."""
+        if self._planned != (passes, layout):
+            specs = [each.search for each in passes]
+            with self._device.active():
+                models = self._models.for_specs(specs, layout)
+            images = [
+                (spec.needs_colour, [getattr(spec, name) for name in PreprocessOptions.declared])
+                for spec in specs
+            ]
+            self._steps = [
+                _Step(spec, model, self._preprocessor(images.index(seen), spec.needs_colour, layout))
+                for spec, model, seen in zip(specs, models, images, strict=True)
+            ]
+            self._planned = passes, layout
+        return [step.model.class_names for step in self._steps]
+
+    def process(
+        self,
+        frames: Sequence[Frame],
+        passes: Passes,
+        spins: Sequence[float] | None = None,
+        keep_seen: bool = False,
+        decode_seconds: float = 0.0,
+        layout: int = 0,
+    ) -> list[Result]:
+        """Frames of one size, in one batch. `spins` are the angles that spinning has reached.
+
+        Each `layout` has its own buffers, for batches whose length goes back and forth.
+        """
+        self.load(passes, layout)
+        spins = spins or [0.0] * len(frames)
+        pictures = [frame.picture for frame in frames]
+        prepared: dict[Any, tuple[Array, list[View]]] = {}
+        searches, preprocessing = [], 0.0
+        seen: list[Seen | None] = [None] * len(frames)
+        with self._device.active():
+            started = perf_counter()
+            try:
+                for spec, model, preprocess in self._steps:
+                    if preprocess not in prepared:
+                        begun = perf_counter()
+                        views = [
+                            view_of(each, passes, spec, spin)
+                            for each, spin in zip(pictures, spins, strict=True)
+                        ]
+                        prepared[preprocess] = preprocess(pictures, views, spec), views
+                        self._device.wait()
+                        preprocessing += perf_counter() - begun
+                    searches.append(_searched(model, spec, *prepared[preprocess]))
+            finally:
+                self._uploads.forget()
+            detecting = perf_counter() - started - preprocessing
+            if keep_seen:
+                images, views = prepared[self._steps[0].preprocess]
+                seen = [
+                    Seen(_as_image(self._device.download(images[index * len(view.angles)])), view)
+                    for index, view in enumerate(views)
+                ]
+            timings = Timings(decode_seconds, preprocessing / len(frames), detecting / len(frames))
+            return [
+                Result(frame, self._record(frame, passes, own, spin, timings), image)
+                for frame, own, spin, image in zip(
+                    frames, zip(*searches, strict=True), spins, seen, strict=True
+                )
+            ]
+
+    def _preprocessor(self, position: int, colour: bool, layout: int) -> Callable[..., Array]:
+        if (key := (position, colour, layout)) not in self._preprocessors:
+            self._preprocessors[key] = preprocessor_for(self._device, colour, self._uploads)
+        return self._preprocessors[key]
+
+    def _record(
+        self, frame: Frame, passes: Passes, searches: Sequence[_Search], spin: float, timings: Timings
+    ) -> Record:
+        found, capped, flat = zip(*searches, strict=True)
+        detections, suspects = reported(passes, found)
+        too_flat = not detections and (flat[0] or (not passes[0].search.normalize and _is_dim(frame.picture)))
+        return Record(
+            frame.source,
+            frame.index,
+            frame.time,
+            frame.picture.size_wh,
+            found,
+            capped,
+            detections,
+            suspects,
+            self._device.name,
+            spin,
+            too_flat,
+            timings,
+        )
+
+
+def _searched(model: Model, spec: DetectorSpec, images: Array, views: list[View]) -> list[_Search]:
+    found = model.detect(images, with_stretched_limits(spec, views[0]))
+    angles, most = len(views[0].angles), spec.most_detections
+    searches = []
+    for index, view in enumerate(views):
+        own = slice(index * angles, (index + 1) * angles)
+        searches.append(
+            _Search(
+                in_source(found.per_image[own], view, spec),
+                most is not None and max(map(len, found.per_image[own])) >= most,
+                sum(found.flat_shares[own]) >= NEARLY_ALL * angles,
+            )
+        )
+    return searches
+
+
+def _is_dim(picture: Picture) -> bool:
+    pixels = picture.brightness().pixels if picture.on_gpu is None else picture.on_gpu
+    samples = pixels[::DIM_SAMPLE_STEP, ::DIM_SAMPLE_STEP]
+    return int(samples.max() - samples.min()) < DIM_RANGE
+
+
+def _as_image(planes: NDArray[Any]) -> NDArray[np.uint8]:
+    return planes if planes.ndim == 2 else np.dstack(list(planes[::-1]))

@@ -1,0 +1,1 @@
+"""What the window asks and does in dialogs."""

@@ -1,0 +1,56 @@
+"""What the window's keys and controls do to a project."""
+
+from typing import Any
+
+from framehawk.project.kinds import Model, Names
+from framehawk.project.project import DETECTOR, OPTIONS, Project
+from framehawk.project.specs import FAMILIES, DetectionOptions
+
+# A model that was chosen earlier, or a choice among its classes, may know no people.
+MAY_MISS_PEOPLE = [
+    name
+    for name, option in DetectionOptions.declared.items()
+    if isinstance(option.kind, Model | Names) or option.is_per_model
+]
+
+
+def edited(project: Project, options: dict[str, Any], position: int | None = None) -> Project:
+    """Among several detectors, the options are for the one at `position`, or without that for all."""
+    options = {name: _unless_default(name, value) for name, value in options.items()}
+    if options.get("anonymize") and not project.analysis.anonymize:
+        project = project.with_detectors(()).changed(**dict.fromkeys(MAY_MISS_PEOPLE))
+    if position is None or len(project.detectors) < 2:
+        if "detector" in options:
+            kinds = DETECTOR.parse(options.pop("detector") or ())
+            project = project.with_detectors(FAMILIES[kind]() for kind in kinds)
+        return project.changed(**options)
+    spec = project.specs[position]
+    family = FAMILIES[options.pop("detector", None) or spec.kind]
+    project = project.with_own(position, family(**family.picked({**spec.given, **options})))
+    return project.changed(
+        **{name: value for name, value in options.items() if name not in DetectionOptions.declared}
+    )
+
+
+def with_another_detector(project: Project) -> Project:
+    """Of a family that is not running yet, if there is one."""
+    running = {spec.kind for spec in project.specs}
+    family = next(
+        (family for kind, family in FAMILIES.items() if kind not in running), type(project.specs[-1])
+    )
+    return project.with_own(len(project.specs), family(**family.picked(project.detection.given)))
+
+
+def value_of(project: Project, name: str, position: int) -> Any:
+    """What an option's control shows. None where leaving it out differs from giving its default."""
+    if name == "detector":
+        return project.detectors[position].kind if project.detectors else None
+    sections = *project.specs[position:], project.detection, project.input, project.analysis, project.run
+    section = next(section for section in sections if name in section.declared)
+    return section.given.get(name) if OPTIONS[name].unset else getattr(section, name)
+
+
+def _unless_default(name: str, value: Any) -> Any:
+    """So that a switch that is turned off again leaves no trace in a command line or a project file."""
+    option = OPTIONS[name]
+    return None if value is None or (not option.unset and option.parse(value) == option.default) else value

@@ -1,0 +1,1 @@
+"""Commands, and the menus and keys that give them."""

@@ -1,0 +1,108 @@
+"""Makes actions, menus and the key help from the command table."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from framehawk.addresses import is_file, public_name
+from framehawk.gui.menus.commands import COMMANDS, MENUS, Command
+from framehawk.gui.theme import ALERT, ICON_NAMES, icon
+from framehawk.gui.workspace import Workspace
+from framehawk.sources import list_cameras
+
+
+def key_text(command: Command) -> str:
+    return QKeySequence(command.keys.partition(" ")[0]).toString(QKeySequence.SequenceFormat.NativeText)
+
+
+def help_rows() -> list[tuple[str, str]]:
+    rows = []
+    for menu in sorted(MENUS, key=lambda menu: menu != "Detect"):
+        keyed = [command for command in MENUS[menu] if command and command.keys]
+        rows += [("", menu), *((key_text(command), command.title.rstrip("…")) for command in keyed)]
+    return rows
+
+
+class Menus:
+    def __init__(self, window: Workspace) -> None:
+        self._window = window
+        self._pause_icon = ""
+        self.actions = {name: self._action(command) for name, command in COMMANDS.items()}
+        window.addActions(list(self.actions.values()))  # so that keys work with the menus hidden
+        self.recent, self.cameras = QMenu("Open recent", window), QMenu("Open a camera", window)
+        self.sources = QMenu("The project's sources", window)
+        for title, commands in MENUS.items():
+            menu = window.menuBar().addMenu({"Draw": "D&raw"}.get(title, f"&{title}"))
+            for command in commands:
+                if command:
+                    menu.addAction(self.actions[command.name])
+                else:
+                    menu.addSeparator()
+            if title == "File":
+                menu.insertMenu(self.actions["url"], self.recent)
+                menu.insertMenu(self.actions["url"], self.cameras)
+                menu.insertMenu(self.actions["save"], self.sources)
+                menu.aboutToShow.connect(self.list_sources)
+
+    def refresh(self) -> None:
+        for name, command in COMMANDS.items():
+            self.actions[name].setEnabled(not command.is_possible or command.is_possible(self._window))
+            if command.is_on:
+                self.actions[name].setChecked(command.is_on(self._window))
+        wanted = "play" if self._window.session.transport.paused else "pause"
+        if wanted != self._pause_icon:
+            self._pause_icon = wanted
+            self.actions["pause"].setIcon(icon(wanted))
+
+    def draw_icons(self) -> None:
+        for name in ICON_NAMES & self.actions.keys():
+            self.actions[name].setIcon(icon(name, when_on=ALERT) if name == "record" else icon(name))
+        self._pause_icon = ""
+        self.refresh()
+
+    def list_sources(self) -> None:
+        session = self._window.session
+        titles = {
+            spec: f"{Path(spec).name}   ({Path(spec).parent})" if is_file(spec) else public_name(spec)
+            for spec in self._window.memory.recent
+        }
+        self._fill(self.recent, titles, "Nothing yet")
+        self.sources.clear()
+        self.sources.setEnabled(bool(session.origin.project_file))
+        for position, each in enumerate(session.origin.sources):
+            title = public_name(each.source).replace("&", "&&")
+            action = self.sources.addAction(title, partial(session.open_other_source, position))
+            action.setCheckable(True)
+            action.setChecked(position == session.origin.position and session.source is not None)
+        session.background.run(
+            list_cameras,
+            lambda done: self._fill(
+                self.cameras,
+                {str(each.number): str(each) for each in session.outcome(done) or ()},
+                "No camera was found",
+            ),
+        )
+
+    def _fill(self, menu: QMenu, titles: dict[str, str], when_empty: str) -> None:
+        menu.clear()
+        for spec, title in titles.items():
+            menu.addAction(title.replace("&", "&&"), partial(self._window.session.open, spec))
+        if not titles:
+            menu.addAction(when_empty).setEnabled(False)
+
+    def _action(self, command: Command) -> QAction:
+        action = QAction(command.title, self._window, checkable=command.is_on is not None)
+        action.setShortcuts([QKeySequence(key) for key in command.keys.split()])
+        action.setAutoRepeat(command.repeats)
+        action.setIconVisibleInMenu(False)
+        title = command.title.rstrip("…") + (f" ({key_text(command)})" if command.keys else "")
+        action.setToolTip(f"{title}\n{command.tip}".strip())
+        action.triggered.connect(lambda: self._run(command))
+        return action
+
+    def _run(self, command: Command) -> None:
+        command.run(self._window)
+        self._window.session.notice_changes()
+        self.refresh()

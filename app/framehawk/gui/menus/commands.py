@@ -1,0 +1,220 @@
+"""Every command, once. Menus, keys, tooltips and the key help all come from this table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from framehawk.gui.dialogs import files, projects
+from framehawk.gui.dialogs.benchmark import BenchmarkDialog
+from framehawk.gui.editing import value_of
+from framehawk.gui.theme import THEMES
+from framehawk.gui.workspace import Workspace
+from framehawk.project.shapes import SHAPE_KINDS
+from framehawk.project.specs import FAMILIES
+from framehawk.project.specs.base import SCALE
+
+SCALE_STEP = 1.05
+ZOOM_STEP = 1.5
+JUMP_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str  # and its icon's, if it has one
+    title: str
+    keys: str  # alternatives are separated by spaces
+    run: Callable[[Workspace], object]
+    is_on: Callable[[Workspace], bool] | None = None
+    is_possible: Callable[[Workspace], bool] | None = None
+    repeats: bool = False  # while its key is held
+    tip: str = ""
+
+
+def _has_source(window: Workspace) -> bool:
+    return window.session.source is not None
+
+
+def _is_file(window: Workspace) -> bool:
+    return window.session.source is not None and not window.session.source.is_live
+
+
+def _switch(name: str, title: str, keys: str) -> Command:
+    def is_on(window: Workspace) -> bool:
+        return bool(value_of(window.session.project, name, window.session.selected))
+
+    return Command(
+        name, title, keys, lambda window: window.session.change(**{name: not is_on(window)}), is_on
+    )
+
+
+def _tool(kind: str, title: str, keys: str) -> Command:
+    def is_on(window: Workspace) -> bool:
+        return window.canvas.sketch is not None and window.canvas.sketch.kind == kind
+
+    return Command(
+        kind,
+        title,
+        keys,
+        lambda window: window.canvas.draw(None if is_on(window) else kind),
+        is_on,
+        _has_source,
+    )
+
+
+def _theme(name: str) -> Command:
+    title = f"{name.capitalize()} colours"
+    return Command(name, title, "", lambda w: w.set_theme(name), lambda w: w.memory.theme == name)
+
+
+def _rescale(window: Workspace, factor: float) -> None:
+    scale = min(
+        max(window.session.project.specs[window.session.selected].scale * factor, SCALE.low), SCALE.high
+    )
+    window.session.change(scale=1 if abs(scale - 1) < 1e-9 else scale)
+
+
+def _next_detector(window: Workspace) -> None:
+    session, kinds = window.session, list(FAMILIES)
+    place = kinds.index(value_of(session.project, "detector", session.selected) or kinds[0])
+    session.change(session.selected, detector=kinds[(place + 1) % len(kinds)])
+
+
+def _pause(window: Workspace) -> None:
+    transport = window.session.transport
+    (transport.play if transport.paused else transport.pause)()
+
+
+def _jump(window: Workspace, seconds: float) -> None:
+    if source := window.session.source:
+        window.session.seek(window.session.position + round(seconds * (source.fps or 1)))
+
+
+def _loop(window: Workspace) -> None:
+    window.session.transport.loop = not window.session.transport.loop
+
+
+# None is a separator.
+MENUS: dict[str, tuple[Command | None, ...]] = {
+    "File": (
+        Command("open", "Open…", "Ctrl+O", files.ask_for_file),
+        Command("url", "Open a URL…", "Ctrl+U", files.ask_for_url),
+        Command("demo", "Open the demo clip", "", lambda w: w.session.open(None)),
+        Command("save", "Save the project…", "Ctrl+S", projects.save),
+        None,
+        Command(
+            "snapshot",
+            "Snapshot",
+            "S",
+            files.snapshot,
+            is_possible=_has_source,
+            tip="Saves to your pictures folder.",
+        ),
+        Command(
+            "record",
+            "Record",
+            "Ctrl+R",
+            files.record,
+            lambda w: w.session.player.recorder is not None,
+            _has_source,
+            tip="Saves to your videos folder.",
+        ),
+        Command("export", "Export the whole file…", "Ctrl+E", files.export, is_possible=_is_file),
+        None,
+        Command("quit", "Quit", "Esc Ctrl+Q", lambda w: w.close()),
+    ),
+    "Playback": (
+        Command("pause", "Pause or play", "P", _pause, is_possible=_has_source),
+        Command("back", "One frame back", "Left", lambda w: w.session.step(-1), None, _is_file, repeats=True),
+        Command(
+            "forward", "One frame on", "Right", lambda w: w.session.step(1), None, _has_source, repeats=True
+        ),
+        Command(
+            "earlier",
+            f"{JUMP_SECONDS} seconds back",
+            "Shift+Left",
+            lambda w: _jump(w, -JUMP_SECONDS),
+            None,
+            _is_file,
+            True,
+        ),
+        Command(
+            "later",
+            f"{JUMP_SECONDS} seconds on",
+            "Shift+Right",
+            lambda w: _jump(w, JUMP_SECONDS),
+            None,
+            _is_file,
+            True,
+        ),
+        Command("start", "To the start", "Home", lambda w: w.session.seek(0), is_possible=_is_file),
+        None,
+        Command("loop", "Loop", "L", _loop, lambda w: w.session.transport.loop, _is_file),
+        Command(
+            "fast",
+            "As fast as possible",
+            "A",
+            lambda w: w.session.player.set_fast(not w.session.player.fast),
+            lambda w: w.session.player.fast,
+            _is_file,
+            tip="Detects in every frame, so counts are exact.",
+        ),
+    ),
+    "Detect": (
+        Command("device", "Switch GPU / CPU", "Space", lambda w: w.session.switch_device()),
+        Command("detector", "Next detector", "D", _next_detector),
+        None,
+        _switch("largest", "Largest object only", "M"),
+        _switch("filter", "Grouping filter", "F"),
+        Command("larger", "Scale up", "1", lambda w: _rescale(w, SCALE_STEP), repeats=True),
+        Command("smaller", "Scale down", "Q", lambda w: _rescale(w, 1 / SCALE_STEP), repeats=True),
+        _switch("spin", "Spin", "R"),
+        _switch("track", "Tracking", "T"),
+        _switch("anonymize", "Anonymize", ""),
+        None,
+        Command("copy", "Copy as command line", "Ctrl+Shift+C", lambda w: w.copy_command_line()),
+        Command("reset", "Reset all settings", "Ctrl+Shift+R", lambda w: w.session.reset_settings()),
+        Command(
+            "benchmark",
+            "Benchmark…",
+            "Ctrl+B",
+            lambda w: BenchmarkDialog(w, w.session).open(),
+            is_possible=_is_file,
+        ),
+    ),
+    "Draw": (
+        _tool("line", "Counting line", "Ctrl+L"),
+        _tool("zone", "Zone", "Ctrl+K"),
+        _tool("cover", "Cover region", "Ctrl+J"),
+        None,
+        Command("undo", "Remove the last shape", "Ctrl+Z", lambda w: w.canvas.remove_last_shape()),
+        Command("clear", "Remove all shapes", "", lambda w: w.session.change(**dict.fromkeys(SHAPE_KINDS))),
+    ),
+    "View": (
+        Command(
+            "seen",
+            "What the detector sees",
+            "G",
+            lambda w: w.session.player.show_seen(not w.session.player.keep_seen),
+            lambda w: w.session.player.keep_seen,
+        ),
+        Command(
+            "figures", "Figures", "O", lambda w: w.canvas.toggle_figures(), lambda w: w.canvas.shows_figures
+        ),
+        Command("help", "Key help", "H F1", lambda w: w.toggle_help(), lambda w: bool(w.canvas.help_rows)),
+        None,
+        Command("nearer", "Zoom in", "+ = Ctrl++", lambda w: w.canvas.zoom_by(ZOOM_STEP), repeats=True),
+        Command("farther", "Zoom out", "- Ctrl+-", lambda w: w.canvas.zoom_by(1 / ZOOM_STEP), repeats=True),
+        Command("fit", "Fit to the window", "0 Ctrl+0", lambda w: w.canvas.zoom_by(1 / w.canvas.zoom)),
+        Command("full", "Full screen", "F11", lambda w: w.toggle_full_screen(), lambda w: w.isFullScreen()),
+        None,
+        Command(
+            "panel",
+            "Side panel",
+            "Ctrl+,",
+            lambda w: w.side.setVisible(w.side.isHidden()),
+            lambda w: not w.side.isHidden(),
+        ),
+        None,
+        *map(_theme, THEMES),
+    ),
+}
+COMMANDS = {command.name: command for commands in MENUS.values() for command in commands if command}

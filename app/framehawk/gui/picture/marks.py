@@ -1,0 +1,106 @@
+"""Paints the marks over the picture, at the screen's resolution so that they stay crisp."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from framehawk.gui.scene import Affine, moved, qcolour
+from framehawk.gui.theme import faded, round_pen
+from framehawk.playback.display import Display
+from framehawk.project.project import Project
+from framehawk.project.shapes import SHAPE_KINDS, Coordinates
+from framehawk.record import Counts
+from framehawk.render.marks import INK, Mark, inward_of, marks_of, shape_mark
+
+STROKE = 2
+ARROW = 26
+MOST_BOXES = 3000  # more are a solid patch anyway, and would make the window lag
+
+
+def marks_for(display: Display, project: Project) -> list[Mark]:
+    """Shapes are the present project's, so that a new one shows before it has counted anything."""
+    result = display.result
+    found = result.detections if result else None
+    if found is not None and len(found) > MOST_BOXES:
+        found = found[:: len(found) // MOST_BOXES + 1]
+    counts = result.counts if result and display.project.layout == project.layout else None
+    counts = counts or display.scaling.counts(Counts.blank(project.layout))
+    covers = [mark_of(display, "cover", coordinates) for _, coordinates in project.layout.cover]
+    is_grouped = all(spec.filter or spec.is_network for spec in display.project.specs)
+    return covers + marks_of(found, counts, captions=is_grouped)
+
+
+def mark_of(display: Display, kind: str, coordinates: Coordinates) -> Mark:
+    return shape_mark(kind, display.scaling.shape(SHAPE_KINDS[kind].outline(coordinates)))
+
+
+def paint_marks(painter: QPainter, marks: Sequence[Mark], to_widget: Affine, bounds: QRectF) -> None:
+    if boxes := [mark for mark in marks if mark.kind == "box"]:
+        _paint_boxes(painter, boxes, moved(np.array([box.points for box in boxes]), to_widget), bounds)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for mark in marks:
+        if mark.kind != "box":
+            _paint_shape(painter, mark, outline := moved(mark.points, to_widget))
+            if mark.caption:
+                corner = QPointF(*outline[outline[:, 1].argmin()]) - QPointF(
+                    0, 5 if mark.kind == "line" else 0
+                )
+                _caption(painter, mark.caption, corner, qcolour(mark.colour), bounds)
+
+
+def _paint_boxes(painter: QPainter, boxes: list[Mark], corners: NDArray[np.float64], bounds: QRectF) -> None:
+    """Those without a caption, in a crowd or ungrouped, get thin lines."""
+    lows, highs = corners.min(axis=1).round(), corners.max(axis=1).round()
+    upright = (np.abs(corners[:, 1] - corners[:, 0]).min(axis=1) < 0.5).tolist()
+    areas = [QRectF(*xywh) for xywh in np.hstack([lows, highs - lows]).tolist()]
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for box, outline, area, is_upright in zip(boxes, corners, areas, upright, strict=True):
+        pen = QPen(qcolour(box.colour), STROKE if box.caption else 1)
+        pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
+        painter.setPen(pen)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, not is_upright)
+        if is_upright:
+            painter.drawRect(area)
+        else:
+            painter.drawPolygon(_points(outline))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for box, outline, area, is_upright in zip(boxes, corners, areas, upright, strict=True):
+        if box.caption and bounds.intersects(area):
+            corner = area.topLeft() if is_upright else QPointF(*outline[outline[:, 1].argmin()].round())
+            _caption(painter, box.caption, corner - QPointF(STROKE / 2, 0), qcolour(box.colour), bounds)
+
+
+def _paint_shape(painter: QPainter, mark: Mark, outline: NDArray[np.float64]) -> None:
+    kind, colour, points = mark.kind, qcolour(mark.colour), _points(outline)
+    painter.setPen(QPen(colour, 1, Qt.PenStyle.DashLine) if kind == "cover" else round_pen(colour, STROKE))
+    painter.setBrush(faded(colour, 36 if kind == "zone" else 0))
+    painter.drawPolygon(points)
+    if kind == "cover":
+        return
+    painter.setBrush(colour)
+    for point in points:
+        painter.drawEllipse(point, 2.5, 2.5)
+    if kind == "line":
+        inward, middle = QPointF(*inward_of(outline)), (points[0] + points[1]) / 2
+        neck, along = middle + inward * (ARROW - 8), QPointF(inward.y(), -inward.x())
+        painter.drawLine(middle, neck)
+        painter.drawPolygon([middle + inward * ARROW, neck + along * 4, neck - along * 4])
+
+
+def _points(rows: NDArray[np.float64]) -> Sequence[QPointF]:
+    return [QPointF(x, y) for x, y in rows.tolist()]
+
+
+def _caption(painter: QPainter, text: str, corner: QPointF, colour: QColor, bounds: QRectF) -> None:
+    """On a plate that stands on `corner`, moved into the picture if need be."""
+    metrics = painter.fontMetrics()
+    width, height = metrics.horizontalAdvance(text) + 8, metrics.height() + 2
+    left = max(min(corner.x(), bounds.right() - width), bounds.left())
+    bottom = max(min(corner.y(), bounds.bottom()), bounds.top() + height)
+    plate = QRectF(round(left), round(bottom) - height, width, height)
+    painter.fillRect(plate, colour)
+    painter.setPen(qcolour(INK))
+    painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)

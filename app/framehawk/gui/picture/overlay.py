@@ -1,0 +1,180 @@
+"""The figures in the picture's corner, and the key help."""
+
+import math
+from collections.abc import Sequence
+from time import perf_counter
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
+
+from framehawk.gui.session import Session
+from framehawk.gui.theme import DEVICE_COLOURS, DEVICE_TITLES
+from framehawk.project.specs import DetectorSpec
+from framehawk.wording import counted
+
+PLATE, TEXT, FAINT, NOTE = QColor(12, 14, 18, 200), QColor("#f2f4f7"), QColor("#c3c9d2"), QColor("#ffd166")
+MARGIN, PADDING = 8, 7
+LONG_WARM_UP, LONG_COUNT = 4, 0.3  # seconds
+MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+
+class Figures(NamedTuple):
+    device: str | None  # the one that made the result on show
+    headline: str
+    timing: str
+    facts: list[str]
+    notes: list[str]  # what needs attention
+
+
+def figures_of(session: Session) -> Figures:
+    scene, notes = session.scene, _notes(session)
+    per_second = session.history.frames_per_second(also_unpainted=session.player.fast)
+    rate = "Paused" if session.transport.paused else f"{per_second:.1f} frames/s"
+    if scene is None or (result := scene.display.result) is None:
+        return Figures(None, rate, "", [], notes)
+    project, view, record = scene.display.project, scene.display.view, result.record
+    specs = project.specs
+    filters = {spec.filter for spec in specs if spec.uses("filter")}
+    timings = (
+        result.timings
+        if session.transport.paused
+        else session.history.typical(result.device) or result.timings
+    )
+    seconds = max(timings.preprocess + timings.detect, 1e-6)
+    timing = f"Detection {milliseconds(seconds)}, enough for {1 / seconds:.{int(seconds > 0.1)}f} frames/s"
+    if scene.display.is_recalled:
+        timing = "From the stored analysis"
+    facts = [
+        "People and faces" if project.analysis.anonymize and not project.detectors else titles_of(specs),
+        "{}\u00d7{}".format(*view.output_wh),
+        f"{len(view.angles)} angles"
+        if len(view.angles) > 1
+        else f"{view.angles[0]:g}°"
+        if view.is_turned
+        else "",
+        "One" if all(spec.largest for spec in specs) else "Multi",
+        f"Filter {'on' if all(filters) else 'off'}" if filters else "",
+        f"{len(result.detections)} found",
+        f"{result.counts.tracks} tracked" if result.counts else "",
+    ]
+    if result.counts and scene.display.skipped:
+        notes.append(f"Counts are approximate: {counted(scene.display.skipped, 'frame')} skipped")
+    if record.doubt:
+        notes.append(f"Check this frame: {record.doubt}")
+    if record.too_flat:
+        notes.append("Too little contrast; try Normalize")
+    return Figures(result.device, rate, timing, list(filter(None, facts)), notes)
+
+
+def titles_of(specs: Sequence[DetectorSpec]) -> str:
+    return " + ".join(spec.title for spec in specs)
+
+
+def _notes(session: Session) -> list[str]:
+    player = session.player
+    warming = player.devices.warming
+    notes = [
+        "Detection has stopped"
+        if player.problem
+        else warming and f"Warming up the {DEVICE_TITLES[warming]}…",
+        warming and session.warming_for > LONG_WARM_UP and "Only the first start takes this long",
+        perf_counter() - (player.counting_since or math.inf) > LONG_COUNT and "Counting the earlier frames…",
+        session.transport.is_opening and "Opening…",
+        session.source and session.source.status,
+        player.recorder and f"● Recording, {counted(player.recorder.frames, 'frame')}",
+    ]
+    return [note for note in notes if isinstance(note, str) and note]
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1000:.{0 if seconds >= 0.1 else 1 if seconds >= 0.001 else 2}f} ms"
+
+
+def paint_figures(painter: QPainter, figures: Figures, room: float) -> None:
+    """Two lines where `room` allows, so that little of the picture is hidden."""
+    plain = painter.font()
+    bold = sized(plain, 1.05, bold=True)
+    advance, bold_advance = QFontMetricsF(plain).horizontalAdvance, QFontMetricsF(bold).horizontalAdvance
+    chip = DEVICE_TITLES[figures.device] if figures.device else ""
+    chip_width = bold_advance(chip) + 14 if chip else 0
+    indent = chip_width + 8 if chip else 0
+    head_width = indent + _steady(bold_advance(figures.headline))
+    room -= 2 * (MARGIN + PADDING)
+    beside = figures.timing if head_width + 10 + advance(figures.timing) < room else ""
+    lines = [figures.timing] if figures.timing != beside else []
+    for number, fact in enumerate(figures.facts):
+        if number and advance(joined := f"{lines[-1]} · {fact}") < room:
+            lines[-1] = joined
+        else:
+            lines.append(fact)
+    rows = [(line, FAINT) for line in lines] + [(note, NOTE) for note in figures.notes]
+    width = _steady(max([head_width + 10 + advance(beside), *(advance(text) for text, _ in rows)]))
+    head, step = QFontMetricsF(bold).height() + 4, QFontMetricsF(plain).height() + 2
+    height = head + (2 + step * len(rows) if rows else 0)
+    _plate(painter, QRectF(MARGIN, MARGIN, width + 2 * PADDING, height + 2 * PADDING), PLATE)
+
+    left = top = MARGIN + PADDING
+    if figures.device:
+        _plate(painter, QRectF(left, top, chip_width, head), DEVICE_COLOURS[figures.device], 4)
+    painter.setPen(TEXT)
+    painter.drawText(QRectF(left + head_width + 10, top, width, head), MIDDLE, beside)
+    painter.setFont(bold)
+    painter.drawText(QRectF(left, top, chip_width, head), Qt.AlignmentFlag.AlignCenter, chip)
+    painter.drawText(QRectF(left + indent, top, width, head), MIDDLE, figures.headline)
+    painter.setFont(plain)
+    for number, (text, colour) in enumerate(rows):
+        painter.setPen(colour)
+        painter.drawText(QRectF(left, top + head + 3 + number * step, width, step), MIDDLE, text)
+
+
+def _steady(width: float) -> int:
+    """So that the layout does not twitch with every digit."""
+    return math.ceil(width / 16) * 16
+
+
+def paint_help(painter: QPainter, rows: Sequence[tuple[str, str]], area: QRectF) -> None:
+    """`rows` are a key and what it does, or no key and a heading. It shrinks to fit the area."""
+    plain = painter.font()
+    bold = sized(plain, 1, bold=True)
+    step, gap = QFontMetricsF(plain).height() * 1.45, 22
+    headings = [number for number, (key, _) in enumerate(rows) if not key]
+    split = min(headings, key=lambda number: abs(number - len(rows) / 2))
+    columns = rows[:split], rows[split:]
+    key_widths = [max(QFontMetricsF(bold).horizontalAdvance(key) for key, _ in each) + 14 for each in columns]
+    text_widths = [max(QFontMetricsF(plain).horizontalAdvance(text) for _, text in each) for each in columns]
+    width, height = sum(key_widths + text_widths) + 3.5 * gap, max(map(len, columns)) * step + 1.5 * gap
+
+    painter.save()
+    painter.translate(area.center())
+    shrink = min((area.width() - MARGIN) / width, (area.height() - MARGIN) / height, 1.15)
+    painter.scale(shrink, shrink)
+    painter.translate(QPointF(-width, -height) / 2)
+    _plate(painter, QRectF(0, 0, width, height), QColor(12, 14, 18, 246), 10)
+    left = float(gap)
+    for column, key_width, text_width in zip(columns, key_widths, text_widths, strict=True):
+        for number, (key, text) in enumerate(column):
+            row = QRectF(left, 0.75 * gap + number * step, width, step)
+            painter.setFont(bold)
+            painter.setPen(TEXT if key else DEVICE_COLOURS["cpu"].lighter(125))
+            painter.drawText(row, MIDDLE, key or text)
+            if key:
+                painter.setFont(plain)
+                painter.setPen(FAINT)
+                painter.drawText(row.translated(key_width, 0), MIDDLE, text)
+        left += key_width + text_width + 1.5 * gap
+    painter.restore()
+
+
+def sized(font: QFont, factor: float, bold: bool = False) -> QFont:
+    font = QFont(font)
+    font.setPointSizeF(max(font.pointSizeF(), 6) * factor)
+    font.setBold(bold)
+    return font
+
+
+def _plate(painter: QPainter, area: QRectF, colour: QColor, radius: float = 6) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawRoundedRect(area, radius, radius)

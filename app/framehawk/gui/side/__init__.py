@@ -1,0 +1,1 @@
+"""The side of the window: the settings, and the plot of times."""

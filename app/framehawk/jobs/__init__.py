@@ -1,0 +1,1 @@
+"""Runs a project to its end."""

@@ -1,0 +1,174 @@
+"""One input's work as a plain value, and the checks that come before any work."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from framehawk.addresses import is_analysis, public_name
+from framehawk.bundled import bundled
+from framehawk.errors import ModelError, SourceError, UsageError
+from framehawk.outputs import Output
+from framehawk.outputs.checks import Existing, check_free, existing_files
+from framehawk.outputs.names import Target, check_distinct, targets_of
+from framehawk.project.inputs import Input
+from framehawk.project.kinds import File
+from framehawk.project.options import Options
+from framehawk.project.paths import from_environment
+from framehawk.project.project import Project
+from framehawk.sources.base import Source
+from framehawk.sources.image_formats import is_one_picture
+from framehawk.sources.names import expand, skipped_in, stem_of
+from framehawk.store.database import Store
+from framehawk.store.description import Description
+from framehawk.store.recall import Recall, searches_lacking
+
+
+@dataclass(frozen=True, repr=False)
+class Job:
+    """`source` is one file, camera number or URL, or else names the `arrays`. The project is for it alone."""
+
+    source: str
+    project: Project
+    stored: Description | None = None  # if the source is an analysis, or the video of one to continue
+    arrays: Source | None = field(default=None, compare=False)
+    error: str | None = None  # why the source cannot be read, if that is known already
+
+    def __repr__(self) -> str:
+        return f"Job({self.name!r})"
+
+    @property
+    def name(self) -> str:
+        return self.stored.name if self.stored else public_name(self.source)
+
+    @property
+    def stem(self) -> str:
+        return self.stored.stem if self.stored else stem_of(self.source)
+
+    @property
+    def is_analysis(self) -> bool:
+        return is_analysis(self.source)
+
+    @property
+    def detects(self) -> bool:
+        """Whether it is sure to need its models."""
+        if self.is_analysis:
+            return bool(self.stored and searches_lacking(self.stored, self.project.passes))
+        return True
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        def is_one_frame() -> bool:
+            is_still = self.stored.is_still if self.stored else is_one_picture(self.source)
+            return is_still or self.project.input.frames == 1
+
+        return targets_of(self.stem, is_one_frame, self.project.outputs)
+
+    @property
+    def outputs(self) -> list[Output]:
+        return [Output(target, self.project.permissions.force) for target in self.targets]
+
+    @property
+    def reads(self) -> list[str]:
+        """All that no output may replace."""
+        videos = [video.path for video in self.stored.videos] if self.stored else []
+        return [self.source, *videos, *files_named(self.project.input, *self.project.specs)]
+
+
+def plan(project: Project) -> list[Job]:
+    """A job for each input. Refuses options without effect, and outputs whose names collide."""
+    if not project.sources:
+        raise UsageError("The project has no source; name one.")
+    project = project.without_idle(refuse=True)
+    own: dict[str, Project] = {}
+    for each in project.inputs:
+        shared = project.for_input(each)  # by the files of a folder, which then share their passes
+        for source in expand([from_environment(each.source)]):
+            if own.setdefault(source, shared).input != shared.input:
+                raise UsageError(f"{public_name(source)} is in the project twice, with different options.")
+    return checked_jobs(
+        [
+            _from_analysis(source, its) if is_analysis(source) else Job(source, its)
+            for source, its in own.items()
+        ]
+    )
+
+
+def skipped_notes(project: Project) -> list[str]:
+    """What the project's folders hold besides its inputs, in words."""
+    skipped = skipped_in(from_environment(each.source) for each in project.sources)
+    return [f"Skipped, as no video or image: {', '.join(skipped)}"] if skipped else []
+
+
+def checked_jobs(jobs: list[Job]) -> list[Job]:
+    for project in {id(job.project): job.project for job in jobs if not job.error}.values():
+        project.checked()
+    check_distinct([job.source for job in jobs], [job.targets for job in jobs])
+    return jobs
+
+
+def files_in_the_way(jobs: Sequence[Job]) -> Existing:
+    return existing_files(target for job in jobs for target in job.targets)
+
+
+def check_outputs(outputs: Sequence[Output], existing: Existing, jobs: Sequence[Job]) -> None:
+    """Refuse if `outputs` would replace a file that `jobs` read, or one that they may not."""
+    check_free(outputs, existing, (name for job in jobs for name in job.reads))
+
+
+def files_named(*sections: Options) -> list[str]:
+    """Those that exist."""
+    names = [
+        os.path.expanduser(section.given[name])  # noqa: PTH111 (Path raises on unknown users)
+        for section in sections
+        for name, option in section.declared.items()
+        if isinstance(option.kind, File) and name in section.given
+    ]
+    return list(filter(os.path.isfile, names))
+
+
+def model_digests(project: Project) -> list[str]:
+    paths = list(map(Path, files_named(*project.specs)))
+    if any(spec.is_network for spec in project.specs):  # the bundled network may change with a release
+        paths += sorted(bundled("models").glob("*.onnx"))
+    try:
+        return [_digest(path.absolute(), path.stat().st_mtime_ns, path.stat().st_size) for path in paths]
+    except OSError as error:
+        raise ModelError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+@lru_cache(maxsize=64)
+def _digest(path: Path, _modified: int, _size: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _from_analysis(source: str, typed: Project) -> Job:
+    """The stored project holds, under whatever was asked for now."""
+    try:
+        with Store.open(Path(source)) as store:
+            stored = store.description
+            project = stored.project.overridden(replace(typed, sources=())).without_idle(refuse=typed)
+            if typed.permissions.resume and not stored.is_complete:
+                return _continuation(source, stored, project)
+            lacking = Recall(store, project.checked().passes).lacking
+    except SourceError as error:
+        return Job(source, typed, error=str(error))
+    if lacking and not project.analysis.anonymize:  # what is to be hidden is sought in any case
+        held = " and ".join(
+            " ".join(["--detector", spec.kind, *spec.words()]) for spec in stored.project.specs
+        )
+        raise UsageError(
+            f"{source} holds what {held} found. It can be filtered, but not searched anew; "
+            f"for other detectors or options, or a lower threshold, run {stored.name} again."
+        )
+    return Job(source, project, stored)
+
+
+def _continuation(source: str, stored: Description, project: Project) -> Job:
+    if not (video := stored.find_video(source)):
+        raise SourceError(f"{source} cannot be continued, as {stored.name} is not where it was.")
+    project = project.changed(**stored.span.given, output=[source, *project.outputs.output])
+    return Job(video, project.for_input(Input(video, project.input)), stored)

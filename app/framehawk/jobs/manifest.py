@@ -1,0 +1,201 @@
+"""Remembers which inputs a run has finished, for --resume.
+
+The manifest is a JSON Lines file in the outputs' folder. It is kept when every output has `{stem}`
+in its name, or beside an analysis. Lines are only appended, and the last one about a set of outputs counts.
+"""
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from framehawk.addresses import is_analysis
+from framehawk.claims import destination, identity
+from framehawk.errors import UsageError
+from framehawk.jobs.job import Job, model_digests
+from framehawk.jobs.summary import Stretch, Summary
+from framehawk.outputs import Output
+from framehawk.outputs.base import cannot_write
+from framehawk.outputs.checks import Existing
+from framehawk.outputs.names import STEM, Target, common_folder
+from framehawk.outputs.sequence import index_of, recorded
+from framehawk.project.project import OPTIONS, Project
+from framehawk.project.sections import AnalysisOptions
+from framehawk.project.specs import DetectionOptions
+from framehawk.record import Counts, LineCount, ZoneCount
+
+FILE_NAME = ".framehawk-manifest"
+FORMAT_VERSION = 1
+HIGHEST_FPS = 1000
+# A fingerprint hashes the options as words in this order, so it is part of the format. New ones come last.
+_FIRST_OPTIONS = """detector device largest scale rotate spin angles grey normalize blur resize scale_factor
+min_neighbors filter min_size max_size cascade svm hit_threshold stride model confidence classes labels
+nms_threshold input_size proposals max_detections precision batch tensorrt track line zone anonymize cover
+cover_style"""
+DETECTION_ORDER = tuple(
+    dict.fromkeys([*_FIRST_OPTIONS.split(), *DetectionOptions.declared, *AnalysisOptions.declared])
+)
+CONTENT_ORDER = ("start", "end", "frames", "overlay", "audio")
+
+
+class Manifest:
+    def __init__(self, jobs: Sequence[Job], existing: Existing) -> None:
+        permissions = jobs[0].project.permissions
+        self._resume, self._existing = permissions.resume, existing
+        self._path: Path | None = None
+        self._entries: dict[str, dict[str, Any]] = {}
+        self._recipes: dict[int, list[Any]] = {}  # by project, which the files of a folder share
+        self._lock = threading.Lock()
+        names = dict.fromkeys(name for job in jobs for name in job.project.outputs.names)
+        # An analysis knows by itself how far it got, and then the other outputs are of its one input.
+        others = [name for name in names if STEM in name or not is_analysis(name)]
+        has_analysis = len(others) < len(names)
+        if not (names and all(STEM in name or (has_analysis and len(jobs) == 1) for name in others)):
+            if self._resume and not all(job.is_analysis and not job.targets for job in jobs):
+                raise UsageError(
+                    f"--resume needs outputs that each have {STEM} in their name, as in -o out/{STEM}.jsonl, "
+                    "or an analysis, as in -o street.hawk."
+                )
+        elif others:
+            self._path = common_folder(others[0]) / FILE_NAME
+            if self._resume or permissions.force:
+                self._read(destination(self._path))
+
+    def finished(self, job: Job) -> Summary | None:
+        """The earlier summary, if the job was finished as it is asked now, and its outputs are intact."""
+        entry = self._entry(job)
+        if entry and entry.get("sizes") == self._sizes(job):
+            return replace(_summary_from(entry["summary"]), skipped=True)
+        return None
+
+    def outputs(self, job: Job) -> list[Output]:
+        """What an earlier attempt at this very job left may be replaced, unless it was changed since."""
+        if not self._entries:
+            return job.outputs
+        entry, sizes = self._entry(job), self._sizes(job)
+        finished = entry.get("sizes", sizes) if entry else [None] * len(sizes)
+        return [
+            Output(
+                target, job.project.permissions.force or size == finished_size, self._unlisted(job, target)
+            )
+            for target, size, finished_size in zip(job.targets, sizes, finished, strict=True)
+        ]
+
+    def _unlisted(self, job: Job, target: Target) -> list[Path]:
+        """The pictures that release 0.1 wrote. It kept no ledger, so only the manifest can vouch for them."""
+        entry = self._entries.get(self._key(job)) if self._entries and target.is_numbered else None
+        if not entry or entry.get("has_ledger") or recorded(target.path):
+            return []
+        pictures = self._existing[target.path]
+        if "sizes" in entry:
+            return pictures if entry["sizes"][job.targets.index(target)] == _size(pictures) else []
+        indices = sorted(index_of(target.path, path) for path in pictures)
+        first = indices[0] if indices and indices[0] <= job.project.input.start * HIGHEST_FPS else 0
+        return pictures if indices == list(range(first, first + len(indices))) else []
+
+    def note_start(self, job: Job) -> str | None:
+        """Returns the job's fingerprint as of now, as the input may still be growing."""
+        fingerprint = self._fingerprint(job)
+        has_ledger = not any(self._unlisted(job, target) for target in job.targets)
+        self._append(job, fingerprint, has_ledger=has_ledger)
+        return fingerprint
+
+    def note_finish(self, job: Job, fingerprint: str | None, summary: Summary) -> None:
+        if fingerprint:
+            self._append(job, fingerprint, has_ledger=True, sizes=self._sizes(job), summary=asdict(summary))
+
+    def _read(self, path: Path) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as lines:
+            for line in lines:
+                with suppress(ValueError, KeyError, TypeError):  # a killed run may leave half a line
+                    entry = json.loads(line)
+                    if entry["version"] == FORMAT_VERSION:
+                        self._entries[entry["outputs"]] = entry
+
+    def _append(self, job: Job, fingerprint: str | None, **more: Any) -> None:
+        if self._path is None or fingerprint is None:
+            return
+        entry = {"version": FORMAT_VERSION, "outputs": self._key(job), "fingerprint": fingerprint, **more}
+        try:
+            (path := destination(self._path)).parent.mkdir(parents=True, exist_ok=True)
+            with self._lock, path.open("a", encoding="ascii") as file:
+                file.write("\n" + json.dumps(entry))
+        except OSError as error:
+            raise cannot_write(self._path, error) from error
+
+    def _entry(self, job: Job) -> dict[str, Any] | None:
+        entry = self._entries.get(self._key(job)) if self._entries and self._resume else None
+        return entry if entry and entry.get("fingerprint") == self._fingerprint(job) else None
+
+    def _key(self, job: Job) -> str:
+        assert self._path is not None
+        return "|".join(os.path.relpath(target.path, self._path.parent) for target in job.targets)
+
+    def _fingerprint(self, job: Job) -> str | None:
+        """None if there is no manifest, or the input is no file."""
+        if self._path is None or not os.path.isfile(job.source):  # noqa: PTH113 (Path raises on long URLs)
+            return None
+        source = Path(job.source).resolve()
+        status = source.stat()
+        if not (recipe := self._recipes.get(id(job.project))):
+            recipe = self._recipes[id(job.project)] = _recipe(job.project)
+        described = json.dumps([str(source), status.st_size, status.st_mtime_ns, recipe])
+        return hashlib.sha256(described.encode()).hexdigest()
+
+    def _sizes(self, job: Job) -> list[int]:
+        return [_size(self._files(target)) for target in job.targets]
+
+    def _files(self, target: Target) -> list[Path]:
+        return (recorded(target.path) or self._existing[target.path]) if target.is_numbered else [target.path]
+
+
+def _size(paths: list[Path]) -> int:
+    return sum(path.stat().st_size for path in map(destination, paths) if identity(path))
+
+
+def _recipe(project: Project) -> list[Any]:
+    """All that decides the outputs' content, besides the input."""
+    parts = [{"detector": (spec.kind,), **spec.given} for spec in project.specs]
+    if not project.detectors:
+        parts = [{name: value for spec in project.specs for name, value in spec.given.items()}]
+    shared = {**project.run.given, **project.analysis.given, **project.input.given, **project.outputs.given}
+    parts[-1] |= shared
+    # When anonymizing, a confidence that was given limits the covers, even if it equals the default.
+    even_if_default = ("confidence",) if project.analysis.anonymize else ()
+    return [
+        [word for part in parts for word in _words(part, DETECTION_ORDER, even_if_default)],
+        _words(shared, CONTENT_ORDER),
+        model_digests(project),
+    ]
+
+
+def _words(given: Mapping[str, Any], order: Sequence[str], even_if_default: Sequence[str] = ()) -> list[str]:
+    return [
+        word
+        for name in order
+        if name in given and (given[name] != OPTIONS[name].default or name in even_if_default)
+        for word in OPTIONS[name].words(given[name])
+    ]
+
+
+def _summary_from(stored: dict[str, Any]) -> Summary:
+    summary = Summary(**stored)
+    summary.to_check = [Stretch(*stretch) for stretch in summary.to_check]
+    if summary.counts:
+        tracks, lines, zones, _ = summary.counts
+        summary.counts = Counts(
+            tracks, _shapes_from(LineCount, "line", lines), _shapes_from(ZoneCount, "zone", zones)
+        )
+    return summary
+
+
+def _shapes_from(count: Any, noun: str, rows: Sequence[Any]) -> tuple[Any, ...]:
+    """A row may end before the shape's name."""
+    return tuple(
+        count(*[*row, f"{noun}{number}"][: len(count._fields)]) for number, row in enumerate(rows, 1)
+    )

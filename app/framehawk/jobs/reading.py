@@ -1,0 +1,154 @@
+"""Gives one job's frames with their detections: from a store as far as that knows them, else by detecting."""
+
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice, takewhile
+from pathlib import Path
+
+from framehawk.engine.feed import Feed
+from framehawk.engine.scheduler import Scheduler
+from framehawk.errors import SourceError
+from framehawk.frame import Frame
+from framehawk.jobs.footage import Footage
+from framehawk.jobs.job import Job
+from framehawk.record import Record
+from framehawk.result import Result
+from framehawk.sources import open_source
+from framehawk.sources.base import Source
+from framehawk.store.database import LAST, Store
+from framehawk.store.recall import Recall
+from framehawk.view import spin_of
+
+
+class Reading:
+    """Other threads may read `source` and `expected_frames`, and call `stop`.
+
+    `recall` is what is known besides an analysis that is the job's own source.
+    """
+
+    def __init__(self, job: Job, recall: Recall | None = None) -> None:
+        self.source: Source | None = None  # while frames are decoded
+        self.recall = recall
+        self.recalled = 0  # frames that needed no detector
+        self.is_stopped = threading.Event()
+        self._job, self._span = job, job.project.input
+        self._video: str | None = job.source
+        self._stored = range(LAST)  # the frames that an analysis limits the job to
+        self._takes_ids = False
+        self._source_damage: list[str] = []
+
+    @property
+    def video(self) -> str | None:
+        """Where the frames are. None for an analysis whose video is gone."""
+        return self._video
+
+    @property
+    def first_wh(self) -> tuple[int, int] | None:
+        if self.recall and all(size_wh := self.recall.store.description.first_wh):
+            return size_wh
+        return self.source.first_wh if self.source else None
+
+    @property
+    def damage(self) -> list[str]:
+        stored = self.recall.store.description.damage if self.recall else []
+        return list(dict.fromkeys([*stored, *self._source_damage]))
+
+    @property
+    def expected_frames(self) -> int | None:
+        source, span = self.source, self._span
+        count = len(self._stored) if self._job.is_analysis else source.expected_frames if source else None
+        if count and source and source.duration and not self._job.is_analysis:
+            count = round(
+                count * (min(span.end or source.duration, source.duration) - span.start) / source.duration
+            )
+        return min(filter(None, (count, span.frames)), default=None)
+
+    def stop(self) -> None:
+        self.is_stopped.set()
+        if source := self.source:
+            source.interrupt()
+
+    def results(self, scheduler: Scheduler, pictures: bool, masks: bool) -> Generator[Result, None, None]:
+        """Stored frames are decoded only for `pictures` or on request, and have masks only with `masks`."""
+        if self._job.error:
+            raise SourceError(self._job.error)
+        with ExitStack() as stack:
+            if self._job.is_analysis:
+                self._take_analysis(stack.enter_context(Store.open(Path(self._job.source))))
+            following, done = None, 0
+            if self.recall and not pictures:
+                stack.callback((footage := Footage(self._open)).close)
+                for record in self._leading_records(self.recall, masks):
+                    if self.is_stopped.is_set() or (
+                        self._span.end is not None and record.time >= self._span.end
+                    ):
+                        return
+                    self.recalled = done = done + 1
+                    yield Result(footage.frame_of(record), record)
+                    following = record.frame + 1
+                    if done == self._span.frames:
+                        return
+            if (following or self._stored.start) >= self._stored.stop:
+                return
+            source = self.source = stack.enter_context(self._open())
+            stack.callback(setattr, self, "source", None)
+            self._source_damage = source.damage
+            known = partial(self._known, self.recall) if self.recall else None
+            feed = Feed(scheduler, source, self._job.project.passes, self._job.project.run.batch, known)
+            if not self.is_stopped.is_set():
+                yield from feed.results(self._frames(source, following, done), self.is_stopped, done)
+
+    def _take_analysis(self, store: Store) -> None:
+        self.recall = Recall(store, self._job.project.passes)
+        self._video = store.description.find_video(self._job.source)
+        bounds = store.bounds()
+        self._stored = range(store.first_at(self._span.start), bounds.stop)
+        self._takes_ids = self._stored.start == bounds.start and self.recall.has_same_tracks
+
+    def _leading_records(self, recall: Recall, masks: bool) -> Iterator[Record]:
+        """Up to the first frame that is unknown."""
+        if not recall.store.has_gaps:
+            return recall.unbroken(self._stored.start, masks, self._takes_ids)
+        return self._without_gaps(recall.unbroken(0, masks))
+
+    def _without_gaps(self, records: Iterator[Record]) -> Iterator[Record]:
+        for index, record in enumerate(records):
+            if (record.frame, record.spin) != (index, spin_of(self._job.project.passes, index)):
+                return
+            yield record
+
+    def _known(self, recall: Recall, index: int, spin: float) -> Record | None:
+        record = recall.known(index, self._takes_ids)
+        if record is None or (recall.store.has_gaps and record.spin != spin):
+            return None
+        self.recalled += 1
+        return record
+
+    def _open(self) -> Source:
+        job = self._job
+        if job.arrays is not None:
+            return job.arrays
+        if self._video is None:
+            assert job.stored
+            raise SourceError(job.stored.missing_video(job.source))
+        source = open_source(self._video, self._span, self.is_stopped)
+        source.name = job.name
+        return source
+
+    def _frames(self, source: Source, first: int | None, done: int) -> Iterator[Frame]:
+        """A generator, so that a seek happens on the thread that decodes."""
+        span = self._span
+        if first := first or self._stored.start:
+            frames = source.frames(first)
+        else:
+            frames = source.frames_from_time(span.start) if span.start else source.frames()
+        conditions: list[Callable[[Frame], bool]] = []
+        if (end := span.end) is not None:
+            conditions.append(lambda frame: frame.time < end)
+        if self._job.is_analysis:
+            conditions.append(lambda frame: frame.index in self._stored)
+        for condition in conditions:
+            frames = takewhile(condition, frames)
+        yield from islice(frames, span.frames and span.frames - done)

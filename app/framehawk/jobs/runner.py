@@ -1,0 +1,192 @@
+"""Carries out one job: reading, analysis, covers, writers."""
+
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import chain
+from time import perf_counter
+from typing import Any, Self
+
+from framehawk.analysis.analyser import analysed
+from framehawk.engine.scheduler import Scheduler
+from framehawk.errors import SourceError
+from framehawk.frame import Frame
+from framehawk.jobs.job import Job, model_digests
+from framehawk.jobs.reading import Reading
+from framehawk.jobs.summary import Summary
+from framehawk.outputs import Output, open_writers
+from framehawk.outputs.base import Columns, Context, Writer
+from framehawk.outputs.formats import ANALYSIS
+from framehawk.outputs.names import picture_names
+from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
+from framehawk.record import Record
+from framehawk.render.covers import covered
+from framehawk.result import Result
+from framehawk.store.description import Description, Video
+from framehawk.store.recall import Recall
+from framehawk.wording import clock_text
+
+
+class SharedWriters:
+    """The tables that all inputs of a run go into, from any thread."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.has_whole_input = False  # read to its end, or until the user stopped
+        self.failure: Exception | None = None  # of an input
+        self._columns = Columns.of({id(job.project): job.project for job in jobs}.values())
+        self._writers: list[Writer] = []
+        self._lock = threading.Lock()
+        self._open = ExitStack()
+
+    def write(self, outputs: list[Output], context: Context, result: Result) -> None:
+        with self._lock:
+            if not self._writers:
+                opening = open_writers(outputs, context._replace(columns=self._columns))
+                self._writers = self._open.enter_context(opening)
+            for writer in self._writers:
+                writer.context = context
+                writer.write(result)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        """Old tables stay after an error, and when every input has failed."""
+        if error is None and not self.has_whole_input:
+            error = self.failure
+        self._open.__exit__(type(error) if error else None, error, traceback)
+
+
+class Runner:
+    """Other threads may read `summary` and `reading`, and call `stop`."""
+
+    def __init__(self, job: Job, recall: Recall | None = None) -> None:
+        self.job = job
+        self.outputs = job.outputs
+        self.reading = Reading(job, recall)
+        self.summary = Summary(job.name)
+
+    def stop(self) -> None:
+        """Make `results` end soon, with every output finished properly."""
+        self.reading.stop()
+
+    def results(
+        self, scheduler: Scheduler, shared: SharedWriters, masks: bool = True
+    ) -> Generator[Result, None, None]:
+        """Each result, once it has been written. Without `masks`, stored ones are read only for an output."""
+        summary, reading = self.summary, self.reading
+        started = perf_counter()
+        try:
+            yield from self._written(scheduler, shared, masks)
+        except SourceError as error:
+            if not reading.is_stopped.is_set():
+                shared.failure = error
+                raise
+        finally:
+            summary.damage, summary.recalled = reading.damage, reading.recalled
+            summary.seconds = perf_counter() - started
+        if (stored := self.job.stored) and self.job.is_analysis and not stored.is_complete:
+            summary.damage.append(f"{self.job.source} was not finished; continue it with --resume")
+        shared.has_whole_input |= bool(summary.frames)
+        summary.finished = not reading.is_stopped.is_set()
+
+    def _written(
+        self, scheduler: Scheduler, shared: SharedWriters, masks: bool
+    ) -> Generator[Result, None, None]:
+        job, reading, summary, span = self.job, self.reading, self.summary, self.job.project.input
+        kinds = [target.kind for target in job.targets]
+        pictures = any(kind.needs_pixels for kind in kinds)
+        masks |= any(kind.has_masks for kind in kinds)
+        with closing(reading.results(scheduler, pictures, masks)) as detected, ExitStack() as stack:
+            if (first := next(detected, None)) is None:
+                until = "on" if span.end is None else f"to {clock_text(span.end)}"
+                raise SourceError(f"{job.name} has no frame from {clock_text(span.start)} {until}.")
+            # Only now are outputs opened, so that a run that cannot start leaves nothing.
+            first_wh, source = reading.first_wh or first.record.size_wh, reading.source
+            _check_shapes(job.name, first_wh, job.project.layout)
+            description = self._description(first_wh) if ANALYSIS in kinds else None
+            context = Context(
+                job.project,
+                source,
+                job.stem,
+                None,
+                picture_names(job.targets, job.project.outputs),
+                description,
+                self._is_still(),
+            )
+            common = [output for output in self.outputs if output.target.takes_all_inputs]
+            own = stack.enter_context(
+                open_writers([each for each in self.outputs if each not in common], context)
+            )
+            try:
+                for result in self._analysed(chain([first], detected), first_wh):
+                    if common:
+                        shared.write(common, context, result)
+                    for writer in own:
+                        writer.write(result)
+                    summary.add(result.record)
+                    yield result
+                if description and not reading.is_stopped.is_set():
+                    description.is_complete = not job.is_analysis or bool(
+                        job.stored and job.stored.is_complete
+                    )
+            finally:
+                summary.dropped = source.dropped if source else 0
+                if description:
+                    description.damage = reading.damage
+                    description.is_complete |= not description.videos  # it could never be continued
+        summary.output_warnings += [warning for writer in own for warning in writer.warnings]
+
+    def _analysed(self, results: Iterator[Result], first_wh: tuple[int, int]) -> Iterator[Result]:
+        project = self.job.project
+        if not (project.is_tracking or project.is_covering):
+            return results
+        frames: deque[Frame] = deque()  # wait for their records
+
+        def records() -> Iterator[Record]:
+            for frame, record, _ in results:
+                frames.append(frame)
+                yield record
+
+        done = (
+            Result(frames.popleft(), record)
+            for record in analysed(records(), project, first_wh, not self._is_live())
+        )
+        style = project.analysis.cover_style
+        return (covered(result, style) for result in done) if project.is_covering else done
+
+    def _is_live(self) -> bool:
+        origin = self.job.stored or self.reading.source
+        return bool(origin and origin.is_live)
+
+    def _is_still(self) -> bool:
+        recall = self.reading.recall
+        origin = self.reading.source or (recall and recall.store.description)
+        return bool(origin and origin.is_still)
+
+    def _description(self, first_wh: tuple[int, int]) -> Description:
+        job, source, video = self.job, self.reading.source, self.reading.video
+        description = Description.of(job.name, job.stem, job.project, first_wh)
+        description.is_live, description.is_still = self._is_live(), self._is_still()
+        if job.is_analysis and job.stored:
+            description.videos = [job.stored.videos[0]._replace(path=video)] if video else job.stored.videos
+        elif job.arrays is None and video:
+            description.videos = Video.all_of(video)
+        description.models = (
+            job.stored.models if job.stored and not job.detects else model_digests(job.project)
+        )
+        description.damage = source.damage if source else self.reading.damage
+        return description
+
+
+def _check_shapes(source: str, size_wh: tuple[int, int], layout: Layout) -> None:
+    """One that misses the frame was most likely measured at another resolution."""
+    width, height = size_wh
+    for noun, kind in SHAPE_KINDS.items():
+        for name, coordinates in getattr(layout, noun):
+            outline = kind.outline(coordinates)
+            xs, ys = outline[::2], outline[1::2]
+            if min(xs) >= width or min(ys) >= height or max(xs) <= 0 or max(ys) <= 0:
+                title = title_of(name).removeprefix(f"{noun} ")
+                raise SourceError(f"--{noun} {title} lies outside the {width}x{height} frame of {source}.")

@@ -1,1 +1,0 @@
-"""Threads and timing: takes frames from a source through a detector."""

@@ -1,0 +1,1 @@
+"""A run that a person steers: it plays, pauses and seeks, while its project and device change."""

@@ -1,0 +1,154 @@
+"""A scheduler for each device, so that one warms up while another works."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from framehawk.devices import availability
+from framehawk.engine.scheduler import Request, Scheduler, Work
+from framehawk.errors import DeviceError
+from framehawk.frame import Frame
+from framehawk.project.sections import DEVICES
+from framehawk.project.specs import Passes
+from framehawk.result import Result
+from framehawk.view import spin_after
+
+PATIENCE = 0.2  # seconds that the video waits for a first run with new options
+
+
+class Task(NamedTuple):
+    frame: Frame
+    passes: Passes
+    device: str  # may be `auto`
+    spun: int = 0  # frames of spinning so far
+    keep_seen: bool = False
+    decode_seconds: float = 0.0
+
+    @property
+    def kernels(self) -> tuple[object, ...]:
+        """What decides which models load and which kernels run, and so may have to be compiled."""
+        return self.frame.source, *(
+            (
+                (spec.identity, spec.grey, spec.normalize, spec.resize, spec.filter, bool(spec.blur)),
+                (spec.scale != 1, bool(spec.spin or self.spun or spec.rotate), bool(spec.angles)),
+            )
+            for spec, _ in self.passes
+        )
+
+
+class _Device:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.scheduler = Scheduler(name)
+        self.outcome: Future[list[Result]] | None = None
+        self.tried: set[tuple[object, ...]] = set()  # the kernels that have run with the present models
+        self._models: list[object] = []
+
+    @property
+    def is_busy(self) -> bool:
+        return self.outcome is not None and not self.outcome.done()
+
+    def is_warm(self, task: Task) -> bool:
+        outcome = self.outcome
+        return (
+            task.kernels in self.tried and outcome is not None and outcome.done() and not outcome.exception()
+        )
+
+    def start(self, task: Task) -> Future[list[Result]]:
+        if (models := [each.search.identity for each in task.passes]) != self._models:
+            self._models, self.tried = list(models), set()
+        self.tried.add(task.kernels)
+        work = Work.on(task.frame, task.passes, task.keep_seen)
+        request = Request(None, work, [task.frame], [spin_after(task.spun)], task.decode_seconds)
+        self.outcome = self.scheduler.submit(request)
+        return self.outcome
+
+
+class Devices:
+    """`detect` serves one thread; the rest may be called from any, and does not wait."""
+
+    def __init__(self, warmed_up: Callable[[], None]) -> None:
+        self.warming: str | None = None  # the wanted device, while it is not ready
+        self._warmed_up = warmed_up
+        self._devices = {name: _Device(name) for name in DEVICES}
+        self._previous = self._devices["cpu"]
+        self._awaited: Future[list[Result]] | None = None
+        self._chosen_gpu: str | None = None
+        self._prober = ThreadPoolExecutor(1, "framehawk-probe")
+        self._found_gpu = self._prober.submit(_first_usable_gpu)
+        self._found_gpu.add_done_callback(lambda _: warmed_up())
+        self._prober.shutdown(wait=False)
+
+    def resolve(self, device: str) -> str:
+        """`auto` is the CPU until a GPU has been found."""
+        if device != "auto":
+            return device
+        return "gpu" if self._found_gpu.done() and self._found_gpu.result() == "gpu" else "cpu"
+
+    def scheduler(self, device: str) -> Scheduler:
+        return self._devices[device].scheduler
+
+    def other(self, device: str) -> str:
+        """The CPU for a GPU, and for the CPU the GPU last chosen. Raises if there is none."""
+        if self.resolve(device) != "cpu":
+            return "cpu"
+        if self._found_gpu.done() and not self._found_gpu.result():
+            raise DeviceError(f"Staying on the CPU: {availability('gpu').detail}.")
+        return self._spare_gpu() or "gpu"
+
+    def detect(self, task: Task, patient: bool = False) -> Result | None:
+        """None while the device warms up and no other can stand in; if `patient`, wait instead."""
+        device = self._devices[self.resolve(task.device)]
+        if result := self._from_wanted(device, task, patient):
+            self._previous = device
+            if device.name != "cpu":
+                self._chosen_gpu = device.name
+            self._warm_other(device, task)
+            return result
+        if device.outcome and device.outcome is not self._awaited:
+            self._awaited = device.outcome
+            device.outcome.add_done_callback(lambda _: self._warmed_up())
+        if self._previous is not device and self._previous.is_warm(task):
+            with suppress(DeviceError):
+                return self._previous.start(task).result()[0]
+        return None
+
+    def join(self, deadline: float) -> bool:
+        """Once nothing more is asked: whether all work has ended by that `perf_counter` time."""
+        work: list[Future[Any]] = [device.outcome for device in self._devices.values() if device.outcome]
+        if wait([*work, self._found_gpu], max(deadline - perf_counter(), 0)).not_done:
+            return False
+        self._prober.shutdown()
+        for device in self._devices.values():
+            device.scheduler.close()
+        return True
+
+    def _from_wanted(self, device: _Device, task: Task, patient: bool) -> Result | None:
+        is_ready = task.kernels in device.tried and not device.is_busy
+        self.warming = None if is_ready else device.name
+        if device.is_busy and not patient:
+            return None
+        patience = PATIENCE if device.outcome else 0
+        outcome = device.start(task)
+        if not (is_ready or patient or wait([outcome], patience).done):
+            return None
+        failure = outcome.exception()
+        self.warming = None
+        if failure:
+            device.tried.clear()
+        return outcome.result()[0]
+
+    def _warm_other(self, device: _Device, task: Task) -> None:
+        if name := self._spare_gpu() if device.name == "cpu" else "cpu":
+            other = self._devices[name]
+            if task.kernels not in other.tried and not other.is_busy:
+                other.start(task)
+
+    def _spare_gpu(self) -> str | None:
+        return self._chosen_gpu or (self._found_gpu.result() if self._found_gpu.done() else None)
+
+
+def _first_usable_gpu() -> str | None:
+    return next((device for device in DEVICES if device != "cpu" and availability(device).usable), None)

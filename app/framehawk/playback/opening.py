@@ -1,0 +1,39 @@
+"""Opens a project's one source for playing. A stored analysis brings its video and its own project."""
+
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from framehawk.addresses import is_analysis
+from framehawk.errors import SourceError
+from framehawk.project.paths import from_environment
+from framehawk.project.project import Project
+from framehawk.sources import open_source
+from framehawk.sources.base import Source
+from framehawk.sources.names import expand
+from framehawk.store.database import Store
+
+
+class Opened(NamedTuple):
+    source: Source
+    path: str  # of the file, camera or stream; may hold a password
+    project: Project | None = None  # if the source brings its own
+    reviewed: Store | None = None  # a copy of the analysis
+
+
+def open_input(project: Project, give_up: threading.Event | None = None) -> Opened:
+    """Of a folder or pattern, the first file."""
+    path = expand([from_environment(project.sources[0].source)])[0]
+    if not is_analysis(path):
+        return Opened(open_source(path, project.input, give_up), path, replace(project, sources=()))
+    with Store.open(Path(path)) as store:
+        stored = store.description
+        video = stored.find_video(path)
+        if video is None:
+            raise SourceError(f"{stored.missing_video(path)} Without it, -o can still write tables.")
+        own = stored.project.overridden(replace(project, sources=())).checked()
+        reviewed = store.temporary_copy()
+    source = open_source(video)
+    source.name = stored.name
+    return Opened(source, video, own, reviewed)

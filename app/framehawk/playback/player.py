@@ -1,0 +1,287 @@
+"""The pipeline behind the window: plays a source and detects, while its project changes.
+
+The stages overlap: the transport decodes, the player's thread has each frame detected and analysed and
+hands it to the client, and a recorder may encode it.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any, Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from framehawk.analysis.scaling import Scaling
+from framehawk.errors import DeviceError, FramehawkError
+from framehawk.frame import ArrayPicture
+from framehawk.playback.devices import Devices, Task
+from framehawk.playback.display import Display
+from framehawk.playback.findings import FileFindings, LiveFindings
+from framehawk.playback.opening import Opened
+from framehawk.playback.recorder import Recorder
+from framehawk.playback.transport import DueFrame, Transport
+from framehawk.project.project import Project
+from framehawk.render.covers import covered
+from framehawk.result import Result
+from framehawk.sources.base import Source
+
+
+class Client(Protocol):
+    """Called from the player's threads."""
+
+    def present(self, display: Display) -> None:
+        """Must be quick: the next frame waits for it."""
+
+    def report(self, message: str) -> None:
+        """Something went wrong, and the player carries on."""
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, FramehawkError):
+        return str(error)
+    logging.getLogger("framehawk").error("Unexpected error", exc_info=error)
+    return f"Unexpected error: {type(error).__name__}: {error}"
+
+
+class Player:
+    """Any thread may steer it. No call but `join` waits for a source, a device or a detector."""
+
+    def __init__(self, project: Project, client: Client) -> None:
+        self.transport = Transport(self._report)
+        self.devices = Devices(warmed_up=self.transport.again)
+        self.project = project  # for the source that is playing
+        self.opened: Opened | None = None
+        self.findings: LiveFindings | None = None
+        self.problem: str | None = None  # why nothing can be detected with this project
+        self.recorder: Recorder | None = None
+        self.keep_seen = False
+        self.fast = False
+        self.counting_since: float | None = None  # `perf_counter` time, while a frame is being analysed
+        self._client = client
+        self._spun = 0  # frames
+        self._unspin = False
+        self._changing = threading.Lock()
+        self._openings: WeakKeyDictionary[Source, tuple[Any, ...]] = WeakKeyDictionary()
+        self._failed: tuple[Project, Source] | None = None
+        self._last: tuple[DueFrame, Task, Display] | None = None
+        self._recorders: list[Recorder] = []
+        self._thread = threading.Thread(target=self._work, name="framehawk-player", daemon=True)
+        self._thread.start()
+
+    def open(self, opener: Callable[[threading.Event], Opened], repeat_still: bool = False) -> None:
+        """A project that the source brings takes effect with its first frame, and not on the old source."""
+
+        def open_source(give_up: threading.Event) -> Source:
+            opened = opener(give_up)
+            self._openings[opened.source] = opened[1:]
+            return opened.source
+
+        self.transport.open(open_source, repeat_still)
+
+    def change(self, change: Callable[[Project], Project]) -> None:
+        """Raises `UsageError`, and then changes nothing."""
+        with self._changing:
+            self.project = change(self.project).checked()
+            self._failed = None
+        self.transport.again()
+
+    def unspin(self) -> None:
+        self._unspin = True  # left to the player's thread, as a frame under way would bring its angle back
+        self.transport.again()
+
+    def show_seen(self, wanted: bool) -> None:
+        self.keep_seen = wanted
+        self.transport.again()
+
+    def set_fast(self, fast: bool) -> None:
+        """Take every frame of a file, as fast as the detector allows."""
+        self.fast = fast
+        self._set_pace()
+
+    def record(self, path: Path) -> None:
+        """From the frame on show. A file then loses no frame, and slows down if need be."""
+        self.stop_recording()
+        self.recorder = Recorder(path, self._recording_failed)
+        self._recorders = [*(each for each in self._recorders if not each.join(0)), self.recorder]
+        self._set_pace()
+        if self.transport.paused:
+            self.transport.again()
+        else:  # takes back the frames that are under way, as there may be gaps between them
+            self.transport.pause()
+            self.transport.play()
+
+    def stop_recording(self) -> Recorder | None:
+        with self._changing:
+            recorder, self.recorder = self.recorder, None
+        if recorder:
+            recorder.finish()
+        self._set_pace()
+        return recorder
+
+    def is_current(self, display: Display) -> bool:
+        """False after a seek or a new source, and when other things are to be hidden by now."""
+        return display.generation == self.transport.generation and self.hides_as(display.project)
+
+    def hides_as(self, project: Project) -> bool:
+        now = self.project
+        return project is now or (
+            project.analysis.anonymize >= now.analysis.anonymize
+            and {place for _, place in project.layout.cover} >= {place for _, place in now.layout.cover}
+        )
+
+    def close(self) -> None:
+        self.stop_recording()
+        self.transport.close()
+
+    def join(self, timeout: float) -> bool:
+        """After `close`: finish recordings, and tell whether all other threads ended in time."""
+        for recorder in self._recorders:
+            recorder.join()
+        deadline = perf_counter() + timeout
+        self._thread.join(timeout)
+        return not self._thread.is_alive() and self.devices.join(deadline) and self.transport.join(deadline)
+
+    def _set_pace(self) -> None:
+        self.transport.set_pace(paced=not self.fast, every_frame=self.fast or self.recorder is not None)
+
+    def _report(self, error: BaseException) -> None:
+        self._client.report(explain(error))
+
+    def _recording_failed(self, recorder: Recorder, error: Exception) -> None:
+        if recorder is self.recorder:  # an earlier one may fail while it finishes its file
+            self.stop_recording()
+        self._client.report(f"The recording has stopped. {explain(error)}")
+
+    def _work(self) -> None:
+        while due := self.transport.take():
+            try:
+                if display := self._display_of(due, self._findings_for(due)):
+                    self._client.present(display)
+            except Exception as error:
+                self.problem = explain(error)
+
+    def _findings_for(self, due: DueFrame) -> LiveFindings:
+        source = due.source
+        if self.findings is None or self.opened is None or self.opened.source is not source:
+            opened = Opened(source, *self._openings.pop(source))
+            first_wh = source.first_wh or due.frame.picture.size_wh
+            self.findings = (
+                LiveFindings(first_wh)
+                if source.is_live
+                else FileFindings(first_wh, source, opened.path, opened.reviewed)
+            )
+            with self._changing:
+                self.project, self.opened = opened.project or self.project, opened
+        return self.findings
+
+    def _display_of(self, due: DueFrame, findings: LiveFindings) -> Display | None:
+        """None if the frame went stale meanwhile."""
+        project = self.project
+        if not (display := self._same_again(due, task := self._task_for(due, project), project)):
+            result, is_recalled = self._result_of(task, project, due.source, findings)
+            while not self.hides_as(project):
+                project = self.project
+                task = self._task_for(due, project)
+                result, is_recalled = self._result_of(task, project, due.source, findings)
+            if due.generation != self.transport.generation:
+                return None
+            if not (display := self._analysed(due, project, result, findings)):
+                return None
+            display = replace(display, is_recalled=True) if is_recalled else display
+        if not self.transport.commit(due):
+            return None
+        if display.generation != due.generation or display.is_repeat != self._is_repeat(due):
+            display = replace(display, generation=due.generation, is_repeat=self._is_repeat(due))
+        self._last = due, task, display
+        self._spun = task.spun if display.result else self._spun
+        if recorder := self.recorder:
+            if display.result:
+                recorder.add(display.result, due, project)
+            elif self.problem:
+                self._recording_failed(recorder, FramehawkError(self.problem))
+        return display
+
+    def _is_repeat(self, due: DueFrame) -> bool:
+        before = self._last[0] if self._last else None
+        return before is not None and (before.segment, before.frame.index) == (due.segment, due.frame.index)
+
+    def _task_for(self, due: DueFrame, project: Project) -> Task:
+        if self._unspin:
+            self._unspin, self._spun = False, 0
+        spun = self._spun
+        if project.analysis.anonymize:  # a turned frame loses its corners, and whoever stands there
+            spun = 0
+        elif self._last and self._last[2].result and not self._is_repeat(due):
+            spun += any(spec.spin for spec in project.specs)
+        return Task(due.frame, project.passes, project.run.device, spun, self.keep_seen, due.decode)
+
+    def _same_again(self, due: DueFrame, task: Task, project: Project) -> Display | None:
+        """What was found before, if a pause or a redraw asks for the very same."""
+        if self._last and self._is_repeat(due):
+            _, earlier, display = self._last
+            if earlier == task and display.project == project and display.result:
+                is_same_device = display.result.device == self.devices.resolve(task.device)
+                return display if is_same_device or display.is_recalled else None
+        return None
+
+    def _result_of(
+        self, task: Task, project: Project, source: Source, findings: LiveFindings
+    ) -> tuple[Result | None, bool]:
+        """Also whether it was recalled."""
+        if self._failed == (project, source):
+            return None, False
+        self.problem = None
+        try:
+            task = task._replace(passes=findings.passes_for(project))
+            record = findings.recalled(task.frame.index, ids=project.is_tracking)
+            if record and not task.keep_seen:
+                return Result(task.frame, record), True
+            result = self._detected(task, source)
+            return result and result._replace(record=record or findings.add(result.record)), False
+        except Exception as error:
+            self._failed, self.problem = (project, source), explain(error)
+            return None, False
+
+    def _detected(self, task: Task, source: Source) -> Result | None:
+        device = self.devices.resolve(task.device)
+        try:
+            return self.devices.detect(task, patient=self.transport.every_frame and not source.is_live)
+        except DeviceError as error:
+            if device == "cpu":
+                raise
+            self.change(lambda project: project.changed(device="cpu"))
+            self._client.report(f"{error}\nCarrying on with the CPU.")
+            return self._detected(task._replace(device="cpu"), source)
+
+    def _analysed(
+        self, due: DueFrame, project: Project, result: Result | None, findings: LiveFindings
+    ) -> Display | None:
+        frame, skipped = due.frame, 0
+        if self._last and self._last[0].segment == due.segment:
+            before = self._last[2]
+            passed = frame.index - before.frame.index
+            skipped = before.skipped + (max(passed - 1, 0) if before.result else passed)
+        else:
+            findings.jumped()
+        if result:
+            self.counting_since = perf_counter()
+            record = findings.analysed(result.record, project, lambda: self._is_outdated(due, project))
+            self.counting_since = None
+            if record is None:
+                return None
+            missed = findings.frames_missed(record)
+            skipped = skipped if missed is None else missed
+            result = result._replace(record=record)
+            result = covered(result, project.analysis.cover_style) if project.is_covering else result
+            frame = result.frame
+        elif project.is_covering:
+            frame = replace(frame, picture=ArrayPicture(np.zeros(frame.picture.size_wh[::-1], np.uint8)))
+        scaling = Scaling.between(findings.first_wh, frame.picture.size_wh)
+        return Display(frame, result, project, due.source, due.generation, skipped, False, scaling)
+
+    def _is_outdated(self, due: DueFrame, project: Project) -> bool:
+        return due.generation != self.transport.generation or project is not self.project

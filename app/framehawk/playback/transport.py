@@ -1,0 +1,242 @@
+"""Plays a source at its own rate on a thread, with pause, seek and loop."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from time import perf_counter
+
+from framehawk.errors import SourceError
+from framehawk.frame import Frame
+from framehawk.sources.base import USUAL_FPS, Source
+from framehawk.sources.cursor import Cursor
+
+MOST_LATE = 0.1  # seconds; any later, the clock slips rather than making the video rush
+
+Opener = Callable[[threading.Event], Source]  # the event is set when the source is no longer wanted
+
+
+@dataclass(frozen=True)
+class DueFrame:
+    """A frame whose time has come."""
+
+    frame: Frame
+    source: Source
+    generation: int  # a pause, seek or new source makes all earlier frames stale
+    segment: int  # the same for frames that follow each other, with no jump or loop between
+    decode: float  # seconds
+
+
+class Transport:
+    """Any thread may steer it, and no call but `take` and `join` waits.
+
+    One consumer `take`s frames and `commit`s those that it shows. A frame that is not taken in time
+    gives way to the next, unless `every_frame` is set and the source is a file.
+    """
+
+    def __init__(self, report: Callable[[Exception], None]) -> None:
+        self.source: Source | None = None
+        self.is_opening = False
+        self.has_failed = False  # the source can be read no more
+        self.paused = False
+        self.loop = True
+        self.paced = True
+        self.every_frame = False
+        self.generation = 0
+        self.position = 0  # the frame on show, or on its way there after a seek
+        self.last_index: int | None = None  # known for sure once the end was reached
+        self._report = report
+        self._changed = threading.Condition()
+        self._readers: list[threading.Thread] = []
+        self._give_up = threading.Event()  # of the source that is being opened
+        self._closed = False
+        self._segment = 0
+        self._next = 0
+        self._needs_frame = False  # one frame is wanted, even when paused
+        self._must_keep = False  # the waiting frame was offered while every frame counted
+        self._waiting: DueFrame | None = None
+        self._latest: DueFrame | None = None
+        self._committed: DueFrame | None = None
+
+    def open(self, opener: Opener, repeat_still: bool = False) -> None:
+        """The present source plays on until the new one is open, and stays if that fails.
+
+        A still image opens paused, unless it is to be repeated like a video.
+        """
+        with self._changed:
+            self._give_up.set()
+            self._give_up = threading.Event()
+            arguments = opener, self._give_up, repeat_still
+            reader = threading.Thread(
+                target=self._read, args=arguments, name="framehawk-transport", daemon=True
+            )
+            self._readers = [*filter(threading.Thread.is_alive, self._readers), reader]
+            self.is_opening = True
+            reader.start()
+
+    def pause(self) -> None:
+        with self._changed:
+            if not self.paused and (current := self._committed):
+                self._restart(current.frame.index + 1)
+                self._segment, self._needs_frame = current.segment, False
+                self._waiting = self._latest = self._committed = replace(current, generation=self.generation)
+            self.paused = True
+            self._changed.notify_all()
+
+    def play(self) -> None:
+        with self._changed:
+            if self.paused and self.position == self.last_index:
+                self.seek(0)
+            self.paused = self.has_failed
+            self._changed.notify_all()
+
+    def seek(self, index: int) -> None:
+        """On a live source, fetch the newest frame."""
+        with self._changed:
+            if self.has_failed:
+                return
+            index = max(index if self.last_index is None else min(index, self.last_index), 0)
+            if index not in (self.position, self.position + 1):
+                self._segment += 1
+            self._restart(index)
+            self.position = index
+
+    def again(self) -> None:
+        """Offer the latest frame once more, unless the next is ready: it may be long in coming."""
+        with self._changed:
+            if not self._waiting:
+                self._waiting = self._latest
+                self._changed.notify_all()
+
+    def set_pace(self, paced: bool, every_frame: bool) -> None:
+        with self._changed:
+            self.paced, self.every_frame = paced, every_frame
+            self._changed.notify_all()
+
+    def take(self) -> DueFrame | None:
+        """Wait for the next frame; None once closed."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._closed)
+            due_frame, self._waiting = self._waiting, None
+            self._changed.notify_all()
+            return None if self._closed else due_frame
+
+    def commit(self, due_frame: DueFrame) -> bool:
+        """Make it the frame on show, unless it is stale."""
+        with self._changed:
+            if due_frame.generation == self.generation:
+                self._committed, self.position = due_frame, due_frame.frame.index
+            return due_frame.generation == self.generation
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._give_up.set()
+            self._switch_to(None)
+
+    def join(self, deadline: float) -> bool:
+        """Whether every reader has ended by that `perf_counter` time."""
+        for reader in self._readers:
+            reader.join(deadline - perf_counter())
+        return not any(reader.is_alive() for reader in self._readers)
+
+    def _restart(self, index: int) -> None:
+        self.generation += 1
+        self._next, self._needs_frame = index, True
+        self._waiting = self._latest = self._committed = None
+        self._changed.notify_all()
+
+    def _switch_to(self, source: Source | None) -> None:
+        if self.source:
+            self.source.interrupt()
+        self.source, self.position, self.last_index, self.has_failed = source, 0, None, False
+        self._segment += 1
+        self._restart(0)
+
+    def _read(self, opener: Opener, give_up: threading.Event, repeat_still: bool) -> None:
+        source = None
+        try:
+            with opener(give_up) as source:
+                with self._changed:
+                    if give_up.is_set():
+                        return
+                    self._switch_to(source)
+                    self.paused = source.is_still and not repeat_still
+                    self.is_opening, self._give_up = False, threading.Event()
+                (self._follow if source.is_live else self._play)(source)
+        except Exception as error:
+            with self._changed:
+                matters = not give_up.is_set() if source is None else source is self.source
+                if matters and source is None:
+                    self.is_opening = False
+                elif matters:
+                    self.paused = self.has_failed = True
+            if matters:
+                self._report(error)
+
+    def _follow(self, source: Source) -> None:
+        for frame in source.frames():
+            with self._changed:
+                if self.source is not source:
+                    return
+                if self._needs_frame or not self.paused:
+                    self._offer(frame, source, 0.0)  # the wait for a camera is no decoding time
+        raise SourceError(f"{source.name} has ended. Open it again to reconnect.")
+
+    def _play(self, source: Source) -> None:
+        cursor = Cursor(source)
+        previous: Frame | None = None
+        due = 0.0
+        while True:
+            with self._changed:
+                self._changed.wait_for(
+                    lambda: self._needs_frame or not self.paused or self.source is not source
+                )
+                if self.source is not source:
+                    return
+                index, generation, jumped = self._next, self.generation, self._needs_frame
+            started = perf_counter()
+            frame = cursor.at(index)
+            at_end = frame is None
+            if not (frame := frame or cursor.last_before(index)):
+                raise SourceError(f"{source.name} has no readable frame.")
+            now = perf_counter()
+            with self._changed:
+                if self.source is source and at_end:
+                    self.last_index = frame.index
+                if generation != self.generation:
+                    continue
+                if at_end and not jumped:
+                    self._reach_end()
+                    continue
+                follows = previous is not None and frame.time > previous.time
+                due += frame.time - previous.time if previous and follows else 1 / (source.fps or USUAL_FPS)
+                if jumped or not self.paced or due < now - MOST_LATE:
+                    due = now
+                if self._await_turn(due, generation):
+                    self._offer(frame, source, now - started)
+                    previous = frame
+
+    def _reach_end(self) -> None:
+        if self.loop or self.last_index == 0:
+            self._segment += 1
+            self._next = 0
+        else:
+            self.paused = True
+
+    def _await_turn(self, due: float, generation: int) -> bool:
+        """Whether the frame is still wanted when its time has come and there is room for it."""
+
+        def stale() -> bool:
+            return generation != self.generation or (self.paused and not self._needs_frame)
+
+        def has_room() -> bool:
+            return not self._waiting or not (self.every_frame or self._must_keep)
+
+        self._changed.wait_for(lambda: stale() or not self.paced, due - perf_counter())
+        self._changed.wait_for(lambda: stale() or has_room())
+        return not stale()
+
+    def _offer(self, frame: Frame, source: Source, decode: float) -> None:
+        self._waiting = self._latest = DueFrame(frame, source, self.generation, self._segment, decode)
+        self._next, self._needs_frame, self._must_keep = frame.index + 1, False, self.every_frame
+        self._changed.notify_all()

@@ -1,0 +1,74 @@
+"""Between a command and its project, both ways."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from framehawk.addresses import is_project, is_url, public_name, spec_text
+from framehawk.errors import UsageError
+from framehawk.project.project import Project
+from framehawk.project.specs import BY_MODEL_OPTION, DetectionOptions
+
+
+def project_of(sources: Sequence[Any], options: Mapping[str, Any], strict: bool = True) -> Project:
+    """One of the sources may be a project or its file, which the others and the options then override.
+
+    If `strict`, an option that has no effect on it is refused.
+    """
+    projects = [each for each in sources if isinstance(each, Project) or is_project(spec_text(each))]
+    typed = Project.of(*(each for each in sources if each not in projects), **options)
+    if not projects:
+        return typed
+    if len(projects) > 1:
+        raise UsageError("Only one project can run at a time.")
+    project = projects[0] if isinstance(projects[0], Project) else Project.load(projects[0])
+    return project.without_idle(refuse=strict).overridden(typed).without_idle(refuse=strict and typed)
+
+
+def command_words(project: Project) -> list[str]:
+    """Without secrets. Raises `UsageError` for what only a project file can say."""
+    project = project.without_idle()
+    inputs = {each.options for each in project.inputs} or {project.input}
+    if len(inputs) > 1:
+        raise _needs_a_file("gives its sources different options")
+    sources = [_as_argument(each.source) for each in project.sources]
+    sections = inputs.pop(), project.analysis, project.outputs, project.run
+    return [*sources, *_detector_words(project), *(word for section in sections for word in section.words())]
+
+
+def command_line(project: Project) -> str:
+    words = ["framehawk", *command_words(project)]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def _detector_words(project: Project) -> list[str]:
+    specs = project.specs
+    shared = DetectionOptions(**{name: value for spec in specs for name, value in spec.given.items()})
+    models = [(name, spec.given[name]) for spec in specs if (name := spec.model_option) in spec.given]
+    shared = shared.without(*BY_MODEL_OPTION)
+    if not project.detectors and project.analysis.anonymize and models:
+        raise _needs_a_file(f"hides whole people with another {models[0][0]}")
+    if any(spec.without(spec.model_option).given != spec.picked(shared.given) for spec in specs):
+        raise _needs_a_file("gives its detectors different options")
+    words = []
+    if project.detectors and len(models) < len(specs):
+        kinds = [spec.kind for spec in specs]
+        words += [word for kind in dict.fromkeys(kinds) for word in ("--detector", kind)]
+        models = [
+            (spec.model_option, spec.model_name)
+            for spec in specs
+            if spec.model_option in spec.given or kinds.count(spec.kind) > 1
+        ]
+    return words + [word for name, model in models for word in (f"--{name}", model)] + shared.words()
+
+
+def _as_argument(source: str) -> str:
+    if is_url(source):
+        return public_name(source)
+    return f"./{source}" if source.startswith("-") else source
+
+
+def _needs_a_file(because: str) -> UsageError:
+    return UsageError(f"No command line says this, as it {because}. Save it as a project instead.")

@@ -1,0 +1,71 @@
+"""What is read: a source, how to reach it, which part of it, and the shapes drawn on it."""
+
+from dataclasses import dataclass, field
+
+from framehawk.addresses import public_name
+from framehawk.errors import UsageError
+from framehawk.project.kinds import File, Moment, Number, Size
+from framehawk.project.options import Options, option
+from framehawk.project.shapes import SHAPE_KINDS, Shape, merged
+
+
+class SourceOptions(Options):
+    camera_size: tuple[int, int] | None = option(None, Size(), "Input", "The frame size to ask of a camera.")
+    camera_fps: float | None = option(None, Number(1, 1000), "Input", "The frame rate to ask of a camera.")
+    timeout: float = option(
+        10.0, Number(0.1, 3600, metavar="SECONDS"), "Input", "How long a stream may stay silent."
+    )
+    reconnect: float = option(
+        60.0,
+        Number(0, 1e9, metavar="SECONDS"),
+        "Input",
+        "How long to keep trying when a stream or camera is lost.",
+    )
+    certificate: str | None = option(
+        None, File("FILE.pem"), "Input", "Trust only these certificates, such as a camera's own, for TLS."
+    )
+
+
+class SpanOptions(Options):
+    start: float = option(0.0, Moment(), "Input", "Begin at this time.")
+    end: float | None = option(None, Moment(), "Input", "Stop before this time.")
+    frames: int | None = option(
+        None, Number(1, 2**53, whole=True), "Input", "Stop after this many frames of each input."
+    )
+
+    def check(self) -> None:
+        super().check()
+        if self.end is not None and self.end <= self.start:
+            raise UsageError(f"--end {self.end:g} is not after --start {self.start:g}.")
+
+
+class ShapeOptions(Options):
+    line: tuple[Shape, ...] = option(
+        (), SHAPE_KINDS["line"], "Analytics", "Count the objects that cross this line.", unset="none"
+    )
+    zone: tuple[Shape, ...] = option(
+        (), SHAPE_KINDS["zone"], "Analytics", "Measure occupancy and dwell time in here.", unset="none"
+    )
+    cover: tuple[Shape, ...] = option(
+        (), SHAPE_KINDS["cover"], "Analytics", "Hide this region in every frame.", unset="none"
+    )
+
+
+class InputOptions(SourceOptions, SpanOptions, ShapeOptions):
+    def with_own(self, own: "InputOptions") -> "InputOptions":
+        """These options for all sources, and one source's own. Its shapes come on top."""
+        shapes = {
+            noun: merged(getattr(self, noun), getattr(own, noun)) for noun in ShapeOptions.picked(own.given)
+        }
+        return self.changed(**{**own.given, **shapes})
+
+
+@dataclass(frozen=True, repr=False)
+class Input:
+    """`source` is a file, folder, pattern, camera number or URL, and may hold `${FRAMEHAWK_NAME}`."""
+
+    source: str
+    options: InputOptions = field(default_factory=InputOptions)
+
+    def __repr__(self) -> str:
+        return f"Input({public_name(self.source)!r}, {self.options})"

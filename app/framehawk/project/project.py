@@ -1,0 +1,235 @@
+"""`Project`: sources, detectors, analysis and outputs."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any, Self
+
+from framehawk.addresses import Spec, is_analysis, spec_text
+from framehawk.errors import UsageError
+from framehawk.project.inputs import Input, InputOptions, ShapeOptions
+from framehawk.project.kinds import Choice, Repeated
+from framehawk.project.options import Option, Options, flag_of
+from framehawk.project.sections import (
+    SECTION_OF,
+    SECTIONS,
+    AnalysisOptions,
+    OutputOptions,
+    Permissions,
+    RunOptions,
+)
+from framehawk.project.shapes import SHAPE_KINDS, Layout, merged
+from framehawk.project.specs import (
+    ANONYMIZE_PRESET,
+    BY_MODEL_OPTION,
+    DEFAULT_PRESET,
+    FAMILIES,
+    DetectionOptions,
+    DetectorSpec,
+    Passes,
+    families_with,
+    passes_of,
+)
+
+DETECTOR = Option(
+    None,
+    Repeated(Choice(tuple(FAMILIES))),
+    "Detector",
+    "What finds the objects: a cascade, unless --svm or --model is given.",
+    unset="default (cascade)",
+    name="detector",
+)
+OPTIONS = {"detector": DETECTOR} | {name: SECTIONS[its].declared[name] for name, its in SECTION_OF.items()}
+
+
+@dataclass(frozen=True)
+class Project:
+    """`input` and `detection` hold for every source and every detector that has no value of its own."""
+
+    sources: tuple[Input, ...] = ()
+    detectors: tuple[DetectorSpec, ...] = ()  # none for a preset
+    input: InputOptions = field(default_factory=InputOptions)
+    detection: Options = field(default_factory=DetectionOptions)
+    analysis: AnalysisOptions = field(default_factory=AnalysisOptions)
+    outputs: OutputOptions = field(default_factory=OutputOptions)
+    run: RunOptions = field(default_factory=RunOptions)
+    permissions: Permissions = field(default_factory=Permissions)
+
+    @classmethod
+    def of(cls, *sources: Spec, **options: Any) -> Self:
+        """From the keywords of `framehawk.run`. A list of cascades, SVMs or models is several detectors."""
+        for name in options.keys() - OPTIONS.keys():
+            close = get_close_matches(name, OPTIONS, 1)
+            raise UsageError(
+                f"There is no option {name!r}{f'; did you mean {close[0]!r}?' if close else '.'}"
+            )
+        options = {name: value for name, value in options.items() if value is not None}
+        models = {
+            family.kind: replace(OPTIONS[name], kind=Repeated(OPTIONS[name].kind)).parse(options.pop(name))
+            for name in list(options)
+            if (family := BY_MODEL_OPTION.get(name))
+        }
+        detectors = []
+        for kind in dict.fromkeys(DETECTOR.parse(options.pop("detector", ())) or models):
+            family = FAMILIES[kind]
+            detectors += [family(**{family.model_option: name}) for name in models.pop(kind, 0) or [None]]
+        options |= {FAMILIES[kind].model_option: names[0] for kind, names in models.items() if names}
+        return cls(
+            tuple(Input(spec_text(source)) for source in sources), tuple(detectors), **_sections(options)
+        )
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a project file. Raises `ProjectError`."""
+        from framehawk.project.file import read_project
+
+        return read_project(path, lambda parts: cls(**parts).checked().without_idle(refuse=True))
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> list[str]:
+        """Write a project file, and return the environment variables that must hold its secrets."""
+        from framehawk.project.file import write_project
+
+        return write_project(path, self.checked().without_idle().parts(), force)
+
+    def parts(self) -> dict[str, Any]:
+        """What a file holds. A lone source gets the shapes as its own."""
+        parts = {name: getattr(self, name) for name in ("sources", "detectors", *SECTIONS)}
+        if len(self.sources) == 1:
+            parts |= {"sources": self.inputs, "input": InputOptions()}
+        del parts["permissions"]
+        return parts
+
+    @cached_property
+    def inputs(self) -> tuple[Input, ...]:
+        """The sources, each with all options that hold for it."""
+        return tuple(Input(each.source, self.input.with_own(each.options)) for each in self.sources)
+
+    @cached_property
+    def specs(self) -> tuple[DetectorSpec, ...]:
+        """The detectors that run, each with all options that hold for it."""
+        chosen = self.detectors or (ANONYMIZE_PRESET if self.analysis.anonymize else DEFAULT_PRESET)
+        return tuple(type(own)(**{**own.picked(self.detection.given), **own.given}) for own in chosen)
+
+    @cached_property
+    def passes(self) -> Passes:
+        return passes_of(self.specs, self.analysis.anonymize, is_preset=not self.detectors)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Like `is_tracking` and `is_covering`, it goes by `input` alone: ask a project `for_input`."""
+        return Layout(*(kind.named(getattr(self.input, noun)) for noun, kind in SHAPE_KINDS.items()))
+
+    @property
+    def is_tracking(self) -> bool:
+        return self.analysis.track or bool(self.input.line or self.input.zone)
+
+    @property
+    def is_covering(self) -> bool:
+        return self.analysis.anonymize or bool(self.input.cover)
+
+    def for_input(self, one: Input) -> Self:
+        """The project of one of its `inputs`, whose options become `input`."""
+        return replace(self, sources=(Input(one.source),), input=one.options)
+
+    def changed(self, **options: Any) -> Self:
+        """With these options for all sources and detectors; `None` takes one back. It names no detector."""
+        sections = {
+            section: getattr(self, section).changed(**kind.picked(options))
+            for section, kind in SECTIONS.items()
+        }
+        sources = tuple(replace(each, options=each.options.without(*options)) for each in self.sources)
+        detectors = tuple(each.without(*options) for each in self.detectors)
+        return replace(self, sources=sources, detectors=detectors, **sections)
+
+    def overridden(self, typed: "Project") -> Self:
+        """With all that `typed` was given, as when options follow a project file on the command line."""
+        project = self._with_sources(typed.sources) if typed.sources else self
+        if typed.detectors:
+            project = project.with_detectors(typed.detectors)
+        options = {
+            name: value for section in SECTIONS for name, value in getattr(typed, section).given.items()
+        }
+        covers = options.pop("cover", ())
+        project = project.changed(**options)
+        if covers:  # one more region to hide must not uncover the others
+            project = replace(project, input=project.input.changed(cover=merged(project.input.cover, covers)))
+        return project
+
+    def with_detectors(self, wanted: Iterable[DetectorSpec]) -> Self:
+        """Present ones that fit keep their options. A lone one hands its own on to whichever follow it."""
+        present, detection = self.specs if self.detectors else (), self.detection
+        if len(present) == 1:
+            detection = detection.changed(**self.specs[0].given)
+            present = ()
+        detectors = []
+        for spec in wanted:
+            model = spec.given.get(spec.model_option)
+            if model and model != getattr(detection, spec.model_option):
+                detection = detection.without(*(name for name in spec.declared if OPTIONS[name].is_per_model))
+            fitting = [
+                each for each in present if each.kind == spec.kind and model in (None, each.model_name)
+            ]
+            detectors += [each.changed(**spec.given) for each in fitting] or [spec]
+        return replace(self, detectors=tuple(detectors), detection=detection)
+
+    def with_own(self, position: int, spec: DetectorSpec | None) -> Self:
+        """With that one of `specs` replaced, added at the end, or removed. All of them are then named."""
+        specs = [*self.specs[:position], *filter(None, [spec]), *self.specs[position + 1 :]]
+        in_use = {name for each in (*self.specs, *specs) for name in each.declared}
+        return replace(self, detectors=tuple(specs), detection=self.detection.without(*in_use))
+
+    def checked(self) -> Self:
+        """Raises `UsageError` if options contradict each other."""
+        for name in self.detection.given:
+            takers = [each for each in self.detectors if each.uses(name) and name not in each.given]
+            if OPTIONS[name].is_per_model and len(takers) > 1:
+                raise UsageError(
+                    f"{flag_of(name)} cannot suit {len(takers)} models. Give each its own in a project file; "
+                    "--save-project writes one."
+                )
+        # Whoever names a detector chooses what to hide, and may choose its sizes too.
+        for name in ("largest", "spin") if self.detectors else ("largest", "spin", "min_size", "max_size"):
+            if any(getattr(spec, name) for spec in self.specs) and self.analysis.anonymize:
+                raise UsageError(
+                    f"{flag_of(name)} would leave people uncovered, so it cannot go with --anonymize."
+                )
+        return self
+
+    def without_idle(self, refuse: "bool | Project" = False) -> Self:
+        """Without the options that have no effect. It can `refuse` them instead, or those of a project."""
+        if any(is_analysis(each.source) for each in self.sources):  # its own project has a say too
+            return self
+        needs = {
+            name: f"--detector {' or '.join(family.kind for family in families_with(name))}"
+            for name in self.detection.given
+            if not any(spec.uses(name) for spec in self.specs)
+        }
+        if not (self.is_covering or any(each.options.cover for each in self.sources)):
+            needs["cover_style"] = "--anonymize or --cover"
+        for name, need in needs.items() if refuse else ():
+            value = getattr(getattr(self if refuse is True else refuse, SECTION_OF[name]), name)
+            if value != OPTIONS[name].default:
+                raise UsageError(f"{flag_of(name, value)} has no effect without {need}.")
+        return replace(self, detection=self.detection.without(*needs), analysis=self.analysis.without(*needs))
+
+    def _with_sources(self, sources: tuple[Input, ...]) -> Self:
+        """A source that the project knows keeps its options. Another gets those that all of them have."""
+        known = {os.path.realpath(each.source): each.options for each in self.sources}
+        distinct = {each.options for each in self.sources} or {InputOptions()}
+        chosen = []
+        for each in sources:
+            if (options := known.get(os.path.realpath(each.source))) is None:
+                if len(distinct) > 1 and any(ShapeOptions.picked(own.given) for own in distinct):
+                    raise UsageError(
+                        "The project's sources have different shapes, so it is unclear which a new source "
+                        "should get. Add it to the project file."
+                    )
+                options = next(iter(distinct)) if len(distinct) == 1 else InputOptions()
+            chosen.append(Input(each.source, options.with_own(each.options)))
+        return replace(self, sources=tuple(chosen))
+
+
+def _sections(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {section: kind(**kind.picked(options)) for section, kind in SECTIONS.items()}

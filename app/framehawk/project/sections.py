@@ -1,0 +1,69 @@
+"""The sections of a project, and the options that hold for all of it."""
+
+from framehawk.project.inputs import InputOptions
+from framehawk.project.kinds import Choice, File, Flag, Number, Repeated
+from framehawk.project.options import Options, option
+from framehawk.project.specs import DetectionOptions
+
+DEVICES = ("cpu", "gpu", "opencv-cuda")
+
+
+class AnalysisOptions(Options):
+    track: bool = option(False, Flag(), "Analytics", "Give each object an id that it keeps.")
+    anonymize: bool = option(
+        False, Flag(), "Analytics", "Hide whole people or, if you name detectors, what they find."
+    )
+    cover_style: str = option("mosaic", Choice(("mosaic", "fill")), "Analytics", "How things are hidden.")
+
+
+class OutputOptions(Options):
+    output: tuple[str, ...] = option(
+        (),
+        Repeated(File()),
+        "Output",
+        "Write .jsonl, .csv, .json (COCO), .txt (MOT), .mp4, .mkv, .avi, .png, .jpg or .hawk (an analysis). "
+        "{stem} stands for the input's name, {frame} for a picture's number.",
+    )
+    counts: str | None = option(None, File("FILE.csv"), "Output", "Write a row of counts for every frame.")
+    overlay: bool = option(True, Flag(), "Output", "Draw the results on videos and pictures.")
+    audio: bool | None = option(
+        None, Flag(), "Output", "Keep a file's sound in videos. On, unless anonymizing."
+    )
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.output, *filter(None, [self.counts])]
+
+
+class RunOptions(Options):
+    device: str = option(
+        "auto", Choice(("auto", *DEVICES)), "Detector", "Where it runs. auto is gpu if that works, else cpu."
+    )
+    headless: bool = option(False, Flag(), "Running", "No window. Without -o, print a line per frame.")
+    batch: int = option(
+        1,
+        Number(1, 64, whole=True),
+        "Running",
+        "Frames per pass without a window. The cascade and HOG take more by themselves where that pays.",
+    )
+    jobs: int = option(1, Number(1, 256, whole=True), "Running", "How many inputs run side by side.")
+
+
+class Permissions(Options):
+    """They let a run replace files, so no project file can hold them."""
+
+    force: bool = option(False, Flag(), "Output", "Replace outputs that exist.")
+    resume: bool = option(
+        False, Flag(), "Running", "Skip the inputs that an earlier, identical run finished; continue a .hawk."
+    )
+
+
+SECTIONS: dict[str, type[Options]] = {
+    "input": InputOptions,
+    "detection": DetectionOptions,
+    "analysis": AnalysisOptions,
+    "outputs": OutputOptions,
+    "run": RunOptions,
+    "permissions": Permissions,
+}
+SECTION_OF = {name: section for section, options in SECTIONS.items() for name in options.declared}

@@ -1,0 +1,77 @@
+"""The families of detectors, and the passes over a frame that a list of detectors calls for."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from framehawk.errors import UsageError
+from framehawk.project.options import Options
+from framehawk.project.specs.base import DetectorSpec
+from framehawk.project.specs.cascade import CascadeSpec
+from framehawk.project.specs.hog import HogSpec
+from framehawk.project.specs.maskrcnn import MaskRcnnSpec
+
+__all__ = ["FAMILIES", "CascadeSpec", "DetectorSpec", "HogSpec", "MaskRcnnSpec"]
+
+FAMILIES: dict[str, type[DetectorSpec]] = {
+    family.kind: family for family in (CascadeSpec, HogSpec, MaskRcnnSpec)
+}
+BY_MODEL_OPTION = {family.model_option: family for family in FAMILIES.values()}
+
+# What runs when no detector is named. Only the first one's detections are reported.
+DEFAULT_PRESET: tuple[DetectorSpec, ...] = (CascadeSpec(),)
+ANONYMIZE_PRESET: tuple[DetectorSpec, ...] = (MaskRcnnSpec(), CascadeSpec())
+
+DetectionOptions: type[Options] = type(
+    "DetectionOptions",
+    (Options,),
+    {
+        "__module__": __name__,
+        "__doc__": "The options of all families, each for every detector that has it.",
+        **{name: option for family in FAMILIES.values() for name, option in family.declared.items()},
+    },
+)
+
+
+class Pass(NamedTuple):
+    """One search of a frame. What it finds and `report` does not let through is only hidden."""
+
+    search: DetectorSpec
+    report: DetectorSpec | None
+
+
+Passes = tuple[Pass, ...]
+
+
+def families_with(option: str) -> list[type[DetectorSpec]]:
+    return [family for family in FAMILIES.values() if family().uses(option)]
+
+
+def passes_of(specs: Sequence[DetectorSpec], anonymize: bool = False, is_preset: bool = False) -> Passes:
+    """Those that are reported come first, in the order of `specs`."""
+    reported, hidden = [], []
+    for number, spec in enumerate(specs):
+        searches = spec.searches_to_hide(is_preset) if anonymize else (spec,)
+        if number == 0 or not is_preset:
+            first, *others = searches
+            reported.append(Pass(first.without("largest") if first.largest else first, spec))
+            hidden += others
+        else:
+            hidden += searches
+    passes = list(dict.fromkeys(reported))
+    for search in hidden:
+        if not any(each.search.includes(search) for each in passes):
+            passes.append(Pass(search, None))
+    return tuple(passes)
+
+
+def check_classes(specs: Sequence[DetectorSpec], class_names: Sequence[Sequence[str]]) -> None:
+    """`class_names` are each spec's model's. A class that is asked of several need only be known to one."""
+    known: dict[str, list[str]] = {}
+    for spec, names in zip(specs, class_names, strict=True):
+        for wanted in sorted(spec.wanted_classes or ()):
+            known.setdefault(wanted, []).extend(map(str.casefold, names))
+    for wanted, names in known.items():
+        if wanted not in names:
+            hints = get_close_matches(wanted, names) or names[:10]
+            raise UsageError(f"The model has no class {wanted!r}. Its classes include: {', '.join(hints)}.")

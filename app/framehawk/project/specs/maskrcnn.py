@@ -1,0 +1,99 @@
+"""Mask R-CNN."""
+
+from typing import Self
+
+from framehawk.project.kinds import Choice, File, Flag, Model, Names, Number
+from framehawk.project.options import option
+from framehawk.project.specs.base import DetectorSpec
+from framehawk.scores import PROBABILITY
+
+GROUP = "Mask R-CNN"
+MOST_PROPOSALS = 2000
+COVER_CONFIDENCE = 0.05
+COVER_PROPOSALS = 300  # enough that --max-detections is the cap that a crowd meets first
+
+
+class MaskRcnnSpec(DetectorSpec):
+    kind = "maskrcnn"
+    title = GROUP
+    module = "neural.maskrcnn.detector"
+    model_option = "model"
+    loaded_with = ("model", "labels", "precision", "tensorrt")
+    filters = ("largest", "confidence", "classes")
+    needs_colour = True
+    is_network = True
+    score_kind = PROBABILITY
+
+    model: str = option(
+        "person", Model("person|coco|FILE", lambda: ("person", "coco"), ".onnx"), GROUP, "The network to run."
+    )
+    confidence: float = option(
+        0.7,
+        Number(0, 1, step=0.05, metavar="P"),
+        GROUP,
+        "The least score to report.",
+        unset="default (0.7)",
+        first_step=0.7,
+    )
+    classes: tuple[str, ...] | None = option(None, Names(), GROUP, "Report only these classes.", unset="all")
+    labels: str | None = option(
+        None, File(), GROUP, "The model's class names, one on each line.", is_per_model=True
+    )
+    nms_threshold: float | None = option(
+        None,
+        Number(0, 1, step=0.05, metavar="IOU"),
+        GROUP,
+        "Of two boxes of a class that overlap by more, the weaker is dropped. The model's own, usually 0.5.",
+        title="NMS threshold",
+        first_step=0.5,
+    )
+    input_size: int | None = option(
+        None,
+        Number(64, 4096, step=32, whole=True),
+        GROUP,
+        "The longest side that the network sees; larger finds smaller objects. The model's own.",
+        first_step=640,
+    )
+    proposals: int | None = option(
+        None,
+        Number(1, MOST_PROPOSALS, step=50, whole=True),
+        GROUP,
+        "How many regions of a frame are classified. The model's own.",
+        first_step=100,
+    )
+    max_detections: int = option(
+        100, Number(1, 1000, step=10, whole=True), GROUP, "The most objects to report in a frame."
+    )
+    precision: str = option(
+        "auto",
+        Choice(("auto", "fp32", "fp16", "int8")),
+        GROUP,
+        "auto is fp16 on a GPU; on the CPU, int8 for person and for quantized files, else fp32.",
+    )
+    tensorrt: bool = option(
+        False, Flag(), GROUP, "Run the network through TensorRT, which you install.", title="TensorRT"
+    )
+
+    @property
+    def least_score(self) -> float:
+        return self.confidence
+
+    @property
+    def wanted_classes(self) -> frozenset[str] | None:
+        return frozenset(map(str.casefold, self.classes)) if self.classes else None
+
+    @property
+    def most_detections(self) -> int:
+        return min(self.max_detections, self.proposals or MOST_PROPOSALS)
+
+    def uses(self, name: str) -> bool:
+        """The filter only merges what is found at several angles."""
+        return bool(self.angles) if name == "filter" else super().uses(name)
+
+    def searches_to_hide(self, is_preset: bool) -> tuple[Self, ...]:
+        wide = self
+        if is_preset or "confidence" not in self.given:
+            wide = wide.changed(confidence=min(self.confidence, COVER_CONFIDENCE))
+        if self.model == MaskRcnnSpec.model and self.proposals is None:
+            wide = wide.changed(proposals=min(max(COVER_PROPOSALS, 3 * self.max_detections), MOST_PROPOSALS))
+        return wide, wide.as_filmed()

@@ -1,0 +1,107 @@
+"""All that is known of a frame, without its pixels."""
+
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.detections import Detections
+from framehawk.project.shapes import Coordinates, Layout
+from framehawk.project.specs import DetectorSpec, Passes
+
+
+class Timings(NamedTuple):
+    """Seconds spent on one frame. `preprocess` includes the upload to a GPU."""
+
+    decode: float = 0.0
+    preprocess: float = 0.0
+    detect: float = 0.0
+
+
+class LineCount(NamedTuple):
+    """Crossings so far. Inward is to the right, seen from the first point: down, for a line to the right."""
+
+    xyxy: Coordinates
+    inward: int
+    outward: int
+    name: str
+
+
+class Crossing(NamedTuple):
+    row: int  # in the frame's detections
+    line: int  # in `Counts.lines`
+    direction: Literal["in", "out"]
+
+
+class ZoneCount(NamedTuple):
+    """`visits` and the dwell times, in seconds, cover everything so far, the present visitors too."""
+
+    corners: Coordinates  # x, y, x, y, ...
+    occupancy: int
+    visits: int
+    total_dwell: float
+    longest_dwell: float
+    dwell: dict[int, float]  # of the tracked objects now inside, by row in the frame's detections
+    name: str
+
+    @property
+    def mean_dwell(self) -> float:
+        return self.total_dwell / max(self.visits, 1)
+
+
+class Counts(NamedTuple):
+    tracks: int  # distinct ones so far
+    lines: tuple[LineCount, ...] = ()
+    zones: tuple[ZoneCount, ...] = ()
+    crossings: tuple[Crossing, ...] = ()  # those completed in this frame
+
+    @classmethod
+    def blank(cls, layout: Layout) -> Self:
+        return cls(
+            0,
+            tuple(LineCount(xyxy, 0, 0, name) for name, xyxy in layout.line),
+            tuple(ZoneCount(corners, 0, 0, 0, 0, {}, name) for name, corners in layout.zone),
+        )
+
+
+class Record(NamedTuple):
+    """Positions are pixels of the upright source frame."""
+
+    source: str  # never holds a password
+    frame: int
+    time: float
+    size_wh: tuple[int, int]
+    found: tuple[Detections, ...]  # by each pass, weak ones too
+    capped: tuple[bool, ...]  # for each pass, whether it found as many as it may
+    detections: Detections  # those that are reported
+    suspects: NDArray[np.float32] | None  # xyxy of the others, which are hidden all the same
+    device: str  # the one that did the work
+    spin: float = 0.0  # degrees
+    too_flat: bool = False  # nothing was found, and the frame has too little contrast to tell
+    timings: Timings = Timings()
+    counts: Counts | None = None  # when tracking; a `tracker_id` of -1 is an object without an id yet
+    covers: NDArray[np.int32] | None = None  # xyxy of what is to be hidden
+    doubt: str | None = None  # when anonymizing, why a person should check this frame
+
+
+def reported(passes: Passes, found: tuple[Detections, ...]) -> tuple[Detections, NDArray[np.float32] | None]:
+    """A record's `detections` and `suspects`."""
+    if len(passes) == 1 and passes[0].report is passes[0].search:
+        return found[0], None
+    parts, suspects = [], []
+    for (_, report), detections in zip(passes, found, strict=True):
+        kept = np.zeros(len(detections), bool) if report is None else selection(detections, report)
+        suspects.append(detections.xyxy[~kept])
+        if report is not None:
+            parts.append(detections[kept])
+    return Detections.joined(parts), np.concatenate(suspects)
+
+
+def selection(found: Detections, spec: DetectorSpec) -> NDArray[np.bool_]:
+    """The rows that `spec` would have given, among those of a search that includes it."""
+    kept: NDArray[Any] = ~(found.confidence < spec.least_score)
+    if (wanted := spec.wanted_classes) is not None:
+        kept &= np.array([label.casefold() in wanted for label in found.labels], bool)
+    if spec.largest and kept.any():
+        kept = np.arange(len(found)) == np.where(kept, found.areas, -1).argmax()
+    return kept

@@ -1,0 +1,263 @@
+"""The SQLite file of a stored analysis."""
+
+import sqlite3
+import struct
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.claims import destination
+from framehawk.detections import Detections
+from framehawk.errors import OutputError, SourceError, UsageError
+from framehawk.record import Record
+from framehawk.store.description import Description
+from framehawk.store.packing import TRACK, checksum, pack, unpack
+
+VERSION = 1
+APPLICATION_ID = int.from_bytes(b"HAWK")
+LAST = 2**62  # beyond any frame
+CHUNK_FRAMES = 128  # that are read at a time
+NUMBERS = struct.Struct("<qdqqd")  # a frame's number, time, size and spin, for its checksum
+
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+CREATE TABLE description (json TEXT NOT NULL);
+CREATE TABLE frames (
+    frame INTEGER PRIMARY KEY, time REAL NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
+    spin REAL NOT NULL, device TEXT NOT NULL, too_flat INTEGER NOT NULL, boxes BLOB NOT NULL,
+    checksum INTEGER NOT NULL
+);
+CREATE INDEX frames_by_time ON frames (time);
+CREATE TABLE masks (frame INTEGER PRIMARY KEY, masks BLOB NOT NULL, checksum INTEGER NOT NULL);
+CREATE TABLE tracks (frame INTEGER PRIMARY KEY, ids BLOB NOT NULL, checksum INTEGER NOT NULL);
+"""
+SELECT = """
+SELECT frames.*, ids, tracks.checksum, {masks} FROM frames LEFT JOIN tracks USING (frame) {join}
+WHERE frame >= ? AND frame < ? ORDER BY frame LIMIT ?
+"""
+QUERIES = {
+    False: SELECT.format(masks="NULL, NULL", join=""),
+    True: SELECT.format(masks="coalesce(masks, x''), masks.checksum", join="LEFT JOIN masks USING (frame)"),
+}
+
+
+class Stored(NamedTuple):
+    """One frame, as the stored searches found it."""
+
+    frame: int
+    time: float
+    size_wh: tuple[int, int]
+    spin: float
+    device: str
+    too_flat: bool
+    found: tuple[Detections, ...]
+    capped: tuple[bool, ...]
+    ids: NDArray[np.int64] | None  # of what the stored project reports
+
+
+class Store:
+    """Any thread may use it. What is added stays in a transaction until `commit`."""
+
+    def __init__(self, connection: sqlite3.Connection, path: Path, description: Description) -> None:
+        self.path = path  # for messages, and as the origin of relative paths
+        self.description = description
+        self.has_gaps = False  # frames may be unknown anywhere, as in the window's own
+        self._connection = connection
+        self._lock = threading.RLock()
+        self.close = weakref.finalize(self, connection.close)
+
+    @classmethod
+    def create(cls, description: Description, path: Path | None = None, location: Path | None = None) -> Self:
+        """In the empty file `location`. Without one, in a temporary file that goes when it is closed."""
+        path = path or Path("the temporary analysis")
+        with _explained(path, writing=True):
+            store = cls(_connect(location), path, description)
+            store._connection.executescript(f"BEGIN; {SCHEMA}")
+        store.has_gaps = location is None
+        return store
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Raises `SourceError` for anything but an analysis that this version can read."""
+        if not path.is_file():
+            raise SourceError(f"Cannot read {path}: there is no such file.")
+        with _explained(path):
+            connection = _connect(path)
+            try:
+                return cls(connection, path, _description_in(connection, path))
+            except BaseException:
+                connection.close()
+                raise
+
+    def temporary_copy(self) -> Self:
+        with self._lock, _explained(self.path):
+            self._connection.backup(copy := _connect(None))
+        store = type(self)(copy, self.path, self.description)
+        store.has_gaps = True
+        return store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def add(self, record: Record) -> bool:
+        """Whether the frame was unknown, or had other detections."""
+        boxes, masks = pack(record.found, record.capped)
+        numbers = record.frame, record.time, *record.size_wh, record.spin
+        with self._lock:
+            if not self.description.class_names:
+                self.description.class_names = [each.class_names for each in record.found]
+            before = self._write("SELECT boxes, device FROM frames WHERE frame = ?", record.frame).fetchone()
+            if before == (boxes, record.device):
+                return False
+            self._write(
+                "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(*numbers, record.device, record.too_flat, boxes, checksum(NUMBERS.pack(*numbers), boxes)),
+            )
+            if masks:
+                self._write(
+                    "INSERT OR REPLACE INTO masks VALUES (?, ?, ?)", record.frame, masks, checksum(masks)
+                )
+        return before is None or before[0] != boxes
+
+    def add_ids(self, frame: int, ids: NDArray[np.int64]) -> None:
+        packed = ids.astype(TRACK, copy=False).tobytes()
+        self._write("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?)", frame, packed, checksum(packed))
+
+    def drop_ids(self, first: int = 0) -> None:
+        self._write("DELETE FROM tracks WHERE frame >= ?", first)
+
+    def commit(self) -> None:
+        """With the description as it is now."""
+        text = self.description.to_json(destination(self.path).parent)
+        with self._lock, _explained(self.path, writing=True):
+            self._write("INSERT OR REPLACE INTO description (rowid, json) VALUES (1, ?)", text)
+            self._connection.commit()
+
+    def bounds(self) -> range:
+        """From the first frame to the last."""
+        query = "SELECT (SELECT min(frame) FROM frames), (SELECT max(frame) FROM frames)"
+        first, last = self._read(query)[0]
+        return range(0) if first is None else range(first, last + 1)
+
+    def first_at(self, time: float) -> int:
+        """The number of the first frame at or after that time."""
+        rows = self._read("SELECT frame FROM frames WHERE time >= ? ORDER BY time, frame LIMIT 1", time)
+        return rows[0][0] if rows else LAST
+
+    def frames(self, first: int = 0, end: int = LAST, masks: bool = True) -> Iterator[Stored]:
+        """The known ones, in order."""
+        while rows := self._read(QUERIES[masks], first, end, CHUNK_FRAMES):
+            traits = [
+                {"class_names": names, "score_kinds": (spec.score_kind,)}
+                for names, spec in zip(self.description.class_names, self.description.searches, strict=True)
+            ]
+            for row in rows:
+                yield self._unpacked(row, traits)
+            if len(rows) < CHUNK_FRAMES:
+                return
+            first = rows[-1][0] + 1
+
+    def _unpacked(self, row: tuple[Any, ...], traits: list[dict[str, Any]]) -> Stored:
+        (
+            frame,
+            time,
+            width,
+            height,
+            spin,
+            device,
+            too_flat,
+            boxes,
+            total,
+            ids,
+            ids_total,
+            masks,
+            masks_total,
+        ) = row
+        try:
+            if (
+                checksum(NUMBERS.pack(frame, time, width, height, spin), boxes) != total
+                or (ids is not None and checksum(ids) != ids_total)
+                or (masks and checksum(masks) != masks_total)
+            ):
+                raise ValueError
+            tracks = None if ids is None else np.frombuffer(bytearray(ids), TRACK)
+            return Stored(
+                frame,
+                time,
+                (width, height),
+                spin,
+                device,
+                bool(too_flat),
+                *unpack(boxes, masks, traits),
+                tracks,
+            )
+        except (ValueError, TypeError, struct.error):
+            raise SourceError(f"{self.path} is damaged at frame {frame}. Analyse the video again.") from None
+
+    def _read(self, query: str, *values: Any) -> list[Any]:
+        with self._lock, _explained(self.path):
+            return self._connection.execute(query, values).fetchall()
+
+    def _write(self, statement: str, *values: Any) -> sqlite3.Cursor:
+        try:  # not `_explained`, which would cost more than the statement
+            with self._lock:
+                return self._connection.execute(statement, values)
+        except sqlite3.Error as error:
+            raise OutputError(f"Cannot write {self.path}: {error}.") from error
+
+
+def _connect(location: Path | None) -> sqlite3.Connection:
+    """With write access where there is any, so that SQLite can undo a commit that a kill cut short."""
+    name = f"{location.absolute().as_uri()}?mode=rw" if location else ""
+    connection = sqlite3.connect(name, uri=True, check_same_thread=False)
+    connection.execute("PRAGMA trusted_schema = OFF")
+    if location:  # so that between commits the file is whole without its journal
+        connection.execute("PRAGMA cache_spill = OFF")
+    return connection
+
+
+def _description_in(connection: sqlite3.Connection, path: Path) -> Description:
+    def value_of(query: str) -> Any:
+        return (connection.execute(query).fetchone() or [None])[0]
+
+    if value_of("PRAGMA application_id") != APPLICATION_ID:
+        raise SourceError(f"{path} is not a Framehawk analysis, or holds no frame yet.")
+    if (version := value_of("PRAGMA user_version")) > VERSION:
+        raise SourceError(
+            f"{path} has format version {version}, and this Framehawk reads up to {VERSION}. "
+            "Upgrade Framehawk."
+        )
+    try:
+        if value_of("SELECT count(*) FROM sqlite_schema WHERE type IN ('view', 'trigger')"):
+            raise ValueError  # we write none, and they could run for ever
+        description = Description.from_json(
+            value_of("SELECT json FROM description"),
+            destination(path).parent if path.is_symlink() else path.parent,
+        )
+        if len(description.class_names) != len(description.searches) or min(description.first_wh) < 1:
+            raise ValueError
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, UsageError):
+        raise SourceError(
+            f"{path} is damaged: its description cannot be read. Analyse the video again."
+        ) from None
+    return description
+
+
+@contextmanager
+def _explained(path: Path, writing: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        if writing:
+            raise OutputError(f"Cannot write {path}: {error}.") from error
+        raise SourceError(f"Cannot read {path}, which may be damaged or no analysis: {error}.") from error

@@ -1,0 +1,144 @@
+"""What a stored analysis says about itself: its video, its detectors and its project."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from framehawk.addresses import is_file
+from framehawk.analysis.tracker import TRACKER_VERSION
+from framehawk.errors import SourceError
+from framehawk.project.inputs import InputOptions, ShapeOptions, SpanOptions
+from framehawk.project.paths import FromFolder, ToFolder
+from framehawk.project.project import Project
+from framehawk.project.specs import DetectorSpec
+
+SAMPLE_BLOCKS, BLOCK_BYTES = 64, 2**20
+
+
+class Video(NamedTuple):
+    path: str
+    digest: str
+
+    @classmethod
+    def all_of(cls, source: str) -> list[Self]:
+        """None for a camera, a stream or a pipe, which cannot be read again."""
+        return [cls(source, digest_of(source))] if is_file(source) and Path(source).is_file() else []
+
+
+@dataclass
+class Description:
+    name: str  # of the source, as its outputs give it
+    stem: str
+    videos: list[Video]  # where the video may be; none for a source that cannot be read again
+    project: Project  # without sources or outputs
+    searches: tuple[DetectorSpec, ...]  # of each pass
+    class_names: list[tuple[str, ...]] = field(default_factory=list)  # likewise
+    models: list[str] = field(default_factory=list)  # the digests of their files
+    span: SpanOptions = field(default_factory=SpanOptions)
+    first_wh: tuple[int, int] = (0, 0)
+    is_live: bool = False
+    is_still: bool = False
+    tracker_version: int = 0
+    damage: list[str] = field(default_factory=list)
+    is_complete: bool = False
+
+    @classmethod
+    def of(cls, name: str, stem: str, project: Project, first_wh: tuple[int, int]) -> Self:
+        """`project` is for one input."""
+        kept = project.without_idle()
+        shapes = InputOptions(**ShapeOptions.picked(kept.input.given))
+        return cls(
+            name,
+            stem,
+            [],
+            Project(detectors=kept.detectors, input=shapes, detection=kept.detection, analysis=kept.analysis),
+            tuple(each.search for each in project.passes),
+            span=SpanOptions(**SpanOptions.picked(project.input.given)),
+            first_wh=first_wh,
+            tracker_version=TRACKER_VERSION,
+        )
+
+    def to_json(self, folder: Path) -> str:
+        """Paths are relative to the analysis's folder. The video's is also kept as it was."""
+        from framehawk.project.tables import to_tables
+
+        move = ToFolder(folder)
+        # Every value, so that a later change of a default cannot change their meaning.
+        searches = [
+            spec.changed(**{name: getattr(spec, name) for name in spec.declared}) for spec in self.searches
+        ]
+        plain = {
+            **vars(self),
+            "videos": [
+                (place, digest)
+                for path, digest in self.videos[:1]
+                for place in (move.relative(path), str(Path(path).absolute()))
+            ],
+            "project": to_tables(self.project.parts(), move),
+            "searches": to_tables({"detectors": searches}, move),
+            "span": dict(self.span.given),
+        }
+        return json.dumps(plain)
+
+    @classmethod
+    def from_json(cls, text: str, folder: Path) -> Self:
+        from framehawk.project.tables import from_tables
+
+        plain: dict[str, Any] = json.loads(text)
+        move = FromFolder(folder)
+        places = [(move.joined(place), digest) for place, digest in plain["videos"]]
+        places += [(move.joined(Path(place).name), digest) for place, digest in places[:1]]
+        parts = from_tables(plain["project"], move)
+        width, height = map(int, plain["first_wh"])
+        own = {
+            "name": str(plain["name"]),
+            "stem": Path(plain["stem"]).name,  # it becomes part of the outputs' names
+            "videos": [Video(*place) for place in dict.fromkeys(places)],
+            "project": Project(
+                **{name: parts[name] for name in ("detectors", "input", "detection", "analysis")}
+            ),
+            "searches": from_tables(plain["searches"], move)["detectors"],
+            "class_names": [tuple(map(str, names)) for names in plain["class_names"]],
+            "span": SpanOptions(**plain["span"]),
+            "first_wh": (width, height),
+        }
+        return cls(**(plain | own))
+
+    def find_video(self, analysis: str) -> str | None:
+        """None if it is gone. Raises if only another file stands in its place."""
+        present = [video for video in self.videos if os.path.isfile(video.path)]  # noqa: PTH113
+        for path, digest in present:
+            if digest_of(path) == digest:
+                return path
+        if present:
+            raise SourceError(
+                f"{present[0].path} has changed since {analysis} was made from it, so they no longer fit. "
+                "Put the original back, or analyse it again."
+            )
+        return None
+
+    def missing_video(self, analysis: str) -> str:
+        """The message for what needs pictures, when `find_video` gives none."""
+        if not self.videos:
+            return f"{analysis} holds no pictures, and was made from {self.name}, which cannot be read again."
+        return (
+            f"{analysis} holds no pictures, and its video {self.videos[0].path} is not there. "
+            "Put it there, or beside the analysis."
+        )
+
+
+def digest_of(path: str) -> str:
+    """Of the size and all bytes or, in a file too large to read at every start, of evenly spread blocks."""
+    try:
+        with Path(path).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            digest = hashlib.sha256(str(size).encode())
+            for number in range(SAMPLE_BLOCKS):
+                file.seek(max(number * BLOCK_BYTES, number * (size - BLOCK_BYTES) // (SAMPLE_BLOCKS - 1)))
+                digest.update(file.read(BLOCK_BYTES))
+    except OSError as error:
+        raise SourceError(f"Cannot read {path}: {error.strerror}.") from None
+    return digest.hexdigest()

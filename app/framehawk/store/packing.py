@@ -1,0 +1,69 @@
+"""A frame's detections as bytes, exactly as they were found."""
+
+import math
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from framehawk.detections import Detections
+
+# Before each pass's arrays: the number of rows, whether that is the cap, whether there are polygons and
+# angles, and the height and width of a mask.
+HEADER = struct.Struct("<I???xHH")
+FLOAT, INTEGER, TRACK = np.dtype("<f4"), np.dtype("<i4"), np.dtype("<i8")
+
+
+def pack(found: Sequence[Detections], capped: Sequence[bool]) -> tuple[bytes, bytes]:
+    """The boxes, and apart from them the masks, which are large and which counting does not need."""
+    boxes, masks = [], []
+    for each, is_capped in zip(found, capped, strict=True):
+        mask_hw = (0, 0) if each.box_masks is None else each.box_masks.shape[1:]
+        boxes.append(
+            HEADER.pack(len(each), is_capped, each.polygon is not None, each.angle is not None, *mask_hw)
+        )
+        boxes += [
+            array.astype(FLOAT, copy=False).tobytes()
+            for array in (each.xyxy, each.confidence, each.polygon, each.angle)
+            if array is not None
+        ]
+        boxes.append(each.class_id.astype(INTEGER, copy=False).tobytes())
+        if each.box_masks is not None:
+            masks.append(each.box_masks.astype(FLOAT, copy=False).tobytes())
+    return b"".join(boxes), b"".join(masks)
+
+
+def unpack(
+    boxes: bytes, masks: bytes | None, traits: Sequence[dict[str, Any]]
+) -> tuple[tuple[Detections, ...], tuple[bool, ...]]:
+    """`traits` are each pass's `class_names` and `score_kinds`. Without `masks`, the detections have none."""
+    data, at, mask_at = bytearray(boxes), 0, 0
+    found, capped = [], []
+    for own in traits:
+        count, is_capped, has_polygon, has_angle, *mask_hw = HEADER.unpack_from(data, at)
+        floats = np.frombuffer(data, FLOAT, count * (5 + 8 * has_polygon + has_angle), at + HEADER.size)
+        at += HEADER.size + floats.nbytes
+        fields = {
+            "xyxy": floats[: 4 * count].reshape(count, 4),
+            "confidence": floats[4 * count : 5 * count],
+            "class_id": np.frombuffer(data, INTEGER, count, at),
+        }
+        at += count * INTEGER.itemsize
+        if has_polygon:
+            fields["polygon"] = floats[5 * count : 13 * count].reshape(count, 4, 2)
+        if has_angle:
+            fields["angle"] = floats[len(floats) - count :]
+        if masks is not None and mask_hw[0]:
+            values = np.frombuffer(masks, FLOAT, count * math.prod(mask_hw), mask_at)
+            fields["box_masks"] = values.reshape(count, *mask_hw).copy()
+            mask_at += values.nbytes
+        found.append(Detections.unchecked(**fields, **own))
+        capped.append(is_capped)
+    return tuple(found), tuple(capped)
+
+
+def checksum(*parts: bytes) -> int:
+    """SQLite notices no damage inside a value."""
+    return zlib.crc32(b"".join(parts))

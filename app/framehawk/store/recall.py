@@ -1,0 +1,131 @@
+"""Gives a store's frames as the records that a project would have got by detecting."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from framehawk.analysis.tracker import TRACKER_VERSION
+from framehawk.detections import Detections
+from framehawk.project.specs import DetectorSpec, Passes, check_classes
+from framehawk.record import Record, reported, selection
+from framehawk.store.database import LAST, Store, Stored
+from framehawk.store.description import Description
+
+
+class Recall:
+    """It recalls nothing if the store is `lacking` one of the searches.
+
+    With a `device`, what another one found counts as unknown, as its scores may differ. So does,
+    if it must be `exact`, a frame for which filtering may not give what a search would.
+    """
+
+    def __init__(self, store: Store, passes: Passes, device: str | None = None, exact: bool = True) -> None:
+        self.store = store
+        self._passes, self._device, self._exact = passes, device, exact
+        description = store.description
+        self.lacking = searches_lacking(description, passes)
+        self._origins = list(filter(None, _origins(description, passes)))
+        self._is_same = self._origins == [(place, False) for place in range(len(description.searches))]
+        if description.class_names and not self.lacking:
+            classes = [description.class_names[place] for place, _ in self._origins]
+            check_classes([each.search for each in passes], classes)
+
+    @property
+    def has_same_searches(self) -> bool:
+        return self._is_same and not self.lacking
+
+    @property
+    def has_same_tracks(self) -> bool:
+        """Whether the stored ids are those that tracking from the first stored frame would give."""
+        description = self.store.description
+        mine, stored = (
+            [_resolved(each.report) for each in passes if each.report]
+            for passes in (self._passes, description.project.passes)
+        )
+        return (
+            description.tracker_version == TRACKER_VERSION
+            and len(mine) == len(stored)
+            and all(
+                one.includes(other) and other.includes(one) for one, other in zip(mine, stored, strict=True)
+            )
+        )
+
+    def records(
+        self, first: int = 0, end: int = LAST, masks: bool = True, ids: bool = False
+    ) -> Iterator[Record]:
+        """Of the known frames. With `ids`, a record has the stored tracks, if there are any."""
+        return filter(None, self._records(first, end, masks, ids))
+
+    def unbroken(self, first: int = 0, masks: bool = True, ids: bool = False) -> Iterator[Record]:
+        """As `records`, up to the first stored frame that must be detected again."""
+        return iter(partial(next, self._records(first, LAST, masks, ids), None), None)
+
+    def known(self, frame: int, ids: bool = False) -> Record | None:
+        return next(self.records(frame, frame + 1, ids=ids), None)
+
+    def _records(self, first: int, end: int, masks: bool, ids: bool) -> Iterator[Record | None]:
+        for stored in () if self.lacking else self.store.frames(first, end, masks):
+            yield self._record(stored, ids)
+
+    def _record(self, stored: Stored, with_ids: bool) -> Record | None:
+        frame, time, size_wh, spin, device, too_flat, found, capped, ids = stored
+        if self._device not in (None, device):
+            return None
+        if not self._is_same:
+            narrowed = [
+                self._narrowed(stored, search, *origin)
+                for (search, _), origin in zip(self._passes, self._origins, strict=True)
+            ]
+            if None in narrowed:
+                return None
+            found, capped = zip(*narrowed, strict=True)
+        detections, suspects = reported(self._passes, found)
+        if with_ids and ids is not None and len(ids) == len(detections):
+            detections = detections.changed(tracker_id=ids)
+        name = self.store.description.name
+        return Record(name, frame, time, size_wh, found, capped, detections, suspects, device, spin, too_flat)
+
+    def _narrowed(
+        self, stored: Stored, search: DetectorSpec, place: int, is_wider: bool
+    ) -> tuple[Detections, bool] | None:
+        """None if a search of its own might have found something else."""
+        found, is_capped = stored.found[place], stored.capped[place]
+        if not is_wider:
+            return found, is_capped
+        other_classes = search.wanted_classes != self.store.description.searches[place].wanted_classes
+        # At the cap, other classes may have crowded out wanted ones. And a filter needs scores.
+        if self._exact and ((is_capped and other_classes) or np.isnan(found.confidence).any()):
+            return None
+        kept = selection(found, search)
+        return found[kept], is_capped and int(kept.sum()) >= (search.most_detections or 0)
+
+
+def searches_lacking(description: Description, passes: Passes) -> bool:
+    return None in _origins(description, passes)
+
+
+def _origins(description: Description, passes: Passes) -> list[tuple[int, bool] | None]:
+    """For each pass, the stored search that includes it, and whether that one is wider."""
+    stored = list(enumerate(map(_resolved, description.searches)))
+    origins = []
+    for wanted in (_resolved(each.search) for each in passes):
+        fitting = [(place, not wanted.includes(own)) for place, own in stored if own.includes(wanted)]
+        origins.append(min(fitting, key=lambda origin: origin[1], default=None))
+    return origins
+
+
+class _Real:
+    origin = Path()
+
+    def __call__(self, path: str) -> str:
+        return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (Path raises on unknown users)
+
+
+def _resolved(spec: DetectorSpec) -> DetectorSpec:
+    """With one name for each file."""
+    return spec.changed(
+        **{name: spec.declared[name].kind.moved(value, _Real()) for name, value in spec.given.items()}
+    )

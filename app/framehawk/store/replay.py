@@ -1,0 +1,107 @@
+"""Tracks and counts at any frame, from all known frames before it."""
+
+import pickle
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from framehawk.analysis.analyser import counted, tracked
+from framehawk.analysis.counting import Counter
+from framehawk.analysis.tracker import Tracker
+from framehawk.project.shapes import Layout
+from framehawk.record import Record
+from framehawk.store.recall import Recall
+
+State = TypeVar("State")
+
+CHECKPOINT_FRAMES = 64
+
+
+class _Progress(Generic[State]):
+    """A state that takes frames in order, with checkpoints from which any frame is soon reached."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.next = 0  # the state has taken every known frame before this one
+        self._frames, self._checkpoints = [0], [pickle.dumps(state)]
+
+    def approach(self, frame: int) -> None:
+        """Go to the latest point at or before that frame."""
+        place = bisect_right(self._frames, frame) - 1
+        if not self._frames[place] <= self.next <= frame:
+            self.state, self.next = pickle.loads(self._checkpoints[place]), self._frames[place]
+
+    def passed(self, frame: int) -> None:
+        self.next = frame + 1
+        if self.next >= self._frames[-1] + CHECKPOINT_FRAMES:
+            self._frames.append(self.next)
+            self._checkpoints.append(pickle.dumps(self.state))
+
+    def forget_from(self, frame: int) -> None:
+        kept = bisect_right(self._frames, frame)
+        del self._frames[kept:], self._checkpoints[kept:]
+        self.approach(frame)
+
+
+@dataclass
+class _Counting:
+    counter: Counter = field(default_factory=Counter)
+    frames: int = 0
+
+
+class Replay:
+    """For one thread. It keeps the ids in the store, so that a new shape needs no tracking."""
+
+    def __init__(self, recall: Recall) -> None:
+        self._recall, self._first_wh = recall, recall.store.description.first_wh
+        self._tracking: _Progress[Tracker] | None = None
+        self._counting = _Progress(_Counting())
+        self._layout = Layout()
+
+    @property
+    def frames_counted(self) -> int:
+        return self._counting.state.frames
+
+    def forget_from(self, frame: int) -> None:
+        """That frame was unknown, or has other detections now."""
+        self._recall.store.drop_ids(frame)
+        self._counting.forget_from(frame)
+        if self._tracking:
+            self._tracking.forget_from(frame)
+
+    def counted(self, record: Record, layout: Layout, give_up: Callable[[], bool] = bool) -> Record | None:
+        """A stored frame with its ids and counts. None if told to `give_up` meanwhile; progress is kept."""
+        if layout[:2] != self._layout[:2]:
+            self._counting, self._layout = _Progress(_Counting()), layout
+        self._counting.approach(record.frame)
+        if self._counting.next < record.frame:
+            for earlier in self._recall.records(self._counting.next, record.frame, masks=False, ids=True):
+                if give_up():
+                    return None
+                self._count(earlier)
+        return self._count(record)
+
+    def _count(self, record: Record) -> Record:
+        if record.detections.tracker_id is None:
+            record = self._with_ids(record)
+        state = self._counting.state
+        record = counted(record, state.counter, self._layout, self._first_wh)
+        state.frames += 1
+        self._counting.passed(record.frame)
+        return record
+
+    def _with_ids(self, record: Record) -> Record:
+        tracking = self._tracking = self._tracking or _Progress(Tracker())
+        tracking.approach(record.frame)
+        if tracking.next < record.frame:
+            for earlier in self._recall.records(tracking.next, record.frame, masks=False):
+                self._track(tracking, earlier)
+        return self._track(tracking, record)
+
+    def _track(self, tracking: _Progress[Tracker], record: Record) -> Record:
+        record = tracked(record, tracking.state, self._first_wh)
+        tracking.passed(record.frame)
+        assert record.detections.tracker_id is not None
+        self._recall.store.add_ids(record.frame, record.detections.tracker_id)
+        return record
