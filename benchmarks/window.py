@@ -23,9 +23,10 @@ STARTS = 5
 def open_window(source, **given):
     from framehawk.gui.application import make_application
     from framehawk.gui.window import Window
+    from framehawk.project.project import Project
 
     make_application()
-    window = Window(source, given)
+    window = Window(Project.of(*filter(None, [source]), **given))
     window.show()
     window.activateWindow()
     return window
@@ -43,7 +44,7 @@ def run_for(seconds):
 
 def await_scene(window, detected):
     session = window.session
-    while not (session.scene and (session.scene.shown.result or not detected)):
+    while not (session.scene and (session.scene.display.result or not detected)):
         if session.player.problem:
             sys.exit(session.player.problem)
         run_for(0.002)
@@ -131,7 +132,7 @@ def time_keys(seconds):
         QTest.keyClick(window.windowHandle(), "hm"[number % 2])
         window.canvas.repaint()
         delays.append(1000 * (time.perf_counter() - due))
-        if number == 1 and not (window.canvas.help_rows and window.session.settings.largest):
+        if number == 1 and not (window.canvas.help_rows and window.session.project.specs[0].largest):
             sys.exit("The keys did not reach the window; it must have the focus.")
     median, p99 = np.percentile(delays, [50, 99])
     print(f"{len(delays)} keys with Mask R-CNN on cpu: median {median:.1f} ms, p99 {p99:.1f} ms")

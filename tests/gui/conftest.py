@@ -9,7 +9,8 @@ from framehawk.gui.application import make_application
 from framehawk.gui.picture.overlay import figures_of
 from framehawk.gui.scene import moved
 from framehawk.gui.window import Window
-from gui.stand_ins import FRAMES, LONG, Bench, our_threads, wait_until, write_clip
+from framehawk.project.project import Project
+from gui.stand_ins import FRAMES, LONG, Engines, our_threads, wait_until, write_clip
 
 
 @pytest.fixture(autouse=True)
@@ -26,10 +27,10 @@ def clip(tmp_path_factory):
 
 
 @pytest.fixture
-def bench(monkeypatch):
-    bench = Bench(monkeypatch)
-    yield bench
-    bench.release()
+def engines(monkeypatch):
+    engines = Engines(monkeypatch)
+    yield engines
+    engines.release()
 
 
 class User:
@@ -49,10 +50,10 @@ class User:
         session = self.session
 
         def settled():
-            shown = session.scene and session.scene.shown
-            if shown and session.player.is_current(shown) and shown.settings == session.settings:
-                in_place = not session.playback.paused or shown.frame.index == session.position
-                return in_place and not session.playback.is_opening and wanted(shown) and shown
+            shown = session.scene and session.scene.display
+            if shown and session.player.is_current(shown) and shown.project == session.project:
+                in_place = not session.transport.paused or shown.frame.index == session.position
+                return in_place and not session.transport.is_opening and wanted(shown) and shown
             return None
 
         return self.until(settled)
@@ -64,7 +65,7 @@ class User:
 
     def pause_at(self, index):
         self.sees()
-        self.session.playback.pause()
+        self.session.transport.pause()
         self.session.seek(index)
         return self.sees()
 
@@ -86,6 +87,13 @@ class User:
         self.press("Backspace", *text, "Return")
 
     @property
+    def spec(self):
+        return self.session.project.specs[self.session.selected]
+
+    def shapes(self, kind):
+        return tuple(shape.coordinates for shape in getattr(self.session.project.layout, kind))
+
+    @property
     def figures(self):
         return figures_of(self.session)
 
@@ -101,7 +109,7 @@ def launch(qtbot, qapp):
     make_application()
 
     def launch(source, **given):
-        window = Window(source and str(source), given)
+        window = Window(Project.of(*filter(None, [source]), **given))
         users.append(user := User(qtbot, window))
         window.resize(980, 620)
         window.show()
@@ -119,7 +127,7 @@ def launch(qtbot, qapp):
 
 
 @pytest.fixture
-def user(launch, bench, clip):
+def user(launch, engines, clip):
     """On the numbered clip, with the stand-in detector."""
     user = launch(clip)
     user.sees()

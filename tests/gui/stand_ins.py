@@ -3,16 +3,16 @@
 import threading
 import time
 from collections import defaultdict
-from dataclasses import replace
 
 import av
 import numpy as np
 
 from framehawk.detections import Detections
 from framehawk.devices import Availability
-from framehawk.record import Timings
-from framehawk.result import Result
-from framehawk.view import View
+from framehawk.project.specs.cascade import NEIGHBOURS
+from framehawk.record import Record, Timings
+from framehawk.result import Result, Seen
+from framehawk.view import view_of
 
 LONG = 120  # seconds: enough to compile the kernels on a busy machine
 FRAMES = 100
@@ -71,7 +71,7 @@ def _open_gate():
     return gate
 
 
-class Bench:
+class Engines:
     """Stands in for the engines. Its one box has the frame's number as its score, and moves with it."""
 
     def __init__(self, monkeypatch):
@@ -82,8 +82,8 @@ class Bench:
         self.held = False
         self.delay = 0.0
         self.masks = False
-        monkeypatch.setattr("framehawk.pipeline.live_devices.availability", self.availability)
-        monkeypatch.setattr("framehawk.pipeline.live_devices._open_engine", self.engine)
+        monkeypatch.setattr("framehawk.playback.devices.availability", self.availability)
+        monkeypatch.setattr("framehawk.engine.scheduler.open_engine", self.engine)
 
     def engine(self, device):
         return _Engine(self, device)
@@ -97,32 +97,37 @@ class Bench:
 
 
 class _Engine:
-    def __init__(self, bench, device):
-        self._bench, self._device = bench, device
+    def __init__(self, engines, device):
+        self._engines, self.device = engines, "cpu" if device == "auto" else device
 
-    def load(self, settings):
+    def load(self, passes):
         pass
 
-    def process_batch(self, frames, settings, spins, keep_seen):
+    def process(self, frames, passes, spins, keep_seen, *_):
         return [
-            self._process(frame, settings, spin, keep_seen) for frame, spin in zip(frames, spins, strict=True)
+            self._process(frame, passes, spin, keep_seen) for frame, spin in zip(frames, spins, strict=True)
         ]
 
-    def _process(self, frame, settings, spin, keep_seen):
-        bench = self._bench
-        bench.calls[self._device] += 1
-        bench.held = not bench.gates[self._device].is_set()
-        assert bench.gates[self._device].wait(LONG)
-        time.sleep(bench.delay)
-        if fault := bench.faults.get(self._device):
+    def _process(self, frame, passes, spin, keep_seen):
+        engines = self._engines
+        engines.calls[self.device] += 1
+        engines.held = not engines.gates[self.device].is_set()
+        assert engines.gates[self.device].wait(LONG)
+        time.sleep(engines.delay)
+        if fault := engines.faults.get(self.device):
             raise fault
         number = number_in(frame.image)
         box = np.array([[20 + 2 * number, 150, 60, 60]])
-        found = Detections.of_one_class(box, np.array([number]), "<b>thing</b>", "neighbours")
-        if bench.masks:
+        found = Detections.of_one_class(box, np.array([number]), "<b>thing</b>", NEIGHBOURS)
+        if engines.masks:
             mask = np.zeros((1, 28, 28), np.float32)
             mask[:, :14] = 1
-            found = replace(found, box_masks=mask)
-        view = View.of(frame.picture.size_wh, settings, spin)
-        seen = np.full(view.output_wh[::-1], 128, np.uint8) if keep_seen else None
-        return Result(frame, found, self._device, Timings(0, 0.001, 0.004), view, seen=seen)
+            found = found.changed(box_masks=mask)
+        view = view_of(frame.picture, passes, passes[0].search, spin)
+        seen = Seen(np.full(view.output_wh[::-1], 128, np.uint8), view) if keep_seen else None
+        by_pass = (found,) * len(passes)
+        detections = Detections.joined([found for each in passes if each.report])
+        place = frame.source, frame.index, frame.time, frame.picture.size_wh
+        capped, timings = (False,) * len(passes), Timings(0, 0.001, 0.004)
+        record = Record(*place, by_pass, capped, detections, None, self.device, spin, False, timings)
+        return Result(frame, record, seen)

@@ -4,7 +4,6 @@ import json
 import shutil
 
 import cv2
-import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox
@@ -15,6 +14,7 @@ from framehawk.benchmark.report import Report, Row, Spread
 from framehawk.gui.dialogs.benchmark import BarChart
 from framehawk.gui.dialogs.export import ExportDialog
 from framehawk.gui.memory import memory_file
+from framehawk.project.command import command_line
 from framehawk.sources import open_source
 from gui.stand_ins import FRAMES, number_in, numbers_in_clip, write_clip
 
@@ -35,12 +35,6 @@ def export_to(user, path):
     return user.window.findChild(ExportDialog)
 
 
-@pytest.fixture
-def exporting(bench, monkeypatch):
-    monkeypatch.setattr("framehawk.pipeline.engines.Engine", bench.engine)
-    monkeypatch.setattr("framehawk.pipeline.engines.choose_device", lambda _: "cpu")
-
-
 def test_a_dropped_file_plays_and_joins_the_recent_ones(user, clip, tmp_path):
     other = write_clip(tmp_path / "R&D <b>é 100%.mp4", 10, first=120)
     drop(user, other)
@@ -57,9 +51,9 @@ def test_a_camera_opens_from_its_menu(user, clip, monkeypatch):
     from framehawk.sources.camera import CameraName  # needs an OpenCV with videoio
 
     asked = []
-    monkeypatch.setattr("framehawk.gui.menus.list_cameras", lambda: [CameraName(2, "Desk")])
+    monkeypatch.setattr("framehawk.gui.menus.actions.list_cameras", lambda: [CameraName(2, "Desk")])
     monkeypatch.setattr(
-        "framehawk.gui.session.open_source", lambda spec, *_: asked.append(spec) or open_source(clip)
+        "framehawk.playback.opening.open_source", lambda spec, *_: asked.append(spec) or open_source(clip)
     )
     user.window.menus.list_sources()
     [action] = user.until(user.window.menus.cameras.actions)
@@ -75,7 +69,7 @@ def test_a_password_is_neither_shown_nor_saved(user, clip, home, monkeypatch):
         source.name = public_name(spec)
         return source
 
-    monkeypatch.setattr("framehawk.gui.session.open_source", open_stream)
+    monkeypatch.setattr("framehawk.playback.opening.open_source", open_stream)
     monkeypatch.setattr(
         "framehawk.gui.dialogs.files.QInputDialog.getText",
         lambda *_: ("rtsp://me:hunter2@cam.invalid/a", True),
@@ -84,7 +78,7 @@ def test_a_password_is_neither_shown_nor_saved(user, clip, home, monkeypatch):
     user.sees(lambda shown: shown.result and "cam.invalid" in shown.frame.source)
     user.press("S")
     user.until(lambda: "Saved" in user.window.banner.text)
-    texts = [user.window.windowTitle(), user.session.command_line(), user.window.banner.text]
+    texts = [user.window.windowTitle(), command_line(user.session.whole_project), user.window.banner.text]
     user.leave()
     assert all(
         "cam.invalid" in text and "hunter2" not in text for text in [*texts, memory_file().read_text()]
@@ -112,7 +106,7 @@ def test_a_bad_cascade_is_explained_for_as_long_as_it_is_chosen(launch, tmp_path
     user.until(lambda: not user.window.banner.text)
 
 
-def test_damage_in_a_file_is_reported(launch, bench, tmp_path):
+def test_damage_in_a_file_is_reported(launch, engines, tmp_path):
     (path := tmp_path / "cut.avi").write_bytes(FACES.read_bytes()[:150_000])
     user = launch(path)
     user.session.player.set_fast(True)
@@ -139,15 +133,15 @@ def test_quitting_finishes_a_recording(user, home):
     assert numbers == [(10 + step) % FRAMES for step in range(recorder.frames)]
 
 
-def test_export_writes_every_frame(user, exporting, tmp_path):
+def test_export_writes_every_frame(user, tmp_path):
     export_to(user, path := tmp_path / "all.jsonl")
     user.until(lambda: f"Exported {FRAMES} frames" in user.window.banner.text)
     lines = [json.loads(line) for line in path.read_text().splitlines()]
     assert [line["detections"][0]["score"] for line in lines] == list(range(FRAMES))
 
 
-def test_a_cancelled_export_leaves_a_playable_file(user, bench, exporting, tmp_path):
-    bench.delay = 0.3
+def test_a_cancelled_export_leaves_a_playable_file(user, engines, tmp_path):
+    engines.delay = 0.3
     dialog = export_to(user, path := tmp_path / "part.mp4")
     user.until(path.exists)
     dialog.reject()
@@ -157,7 +151,7 @@ def test_a_cancelled_export_leaves_a_playable_file(user, bench, exporting, tmp_p
     assert 0 < len(numbers) < FRAMES
 
 
-def test_export_asks_before_it_replaces_a_file(user, exporting, tmp_path, monkeypatch):
+def test_export_asks_before_it_replaces_a_file(user, tmp_path, monkeypatch):
     answers = [QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No]
     monkeypatch.setattr(QMessageBox, "question", lambda *_, **__: answers.pop())
     (path := tmp_path / "table.csv").write_text("mine")
@@ -169,7 +163,7 @@ def test_export_asks_before_it_replaces_a_file(user, exporting, tmp_path, monkey
     assert len(path.read_text().splitlines()) == FRAMES + 1
 
 
-def test_export_never_replaces_the_source(launch, exporting, clip, tmp_path):
+def test_export_never_replaces_the_source(launch, engines, clip, tmp_path):
     user = launch(path := shutil.copy(clip, tmp_path))
     user.sees()
     export_to(user, path)
@@ -178,13 +172,13 @@ def test_export_never_replaces_the_source(launch, exporting, clip, tmp_path):
 
 
 def test_the_benchmark_becomes_bars(user, clip, monkeypatch):
-    def measure(source, settings, progress):
+    def measure(source, project, progress):
         progress("cpu")
         rows = [
             Row(name, "x", 0, *[Spread(ms, ms)] * 3, 1000 / ms, 20)
             for name, ms in [("OpenCV", 40), ("cpu", 8)]
         ]
-        return Report(source, (320, 240), settings.detector_name, 100, 20, rows, {"gpu": "none here"})
+        return Report(source, (320, 240), project.specs[0].kind, 100, 20, rows, {"gpu": "none here"})
 
     monkeypatch.setattr("framehawk.benchmark.measure.measure", measure)
     user.press("Ctrl+B")

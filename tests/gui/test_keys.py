@@ -22,7 +22,7 @@ def test_the_demo_shows_opencvs_boxes_and_obeys_the_keys(launch):
     oracle = cv2.CascadeClassifier(str(bundled("cascades") / "haarcascade_frontalface_default.xml"))
 
     def expected(neighbours):
-        return sorted(oracle.detectMultiScale(shown.result.seen, 1.1, neighbours).tolist())
+        return sorted(oracle.detectMultiScale(shown.result.seen.pixels, 1.1, neighbours).tolist())
 
     assert shown.frame.source == str(FACES)
     assert boxes(shown) == expected(4)
@@ -44,19 +44,20 @@ def test_the_demo_shows_opencvs_boxes_and_obeys_the_keys(launch):
 
 def test_1_and_q_scale_the_frame(user):
     user.press("1", "1")
-    assert user.sees().result.view.output_wh == (353, 265)
+    assert user.sees().view.output_wh == (353, 265)
     assert "353\u00d7265" in user.figures.facts
     user.press("Q", "Q")
-    assert user.session.settings.scale == 1
+    assert user.spec.scale == 1
 
 
 def test_r_turns_the_picture_and_keeps_its_size(user):
     user.press("R")
-    user.sees(lambda shown: shown.result and 20 < shown.result.view.angles[0] < 340)
+    user.sees(lambda shown: shown.result and 20 < shown.view.angles[0] < 340)
     user.press("R")
-    user.sees()
+    spin = user.sees().result.record.spin
+    assert spin > 20
     assert user.session.scene.size_wh == (320, 240)
-    assert user.session.scene.from_source[0, 0] == pytest.approx(np.cos(np.radians(user.session.player.spin)))
+    assert user.session.scene.from_source[0, 0] == pytest.approx(np.cos(np.radians(spin)))
 
 
 def test_g_shows_what_the_detector_sees(user):
@@ -84,8 +85,8 @@ def test_space_without_a_gpu_says_why_nothing_changed(user):
     assert user.sees().result.device == user.figures.device == "cpu"
 
 
-def test_space_switches_a_paused_frame_too(launch, bench, clip):
-    bench.usable.add("gpu")
+def test_space_switches_a_paused_frame_too(launch, engines, clip):
+    engines.usable.add("gpu")
     user = launch(clip)
     user.pause_at(3)
     user.sees(lambda shown: shown.result.device == "gpu")
@@ -94,7 +95,7 @@ def test_space_switches_a_paused_frame_too(launch, bench, clip):
     assert {sample.device for sample in user.session.history.samples} == {"cpu", "gpu"}
 
 
-def test_d_takes_the_demo_along_but_not_the_users_video(launch, bench, clip):
+def test_d_takes_the_demo_along_but_not_the_users_video(launch, engines, clip):
     user = launch(None)
     user.sees()
     user.press("D")
@@ -103,7 +104,7 @@ def test_d_takes_the_demo_along_but_not_the_users_video(launch, bench, clip):
     user.sees()
     user.press("D")
     shown = user.sees()
-    assert (shown.frame.source, shown.settings.detector) == (clip, "maskrcnn")
+    assert (shown.frame.source, shown.project.specs[0].kind) == (clip, "maskrcnn")
 
 
 def test_h_lists_every_key_and_no_key_has_two_meanings(user):
@@ -134,20 +135,20 @@ def test_esc_ends_a_drawing_then_full_screen_then_the_program(user):
 def test_hotkeys_work_whichever_control_has_the_focus(user, control):
     user.window.panel.editors[control].setFocus()
     user.press("M", "Space")
-    assert user.session.settings.largest
-    assert user.session.settings.filter
+    assert user.spec.largest
+    assert user.spec.filter
     user.until(lambda: NO_GPU in user.window.banner.text)
 
 
 def test_typing_is_not_taken_for_hotkeys(user):
     user.type_into("min_neighbors", "11")
-    assert (user.session.settings.min_neighbors, user.session.settings.scale) == (11, 1)
+    assert (user.spec.min_neighbors, user.spec.scale) == (11, 1)
     user.press("1")
-    assert user.session.settings.scale == 1.05
+    assert user.spec.scale == 1.05
     user.window.panel.editors["angles"].setFocus()
     user.press("M", "Esc")
     assert user.window.isVisible()
-    assert (user.session.settings.largest, user.session.settings.angles) == (False, None)
+    assert (user.spec.largest, user.spec.angles) == (False, None)
 
 
 @pytest.mark.gpu
@@ -158,7 +159,7 @@ def test_space_switches_between_the_real_devices_within_two_frames(launch, detec
     user.press("Space")
     user.sees(lambda shown: shown.result and shown.result.device == "cpu")
     pictures = []
-    user.session.pictured.connect(lambda: pictures.append(user.session.scene.shown.result))
+    user.session.pictured.connect(lambda: pictures.append(user.session.scene.display.result))
     for wanted in ("gpu", "cpu") * 3:
         user.press("Space")
         pictures.clear()

@@ -18,6 +18,7 @@ import pytest
 from footage import FACES
 from framehawk.errors import ModelError, SourceError
 from framehawk.gui.launch import display_problem, open_window
+from framehawk.project.project import Project
 from framehawk.render.marks import PALETTE
 from gui.stand_ins import LONG, wait_until
 
@@ -100,9 +101,9 @@ def test_the_libraries_that_are_really_missing_are_named(no_display, monkeypatch
 
 def test_a_mistyped_file_is_an_error_before_any_window(tmp_path):
     with pytest.raises(SourceError, match=r"absent\.avi"):
-        open_window(str(tmp_path / "absent.avi"), {})
+        open_window(Project.of(tmp_path / "absent.avi"))
     with pytest.raises(ModelError, match="frontalfce"):
-        open_window(None, {"cascade": "frontalfce"})
+        open_window(Project.of(cascade="frontalfce"))
 
 
 def test_real_key_presses_drive_the_real_program(xvfb, tmp_path):

@@ -4,13 +4,24 @@ import json
 import shlex
 
 import pytest
-from framehawk.settings import Settings
-from framehawk.settings.declare import declared_options
 from PySide6.QtWidgets import QApplication
 
 from framehawk.cli.parser import parse
 from framehawk.gui.memory import Memory, memory_file
-from framehawk.gui.side.panel import HEADLESS_ONLY
+from framehawk.project.command import project_of
+from framehawk.project.inputs import SourceOptions, SpanOptions
+from framehawk.project.project import OPTIONS, Project
+from framehawk.project.sections import OutputOptions, Permissions
+
+
+def meaning(project):
+    """Whether an option is a detector's own or shared makes no difference here."""
+    layout = project.for_input(project.inputs[0]).layout if project.sources else project.layout
+    return project.specs, bool(project.detectors), layout, project.analysis, project.run
+
+
+def means(project, **options):
+    return meaning(project) == meaning(Project.of(**options))
 
 
 def store(content):
@@ -26,7 +37,10 @@ def choose(user, name, text):
 
 def test_every_option_has_a_control_that_shows_when_it_applies(user):
     editors = user.window.panel.editors
-    assert editors.keys() == declared_options(Settings).keys() - set(HEADLESS_ONLY)
+    elsewhere = {
+        name for each in (SourceOptions, SpanOptions, OutputOptions, Permissions) for name in each.declared
+    }
+    assert editors.keys() == OPTIONS.keys() - elsewhere - {"headless", "batch", "jobs"}
 
     def visible():
         return [
@@ -56,7 +70,8 @@ def test_controls_apply_to_the_paused_frame_and_copy_as_a_command_line(user, cli
     user.type_into("blur", "")
     shown = user.sees()
     assert shown.frame.index == 9
-    assert shown.settings == Settings(
+    assert means(
+        shown.project,
         detector="cascade",
         cascade="lbpcascade_frontalface",
         scale_factor=1.11,
@@ -66,15 +81,16 @@ def test_controls_apply_to_the_paused_frame_and_copy_as_a_command_line(user, cli
     )
     user.press("Ctrl+Shift+C")
     command = parse(shlex.split(QApplication.clipboard().text())[1:])
-    assert (list(command.sources), Settings.from_options(**command.settings)) == ([clip], shown.settings)
+    assert list(command.sources) == [clip]
+    assert meaning(project_of(command.sources, command.options)) == meaning(shown.project)
     user.press("Ctrl+Shift+R")
-    assert user.sees().settings == Settings()
+    assert user.sees().project == Project.of()
 
 
 def test_anonymizing_sets_aside_models_that_may_know_no_people(user):
     user.session.change(detector="maskrcnn", model="bolts.onnx", classes="bolt", cascade="haarcascade_eye")
     user.window.menus.actions["anonymize"].trigger()
-    assert user.session.settings == Settings(anonymize=True)
+    assert means(user.session.project, anonymize=True)
 
 
 @pytest.mark.parametrize("chosen", [{"cascade": "haarcascade_eye"}, {"model": "mine.onnx"}])
@@ -89,10 +105,10 @@ def test_no_command_line_is_copied_that_would_hide_less_than_the_window(user, ch
 def test_a_bad_value_is_explained_and_put_back(user):
     user.type_into("scale", "99")
     assert "--scale takes a number from" in user.window.banner.text
-    assert (user.window.panel.editors["scale"].text(), user.session.settings.scale) == ("1", 1)
+    assert (user.window.panel.editors["scale"].text(), user.spec.scale) == ("1", 1)
 
 
-def test_layout_recent_files_and_settings_are_remembered(launch, bench, clip):
+def test_layout_recent_files_and_settings_are_remembered(launch, engines, clip):
     user = launch(clip)
     user.sees()
     user.session.change(scale=0.5, line=["1,2,3,4"], spin=True, device="cpu")
@@ -102,7 +118,7 @@ def test_layout_recent_files_and_settings_are_remembered(launch, bench, clip):
     assert json.loads(memory_file().read_text())["version"] == 1
 
     user = launch(clip)
-    assert user.session.settings == Settings(scale=0.5, line=["1,2,3,4"])
+    assert means(user.session.project, scale=0.5, line=["1,2,3,4"])
     assert "--scale 0.5" in user.window.banner.text
     assert user.window.side.isHidden()
     assert (user.window.memory.theme, user.window.memory.recent) == ("light", [clip])
@@ -110,15 +126,14 @@ def test_layout_recent_files_and_settings_are_remembered(launch, bench, clip):
 
 def test_typed_options_are_never_mixed_with_remembered_ones():
     memory = Memory()
-    memory.keep_settings(Settings(detector="hog", scale=0.5, zone=["0,0,9,0,9,9"]), Settings(), "a.avi")
-    assert memory.settings_for("a.avi", {"cascade": "x.xml"}) == Settings(detector="cascade", cascade="x.xml")
-    assert memory.settings_for("a.avi", {"anonymize": True}) == Settings(anonymize=True)
-    assert memory.settings_for("b.avi", {"device": "cpu"}) == Settings(
-        detector="hog", scale=0.5, device="cpu"
-    )
+    memory.keep_settings(Project.of(detector="hog", scale=0.5, zone=["0,0,9,0,9,9"]), Project(), "a.avi")
+    for typed in Project.of("a.avi", cascade="x.xml"), Project.of("a.avi", anonymize=True):
+        assert memory.project_for(typed) == typed
+    project = memory.project_for(Project.of("b.avi", device="cpu"))
+    assert means(project, detector="hog", scale=0.5, device="cpu")
 
 
-def test_typed_options_are_not_remembered_with_a_later_change(launch, bench, clip):
+def test_typed_options_are_not_remembered_with_a_later_change(launch, engines, clip):
     user = launch(clip, blur=3, scale=0.5)
     user.sees()
     user.session.change(largest=True, scale=0.7)
@@ -126,7 +141,7 @@ def test_typed_options_are_not_remembered_with_a_later_change(launch, bench, cli
     assert Memory.load()[0].options == {"largest": True, "scale": 0.7}
 
 
-def test_typed_options_alone_are_not_remembered(launch, bench, clip):
+def test_typed_options_alone_are_not_remembered(launch, engines, clip):
     launch(clip, scale=0.5).leave()
     assert Memory.load()[0].options == {}
 
@@ -142,7 +157,7 @@ def test_a_damaged_settings_file_is_set_aside(content):
     assert memory_file().with_suffix(".damaged").read_bytes() == content
 
 
-def test_the_window_starts_with_what_is_usable_in_its_file(launch, bench, clip):
+def test_the_window_starts_with_what_is_usable_in_its_file(launch, engines, clip):
     options = {"scale": 99, "blur": 2, "from_the_future": 1, "min_size": {"a": []}, "largest": [[]]}
     stored = {
         "version": 7,
@@ -153,4 +168,4 @@ def test_the_window_starts_with_what_is_usable_in_its_file(launch, bench, clip):
         "options": options,
     }
     store(b"\xef\xbb\xbf" + json.dumps(stored).encode())
-    assert launch(clip).sees().settings == Settings(blur=2)
+    assert launch(clip).sees().project == Project.of(blur=2)

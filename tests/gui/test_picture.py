@@ -25,29 +25,29 @@ def pixels_of(image):
 
 
 @pytest.mark.parametrize("width", [641, 642, 643])
-def test_odd_widths_are_not_skewed(launch, bench, tmp_path, width):
+def test_odd_widths_are_not_skewed(launch, engines, tmp_path, width):
     picture = numbered_image(5, (width, 241))
     cv2.imwrite(str(path := tmp_path / "still.png"), picture)
     shown = launch(path).sees()
     assert np.array_equal(pixels_of(render(shown, Viewport(width, 241)).image), picture)
 
 
-def test_an_image_rests_until_it_is_spun(launch, bench, tmp_path):
+def test_an_image_rests_until_it_is_spun(launch, engines, tmp_path):
     cv2.imwrite(str(path := tmp_path / "still.png"), numbered_image(0))
     user = launch(path)
     user.sees()
-    assert user.session.playback.paused
+    assert user.session.transport.paused
     user.press("R")
-    user.sees(lambda shown: shown.result and shown.result.view.angles[0] > 2)
+    user.sees(lambda shown: shown.result and shown.view.angles[0] > 2)
 
 
-def test_a_quarter_turn_is_shown_as_the_detector_sees_it(launch, bench, clip):
+def test_a_quarter_turn_is_shown_as_the_detector_sees_it(launch, engines, clip):
     shown = launch(clip, rotate=90).pause_at(37)
     assert np.array_equal(pixels_of(render(shown, Viewport(240, 320)).image), np.rot90(shown.frame.image))
 
 
-def test_a_box_is_painted_on_its_edges_and_a_mask_is_translucent(launch, bench, clip):
-    bench.masks = True
+def test_a_box_is_painted_on_its_edges_and_a_mask_is_translucent(launch, engines, clip):
+    engines.masks = True
     user = launch(clip)
     user.pause_at(0)  # the box spans 20 to 80 and 150 to 210, and the mask its upper half
     assert user.colour_at(20, 195) == user.colour_at(50, 210) == GREEN
@@ -57,14 +57,14 @@ def test_a_box_is_painted_on_its_edges_and_a_mask_is_translucent(launch, bench, 
     )
 
 
-def test_anonymizing_hides_at_once_and_sets_aside_a_narrow_detector(user, bench):
+def test_anonymizing_hides_at_once_and_sets_aside_a_narrow_detector(user, engines):
     user.session.change(detector="cascade", cover_style="fill")
     user.pause_at(0)
-    bench.gates["cpu"].clear()
+    engines.gates["cpu"].clear()
     user.window.menus.actions["anonymize"].trigger()
     assert user.session.scene is None
-    assert user.session.settings.detector is None
-    bench.release()
+    assert not user.session.project.detectors
+    engines.release()
     user.sees()
     assert user.colour_at(42, 195) == user.colour_at(46, 195) == (96, 96, 96)
     user.press("M")
@@ -87,7 +87,7 @@ def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(user):
 
 
 @pytest.mark.parametrize("rotate", [0, 30])
-def test_shapes_are_drawn_in_source_pixels(launch, bench, clip, rotate):
+def test_shapes_are_drawn_in_source_pixels(launch, engines, clip, rotate):
     user = launch(clip, rotate=rotate)
     user.pause_at(0)
     user.press("+", "Ctrl+L")
@@ -97,13 +97,12 @@ def test_shapes_are_drawn_in_source_pixels(launch, bench, clip, rotate):
         QTest.mouseClick(user.canvas, Qt.MouseButton.LeftButton, pos=user.on_screen(*corner))
     user.press("Ctrl+J")
     user.drag(user.canvas, user.on_screen(190, 140), user.on_screen(120, 100))
-    result, settings = user.sees().result, user.session.settings
+    result = user.sees().result
     assert result.counts.lines[0].xyxy == (150, 70, 160, 170)
     assert result.counts.zones[0].corners == (100, 90, 200, 90, 200, 150)
-    assert settings.cover == ((120, 100, 70, 40),)
+    assert user.shapes("cover") == ((120, 100, 70, 40),)
     user.press("Ctrl+Z", "Ctrl+Z")
-    settings = user.session.settings
-    assert (len(settings.line), settings.zone, settings.cover) == (1, (), ())
+    assert (len(user.shapes("line")), user.shapes("zone"), user.shapes("cover")) == (1, (), ())
 
 
 def test_enter_finishes_a_zone_of_three_corners(user):
@@ -113,7 +112,7 @@ def test_enter_finishes_a_zone_of_three_corners(user):
         user.press("Return")
         QTest.mouseClick(user.canvas, Qt.MouseButton.LeftButton, pos=user.on_screen(*corner))
     user.press("Return")
-    assert user.session.settings.zone == ((100, 90, 200, 90, 200, 150),)
+    assert user.shapes("zone") == ((100, 90, 200, 90, 200, 150),)
 
 
 def test_as_fast_as_possible_counts_the_frames_that_the_screen_cannot_show(user, monkeypatch):
@@ -131,23 +130,23 @@ def test_the_timeline_seeks_exactly_and_marks_what_was_found(user):
     user.pause_at(0)
     user.press("M")  # marks start afresh with other settings
     user.sees()
-    timeline = user.window.transport.timeline
+    timeline = user.window.controls.timeline
     end = QPoint(timeline.width() * 2 // 3, 10)
     user.drag(timeline, QPoint(30, 10), end)
     index = timeline.frame_at(end.x())
     assert abs(index - FRAMES * 2 / 3) < 2
     assert user.sees().result.detections.confidence[0] == index
     assert {0, index} <= set(np.flatnonzero(user.session.history.marks)) <= {0, timeline.frame_at(30), index}
-    user.until(lambda: user.window.transport.clock.text().startswith(f"0:00.{index}"))
+    user.until(lambda: user.window.controls.clock.text().startswith(f"0:00.{index}"))
 
 
-def test_counts_are_marked_approximate_only_if_frames_were_skipped(user, bench):
+def test_counts_are_marked_approximate_only_if_frames_were_skipped(user, engines):
     user.pause_at(0)
-    bench.delay = 0.04
+    engines.delay = 0.04
     user.press("T", "P")
     user.sees(lambda shown: shown.skipped)
     assert any("approximate" in note for note in user.figures.notes)
-    bench.delay = 0
+    engines.delay = 0
     user.press("A", "L", "P", "Home", "P")
     user.sees(lambda shown: shown.frame.index == FRAMES - 1)
     assert user.figures.notes == []
@@ -158,5 +157,5 @@ def test_themes_change_the_windows_colours(user):
     for theme in ("light", "dark"):
         user.window.menus.actions[theme].trigger()
         user.qtbot.wait(1)
-        lightness[theme] = user.window.transport.grab().toImage().pixelColor(0, 0).lightness()
+        lightness[theme] = user.window.controls.grab().toImage().pixelColor(0, 0).lightness()
     assert lightness["dark"] < 60 < 200 < lightness["light"]

@@ -31,7 +31,7 @@ def use_at_random(user, sources, actions, belongs, seed=6):
     session, chance, wrong = user.session, random.Random(seed), []
 
     def check():
-        shown = session.scene and session.scene.shown
+        shown = session.scene and session.scene.display
         if shown and shown.result and not (shown.result.frame is shown.frame and belongs(shown)):
             wrong.append(shown)
 
@@ -44,12 +44,12 @@ def use_at_random(user, sources, actions, belongs, seed=6):
         elif roll < 0.2:
             session.seek(chance.randrange(200))
         elif roll < 0.35:
-            user.press(chance.choice(["Space", "1" if session.settings.scale < 1.3 else "Q"]))
+            user.press(chance.choice(["Space", "1" if user.spec.scale < 1.3 else "Q"]))
         else:
             user.press(chance.choice(KEYS))
         user.qtbot.wait(chance.choice([0, 0, 1, 8]))
         if number % 40 == 39:  # nothing is stuck, and nothing stale stays on show
-            assert user.sees().source is session.playback.source
+            assert user.sees().source is session.transport.source
     user.press("Ctrl+Shift+R")
     assert user.pause_at(7).frame.index == 7
     session.pictured.disconnect(check)
@@ -57,8 +57,8 @@ def use_at_random(user, sources, actions, belongs, seed=6):
     assert not [text for text in user.warnings if "Unexpected" in text]
 
 
-def test_with_a_stand_in_detector_on_two_devices(launch, bench, clip, tmp_path):
-    bench.usable.add("gpu")
+def test_with_a_stand_in_detector_on_two_devices(launch, engines, clip, tmp_path):
+    engines.usable.add("gpu")
     other = write_clip(tmp_path / "other.mkv", 30, first=110)
 
     def belongs(shown):
@@ -76,14 +76,14 @@ def test_with_the_real_detectors(launch, device):
     def belongs(shown):
         if shown.frame.index % 5 == 0:
             samples.append(shown)
-        return shown.result.view.source_wh == shown.frame.picture.size_wh
+        return shown.result.record.size_wh == shown.frame.picture.size_wh
 
     def check_afresh():
         engine = Engine("cpu")
         for shown in samples:
-            settings, result = shown.settings, shown.result
-            if settings.detector_name == "cascade":  # the one whose boxes are the same on both devices
-                again = engine.process(shown.frame, settings, spin=result.view.angles[0])
+            project, result = shown.project, shown.result
+            if all(spec.kind == "cascade" for spec in project.specs):  # the same on both devices
+                [again] = engine.process([shown.frame], project.passes, [result.record.spin])
                 assert again.detections.xyxy.tolist() == result.detections.xyxy.tolist()
         samples.clear()
 

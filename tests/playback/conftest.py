@@ -1,13 +1,14 @@
 import pytest
-from framehawk.settings import Settings
 
+from framehawk.playback.opening import Opened
 from framehawk.playback.player import Player
+from framehawk.project.project import Project
 from framehawk.sources import open_source
 from framehawk.sources.base import Source
 from gui.stand_ins import (
     FRAMES,
     LONG,
-    Bench,
+    Engines,
     our_threads,
     wait_until,
     write_clip,
@@ -20,19 +21,22 @@ def clip(tmp_path_factory):
 
 
 @pytest.fixture
-def bench(monkeypatch):
-    return Bench(monkeypatch)
+def engines(monkeypatch):
+    return Engines(monkeypatch)
 
 
 class Watcher:
-    def __init__(self, settings):
+    def __init__(self, project):
         self.shown, self.reports = [], []
         self.present, self.report = self.shown.append, self.reports.append
-        self.player = Player(settings, self)
-        self.playback = self.player.playback
+        self.player = Player(project, self)
+        self.transport = self.player.transport
 
     def open(self, spec):
-        self.playback.open(lambda _: spec if isinstance(spec, Source) else open_source(spec))
+        self.player.open(lambda _: Opened(spec if isinstance(spec, Source) else open_source(spec), str(spec)))
+
+    def change(self, **options):
+        self.player.change(lambda project: project.changed(**options))
 
     def until(self, wanted=lambda shown: shown.result):
         """The latest frame, once it is a current one that is `wanted`."""
@@ -49,18 +53,18 @@ class Watcher:
 
 
 @pytest.fixture
-def watch(bench, clip):
+def watch(engines, clip):
     before, watchers = our_threads(), []
 
     def start(spec=clip, fast=False, loop=True, **options):
-        watchers.append(watcher := Watcher(Settings(**options)))
+        watchers.append(watcher := Watcher(Project.of(**options)))
         watcher.player.set_fast(fast)
-        watcher.playback.loop = loop
+        watcher.transport.loop = loop
         watcher.open(spec)
         return watcher
 
     yield start
-    bench.release()
+    engines.release()
     for watcher in watchers:
         watcher.player.close()
         assert watcher.player.join(LONG)

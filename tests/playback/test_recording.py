@@ -15,19 +15,19 @@ from gui.stand_ins import (
 )
 
 
-def test_a_recording_loses_no_frame_to_a_slow_detector_a_pause_or_a_loop(watch, bench, tmp_path):
+def test_a_recording_loses_no_frame_to_a_slow_detector_a_pause_or_a_loop(watch, engines, tmp_path):
     watcher = watch()
     watcher.until()
-    watcher.playback.seek(FRAMES - 12)
+    watcher.transport.seek(FRAMES - 12)
     watcher.until()
-    bench.delay = 0.02
+    engines.delay = 0.02
     watcher.player.record(path := tmp_path / "recorded.mp4")
     recorder = watcher.player.recorder
     wait_until(lambda: recorder.frames >= 4)
-    watcher.playback.pause()
-    watcher.player.change(largest=True)
-    watcher.until(lambda shown: shown.settings.largest)
-    watcher.playback.play()
+    watcher.transport.pause()
+    watcher.change(largest=True)
+    watcher.until(lambda shown: shown.project.specs[0].largest)
+    watcher.transport.play()
     wait_until(lambda: recorder.frames >= 25)
     watcher.player.stop_recording().join()
     numbers = numbers_in_clip(path)
