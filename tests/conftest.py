@@ -1,4 +1,5 @@
 import os
+import threading
 
 import pytest
 
@@ -19,3 +20,12 @@ def pytest_runtest_setup(item):
 def device(request):
     """Runs a test on both of our own devices."""
     return request.param
+
+
+@pytest.fixture
+def no_thread_is_left():
+    """The kernels' pool lasts as long as the process."""
+    before = set(threading.enumerate())
+    yield
+    names = [each.name for each in set(threading.enumerate()) - before]
+    assert not [name for name in names if name.startswith("framehawk") and "kernel" not in name]

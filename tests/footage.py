@@ -6,6 +6,7 @@ from itertools import islice
 import av
 import cv2
 
+from framehawk import Project
 from framehawk.bundled import bundled
 from framehawk.frame import ArrayPicture, Frame
 
@@ -28,3 +29,8 @@ def grey_frame(clip, index=0, size_wh=None):
 
 def as_frame(image):
     return Frame("test", 0, 0.0, ArrayPicture(image))
+
+
+def process(engine, frame, spun=0.0, keep_seen=False, **options):
+    """One frame's result from an engine that outlives changes of the options."""
+    return engine.process([frame], Project.of(**options).passes, [spun], keep_seen)[0]

@@ -7,10 +7,9 @@ from dataclasses import replace
 from importlib import metadata
 
 import pytest
-from framehawk.settings import Settings
 
 from footage import FACES
-from framehawk import doctor
+from framehawk import Project, doctor
 from framehawk.benchmark import measure as measuring
 from framehawk.detectors.cascade import detector as cascade_detector
 
@@ -46,7 +45,7 @@ def test_the_command_prints_a_table_writes_figures_and_leaves_qt_alone(tmp_path)
     ],
 )
 def test_other_detectors_and_options_match_too(options):
-    report = measuring.measure(None, Settings(**options), frames=2)
+    report = measuring.measure(None, Project.of(**options), frames=2)
     assert all(row.frames_matched == 2 for row in report.rows if row.name in ("cpu", "gpu"))
     assert report.rows[1].name == "cpu"
 
@@ -59,7 +58,7 @@ def test_wrong_boxes_are_reported(monkeypatch):
         return found._replace(per_image=[replace(each, xyxy=each.xyxy + 1) for each in found.per_image])
 
     monkeypatch.setattr(cascade_detector.CascadeDetector, "detect", shifted)
-    assert measuring.measure(None, Settings(scale=0.3), frames=2).rows[1].frames_matched == 0
+    assert measuring.measure(None, Project.of(scale=0.3), frames=2).rows[1].frames_matched == 0
 
 
 def test_doctor_names_devices_and_packages_that_clash(monkeypatch, capsys):

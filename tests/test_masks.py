@@ -7,12 +7,13 @@ from pycocotools import mask as coco_mask
 
 from framehawk.detections import Detections
 from framehawk.masks import encode_rle, paste
+from framehawk.scores import PROBABILITY
 
 FRAME_WH = (97, 61)
 
 
 def detection(xyxy, mask):
-    found = Detections.of_one_class(np.zeros((1, 4)), np.ones(1), "thing", "probability")
+    found = Detections.of_one_class(np.zeros((1, 4)), np.ones(1), "thing", PROBABILITY)
     return replace(found, xyxy=np.array([xyxy], np.float32), box_masks=np.array([mask], np.float32))
 
 

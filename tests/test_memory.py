@@ -2,10 +2,9 @@ import gc
 import sys
 
 import pytest
-from framehawk.settings import Settings
 
 import framehawk
-from footage import FACES, as_frame, grey_frame
+from footage import FACES, as_frame, grey_frame, process
 from framehawk.engine.engine import Engine
 from memory import gpu_megabytes, host_megabytes
 
@@ -18,10 +17,10 @@ def test_the_scale_key_held_down_leaves_results_fresh_and_memory_level(device, d
     held = []
     for sweep in range(4):
         for step in [*range(-15, 6), *range(6, -15, -1)]:
-            engine.process(frame, Settings(scale=1.05**step + sweep / 300, **options))
+            process(engine, frame, scale=1.05**step + sweep / 300, **options)
         held.append(host_megabytes() + gpu_megabytes())
     assert held[-1] - held[1] < 30
-    used, fresh = (each.process(frame, Settings(**options)).detections for each in (engine, Engine(device)))
+    used, fresh = (process(each, frame, **options).detections for each in (engine, Engine(device)))
     assert len(fresh) > 0
     assert used.xyxy.tolist() == fresh.xyxy.tolist()
 

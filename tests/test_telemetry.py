@@ -33,7 +33,7 @@ assert not constants.HF_HUB_DISABLE_TELEMETRY
 onnxruntime.disable_telemetry_events = Mock()
 huggingface_hub.hf_hub_download = lambda *_: str(constants.HF_HUB_DISABLE_TELEMETRY)
 from framehawk.detectors import hub
-from framehawk.detectors.neural.maskrcnn import runtime
+from framehawk.detectors.neural import session
 onnxruntime.disable_telemetry_events.assert_called()
 assert hub.download("owner/model", "file").name == "True"
 """

@@ -1,18 +1,19 @@
 import numpy as np
 import pytest
-from framehawk.analytics import Analytics
-from framehawk.settings import Settings
 
+from framehawk import Project, Tracker
+from framehawk.analysis.analyser import counted, tracked
+from framehawk.analysis.counting import Counter
 from framehawk.errors import UsageError
-from scenes import box_at, result_of
+from scenes import analyse, box_at, result_of
 
 ACROSS = "0,120,320,120"
 SQUARE = "100,80,200,80,200,160,100,160"
 
 
 def follow(frames, **options):
-    analytics, settings = Analytics(), Settings(**options)
-    return [analytics.step(result_of(boxes, index), settings) for index, boxes in enumerate(frames)]
+    results = (result_of(boxes, index) for index, boxes in enumerate(frames))
+    return list(analyse(results, Project.of(**options)))
 
 
 def walk(*points, speed=3):
@@ -37,7 +38,7 @@ def test_a_noisy_crowd_is_counted_in_each_direction(seed):
                 frames[index].append(box + random.normal(0, 1.5, 4))
     results = follow(frames, line=[ACROSS, "320,60,0,60"])
     counts = results[-1].counts
-    assert [line[1:] for line in counts.lines] == [(12, 7), (7, 12)]
+    assert [line[1:3] for line in counts.lines] == [(12, 7), (7, 12)]
     assert counts.tracks == 19
     assert sum(len(result.counts.crossings) for result in results) == 38
 
@@ -45,19 +46,19 @@ def test_a_noisy_crowd_is_counted_in_each_direction(seed):
 def test_jitter_on_the_line_counts_nothing_and_then_once():
     dither = [box_at(160, 120 + offset) for offset in np.random.default_rng(0).uniform(-6, 6, 200)]
     arrive = walk((160, 60), (160, 120), speed=1)
-    assert follow(arrive + dither + arrive[::-1], line=ACROSS)[-1].counts.lines[0][1:] == (0, 0)
+    assert follow(arrive + dither + arrive[::-1], line=ACROSS)[-1].counts.lines[0][1:3] == (0, 0)
     onward = walk((160, 120), (160, 180), speed=1)
-    assert follow(arrive + dither + onward, line=ACROSS)[-1].counts.lines[0][1:] == (1, 0)
+    assert follow(arrive + dither + onward, line=ACROSS)[-1].counts.lines[0][1:3] == (1, 0)
 
 
 def test_walking_round_the_end_of_a_line_is_no_crossing():
     path = walk((200, 60), (200, 180), (50, 180), (50, 60), speed=2)
-    assert follow(path, line="0,120,100,120")[-1].counts.lines[0][1:] == (0, 1)
+    assert follow(path, line="0,120,100,120")[-1].counts.lines[0][1:3] == (0, 1)
 
 
 def test_a_crossing_during_an_occlusion_counts():
     path = [box if abs(box[1] + 20 - 120) > 25 else [] for box in walk((160, 10), (160, 230))]
-    assert follow(path, line=ACROSS)[-1].counts.lines[0][1:] == (1, 0)
+    assert follow(path, line=ACROSS)[-1].counts.lines[0][1:3] == (1, 0)
 
 
 def test_occupancy_and_dwell():
@@ -80,18 +81,23 @@ def test_jitter_on_a_zones_edge_is_one_visit_and_a_return_is_another():
     assert follow(path, zone=SQUARE)[-1].counts.zones[0].visits == 2
 
 
-def test_a_line_keeps_its_count_when_another_is_added_and_loses_it_on_a_seek():
-    analytics, path = Analytics(), walk((160, 60), (160, 180))
-    for index, box in enumerate(path):
-        analytics.step(result_of(box, index), Settings(line=ACROSS))
-    both = Settings(line=["0,0,9,9", ACROSS])
-    assert analytics.step(result_of([], 99), both).counts.lines[1].inward == 1
-    assert analytics.step(result_of([], 0), both).counts.lines[1].inward == 0
+def test_a_line_keeps_its_count_when_another_is_added():
+    tracker, counter, size_wh = Tracker(), Counter(), (320, 240)
+
+    def lines_after(boxes, index, line):
+        record = tracked(result_of(boxes, index).record, tracker, size_wh)
+        return counted(record, counter, Project.of(line=line).layout, size_wh).counts.lines
+
+    for index, box in enumerate(walk((160, 60), (160, 180))):
+        lines_after(box, index, ACROSS)
+    assert [line.inward for line in lines_after([], 99, ["0,0,9,9", ACROSS])] == [0, 1]
 
 
 def test_shapes_from_python():
-    assert Settings(line=(0, 1, 2, 3)).line == Settings(line=[[(0, 1), (2, 3)]]).line == ((0, 1, 2, 3),)
-    assert Settings(zone=np.array([[0, 0], [9, 0], [0, 9]])).zone == ((0, 0, 9, 0, 0, 9),)
+    for line in (0, 1, 2, 3), [[(0, 1), (2, 3)]]:
+        assert Project.of(line=line).layout.line == (("line1", (0, 1, 2, 3)),)
+    corners = np.array([[0, 0], [9, 0], [0, 9]])
+    assert Project.of(zone=corners).layout.zone == (("zone1", (0, 0, 9, 0, 0, 9)),)
 
 
 @pytest.mark.parametrize(
@@ -106,4 +112,4 @@ def test_shapes_from_python():
 )
 def test_shapes_that_mean_nothing_are_refused(options):
     with pytest.raises(UsageError, match=f"--{next(iter(options))} takes"):
-        Settings(**options)
+        Project.of(**options)

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 from framehawk.analysis.tracker import NO_ID, Tracker
+from framehawk.project.specs.cascade import NEIGHBOURS
+from framehawk.project.specs.hog import MARGIN
+from framehawk.scores import PROBABILITY
 from scenes import box_at, found
 
-STRONG_AND_WEAK = {"neighbours": (30, 5), "margin": (1.5, 0.1), "probability": (0.9, 0.3)}
+STRONG_AND_WEAK = {NEIGHBOURS: (30, 5), MARGIN: (1.5, 0.1), PROBABILITY: (0.9, 0.3)}
 
 
-@pytest.mark.parametrize("kind", STRONG_AND_WEAK)
+@pytest.mark.parametrize("kind", STRONG_AND_WEAK, ids=lambda kind: kind[0])
 def test_two_objects_keep_their_ids_while_one_passes_behind_the_other(kind):
     strong, weak = STRONG_AND_WEAK[kind]
     tracker, random = Tracker(), np.random.default_rng(1)
@@ -18,7 +21,7 @@ def test_two_objects_keep_their_ids_while_one_passes_behind_the_other(kind):
         apart = abs(index - 50)
         scores = [strong, strong if apart > 12 else weak]
         shown = random.permutation(2 if apart > 6 else 1) if index else np.arange(2)
-        assert tracker.update(found(boxes, scores, kind)[shown], index / 25).tolist() == (shown + 1).tolist()
+        assert tracker.ids_for(found(boxes, scores, kind)[shown], index / 25).tolist() == (shown + 1).tolist()
     assert tracker.distinct == 2
 
 
@@ -26,44 +29,44 @@ def test_prediction_goes_by_time_not_by_frames():
     tracker = Tracker()
     for index in [*range(10), 25, 26, 45, 47, 70]:  # each gap moves a box onto its neighbour's place
         boxes = [box_at(4 * index + 70 * place, 100) for place in range(4)]
-        assert tracker.update(found(boxes), index / 25).tolist() == [1, 2, 3, 4]
+        assert tracker.ids_for(found(boxes), index / 25).tolist() == [1, 2, 3, 4]
 
 
 def test_a_time_lapse_is_tracked():
     tracker = Tracker()
-    assert [tracker.update(found(box_at(index, 9)), index * 5.0)[0] for index in range(5)] == [1] * 5
+    assert [tracker.ids_for(found(box_at(index, 9)), index * 5.0)[0] for index in range(5)] == [1] * 5
 
 
 def test_a_flicker_gets_no_id_and_a_steady_weak_object_does():
     tracker = Tracker()
-    tracker.update(found([]), 0)
-    assert tracker.update(found([box_at(50, 50), box_at(200, 50)], [0.9, 0.3]), 0.04).tolist() == [NO_ID] * 2
-    assert [tracker.update(found(box_at(200, 50), 0.3), time)[0] for time in (0.08, 0.12)] == [NO_ID, 1]
+    tracker.ids_for(found([]), 0)
+    assert tracker.ids_for(found([box_at(50, 50), box_at(200, 50)], [0.9, 0.3]), 0.04).tolist() == [NO_ID] * 2
+    assert [tracker.ids_for(found(box_at(200, 50), 0.3), time)[0] for time in (0.08, 0.12)] == [NO_ID, 1]
     assert tracker.distinct == 1
 
 
 def test_a_strong_detection_is_served_before_a_nearer_weak_one():
     tracker = Tracker()
-    tracker.update(found(box_at(50, 50)), 0)
-    assert tracker.update(found([box_at(50, 50), box_at(54, 50)], [0.3, 0.9]), 0.04).tolist() == [NO_ID, 1]
+    tracker.ids_for(found(box_at(50, 50)), 0)
+    assert tracker.ids_for(found([box_at(50, 50), box_at(54, 50)], [0.3, 0.9]), 0.04).tolist() == [NO_ID, 1]
 
 
 def test_classes_do_not_share_tracks():
     tracker = Tracker()
     pair = replace(found([box_at(50, 50)] * 2), class_id=np.int32([0, 1]), class_names=("person", "bicycle"))
-    assert tracker.update(pair, 0).tolist() == [1, 2]
-    assert tracker.update(pair[[1, 0]], 0.04).tolist() == [2, 1]
+    assert tracker.ids_for(pair, 0).tolist() == [1, 2]
+    assert tracker.ids_for(pair[[1, 0]], 0.04).tolist() == [2, 1]
 
 
 def test_detections_without_scores_are_tracked():
-    assert Tracker().update(found(box_at(50, 50), np.nan, "neighbours"), 0).tolist() == [1]
+    assert Tracker().ids_for(found(box_at(50, 50), np.nan, NEIGHBOURS), 0).tolist() == [1]
 
 
 def test_old_tracks_are_forgotten():
     tracker = Tracker()
     for index in range(1000):  # a new visitor every 4 s, at the same spot, for 1 s
-        tracker.update(found(box_at(50, 50) if index % 40 < 10 else []), index / 10)
-        assert len(tracker.living_ids()) <= 1
+        tracker.ids_for(found(box_at(50, 50) if index % 40 < 10 else []), index / 10)
+        assert len(tracker._tracks) <= 1
     assert tracker.distinct == 25
 
 
@@ -71,6 +74,6 @@ def test_ids_are_unique_in_a_frame_whatever_the_boxes():
     tracker, random = Tracker(), np.random.default_rng(2)
     for index in range(200):
         boxes = random.integers(0, 40, (random.integers(0, 12), 4))
-        ids = tracker.update(found(boxes, random.random(len(boxes))), index // 2 / 25)
+        ids = tracker.ids_for(found(boxes, random.random(len(boxes))), index // 2 / 25)
         given = ids[ids != NO_ID].tolist()
         assert len(set(given)) == len(given)

@@ -7,16 +7,15 @@ from types import SimpleNamespace
 
 import cv2
 import pytest
-from framehawk.settings import Settings
-from framehawk.settings.declare import declared_options
 
 from clips import counting, drifting_portraits, read_clip, write_clip
+from framehawk import Project
 from framehawk.cli.main import main
 from framehawk.cli.parser import parse
 from framehawk.devices import availability
 from framehawk.gui import launch
 from framehawk.project.command import command_words
-from framehawk.project.inputs import SourceOptions
+from framehawk.project.project import OPTIONS
 from servers import PASSWORD, http_server, send_mjpeg
 
 
@@ -147,8 +146,8 @@ def test_the_window_gets_only_what_was_typed(framehawk, monkeypatch):
         2,
     ]
     assert calls == [
-        (None, {}, SourceOptions()),
-        ("1", {"scale": 1.0, "filter": False}, SourceOptions(camera_fps=5)),
+        (Project(), None),
+        (Project.of("1", scale=1, filter=False, camera_fps=5), None),
     ]
 
 
@@ -163,11 +162,11 @@ def test_help_lists_every_option(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--help"])
     text = capsys.readouterr().out
-    assert all(option.flag in text for option in declared_options(Settings).values())
+    assert all(option.flag in text for option in OPTIONS.values())
 
 
-def test_settings_survive_the_trip_through_words():
-    settings = Settings(
+def test_options_survive_the_trip_through_words():
+    project = Project.of(
         detector="hog",
         angles="-30:30:7.5",
         rotate=-0.5,
@@ -177,8 +176,8 @@ def test_settings_survive_the_trip_through_words():
         line=["-1,2,3,4.5", "0,0,9,9"],
         anonymize=True,
     )
-    assert Settings.from_options(**parse(command_words(settings)).settings) == settings
-    assert command_words(Settings()) == []
+    assert Project.of(**parse(command_words(project)).options) == project
+    assert command_words(Project()) == []
 
 
 @pytest.mark.parametrize(
@@ -252,11 +251,16 @@ def test_files_are_finished_when_nobody_reads_the_messages():
 
 
 @pytest.mark.parametrize(
-    "words", ["--anonymize --cascade A --cascade B", "--counts a.csv --counts=b.csv", "--no-audio --audio"]
+    "words", ["--anonymize --scale 1 --scale 2", "--counts a.csv --counts=b.csv", "--no-audio --audio"]
 )
 def test_a_repeated_option_never_loses_a_value(framehawk, words):
     status, _, err = framehawk(f"a.mp4 -o b.mp4 {words}")
     assert (status, "more than once" in err) == (2, True)
+
+
+def test_every_cascade_that_is_named_runs():
+    project = Project.of(**parse(["--anonymize", "--cascade", "A", "--cascade", "B"]).options)
+    assert [each.report.cascade for each in project.passes] == ["A", "B"]
 
 
 def test_the_model_command_refuses_a_repeated_option(capsys):

@@ -5,11 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from framehawk.settings import Settings
 
 import framehawk
 from cascade_files import random_cascade, stock_file
-from footage import FACES, PEDESTRIANS, as_frame, bgr_frame, grey_frame
+from footage import FACES, PEDESTRIANS, as_frame, bgr_frame, grey_frame, process
 from framehawk.engine.engine import Engine
 from framehawk.errors import ModelError, UsageError
 from framehawk.project.specs.cascade import stock_cascades
@@ -150,29 +149,26 @@ def test_loading_later_and_bad_arguments():
     ],
 )
 def test_size_limits_are_in_source_pixels(device, options, sizes):
-    frame = as_frame(on_ground((360, 270), (face(40), 5, 100), (face(160), 90, 5)))
-    found = Engine(device).process(frame, Settings(**options)).detections
+    image = on_ground((360, 270), (face(40), 5, 100), (face(160), 90, 5))
+    found = framehawk.Detector(device=device, **options)(image)
     assert sorted(found.xywh[:, 2]) == pytest.approx(sizes, rel=0.15)
     assert set(found.labels) == {"face"}
 
 
 def test_impossible_size_limits_are_errors():
     with pytest.raises(UsageError, match="larger than --max-size"):
-        Settings(min_size=100, max_size=80)
+        framehawk.Detector(device="cpu", min_size=100, max_size=80)
     with pytest.raises(UsageError, match=r"--scale 1\.5"):
-        Engine("cpu").process(as_frame(scene()), Settings(max_size=16))
+        framehawk.Detector(device="cpu", max_size=16)(scene())
 
 
 def test_a_small_face_is_found_once_at_every_orientation(device):
-    engine = Engine(device)
-    settings = Settings(angles="0:360:15", min_size=30, max_size=34)
+    detect = framehawk.Detector(device=device, angles="0:360:15", min_size=30, max_size=34)
     upright = on_ground((100, 80), (face(32), 32, 14))
-    [box] = engine.process(as_frame(upright), Settings(min_size=30, max_size=34)).detections.xyxy
+    [box] = framehawk.Detector(device=device, min_size=30, max_size=34)(upright).xyxy
     for angle in range(0, 360, 11):
         matrix = cv2.getRotationMatrix2D((49.5, 39.5), -angle, 1)
-        found = engine.process(
-            as_frame(cv2.warpAffine(upright, matrix, (100, 80), borderValue=110)), settings
-        ).detections
+        found = detect(cv2.warpAffine(upright, matrix, (100, 80), borderValue=110))
         assert len(found) == 1
         assert abs((found.angle[0] - angle + 180) % 360 - 180) <= 15
         assert found.polygon[0].mean(axis=0) == pytest.approx(matrix @ [*(box[:2] + box[2:]) / 2, 1], abs=4)
@@ -181,8 +177,8 @@ def test_a_small_face_is_found_once_at_every_orientation(device):
 def test_dim_footage_is_reported_and_normalize_recovers_it(device):
     engine = Engine(device)
     image = grey_frame(FACES, 0, (240, 180))
-    assert not engine.process(as_frame(image), Settings()).too_flat
+    assert not process(engine, as_frame(image)).record.too_flat
     for dim in (image // 10 + 20, image.astype(np.uint16) << 4):
-        assert engine.process(as_frame(dim), Settings()).too_flat
+        assert process(engine, as_frame(dim)).record.too_flat
         for method in ("stretch", "equalize"):
-            assert len(engine.process(as_frame(dim), Settings(normalize=method)).detections) == 2
+            assert len(process(engine, as_frame(dim), normalize=method).detections) == 2

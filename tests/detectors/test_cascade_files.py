@@ -7,15 +7,13 @@ import re
 import cv2
 import numpy as np
 import pytest
-from framehawk.settings import Settings
 
 import framehawk
 from cascade_files import random_cascade, stock_file
-from footage import FACES, as_frame, grey_frame
+from footage import FACES, grey_frame
 from framehawk.detectors.cascade.reader import read_cascade
 from framehawk.detectors.cascade.writer import cascade_xml, old_haar_xml
 from framehawk.detectors.storage import MAX_FILE_BYTES
-from framehawk.engine.engine import Engine
 from framehawk.errors import ModelError
 
 LBP = "lbpcascade_frontalface"
@@ -116,14 +114,12 @@ def test_a_missing_file_or_name(tmp_path):
 
 
 def test_a_users_file_names_the_label_and_is_read_again_when_changed(tmp_path):
-    path, frame = tmp_path / "my faces.xml", as_frame(grey_frame(FACES, 0, (200, 150)))
+    path, image = tmp_path / "my faces.xml", grey_frame(FACES, 0, (200, 150))
     path.write_bytes(stock_file(LBP).read_bytes())
-    assert set(Engine("cpu").process(frame, Settings(cascade=path, filter=False)).detections.labels) == {
-        "my faces"
-    }
+    assert set(framehawk.Detector(device="cpu", cascade=path, filter=False)(image).labels) == {"my faces"}
     path.write_text("broken")
     with pytest.raises(ModelError):
-        Engine("cpu").load(Settings(cascade=path))
+        framehawk.Detector(device="cpu", cascade=path)
 
 
 def test_mutated_files_are_refused_or_run(tmp_path):

@@ -7,9 +7,9 @@ import cv2
 import numba
 import numpy as np
 import pytest
-from framehawk.settings import Settings
 
-from footage import PEDESTRIANS, as_frame, grey_frame
+from footage import PEDESTRIANS, as_frame, grey_frame, process
+from framehawk import Detector
 from framehawk.detectors.hog.arithmetic import gradient_votes, intensity
 from framehawk.detectors.hog.detector import make_windows
 from framehawk.detectors.hog.model import load_model
@@ -20,6 +20,7 @@ from framehawk.devices.lanes import load, store
 from framehawk.devices.simd import LANES
 from framehawk.engine.engine import Engine
 from framehawk.errors import DeviceError, ModelError
+from framehawk.project.specs import HogSpec
 
 CLOSE = 0.01
 ONE_LEVEL = Search(scale_factor=100)
@@ -133,14 +134,14 @@ def test_a_users_own_descriptor(device, name, tmp_path):
 )
 def test_boxes_match_detect_multi_scale(device, options):
     image = walkers()
-    settings = Settings(detector="hog", **options)
-    found = Engine(device).process(as_frame(image), settings).detections
-    boxes, margins = opencv_people(settings.svm).detectMultiScale(
+    spec = HogSpec(**options)
+    found = Detector(detector="hog", device=device, **options)(image)
+    boxes, margins = opencv_people(spec.svm).detectMultiScale(
         image,
-        settings.hit_threshold,
+        spec.hit_threshold,
         (8, 8),
-        scale=settings.scale_factor or 1.05,
-        groupThreshold=settings.neighbours(2),
+        scale=spec.scale_factor or 1.05,
+        groupThreshold=options.get("min_neighbors", 2) if spec.filter else 0,
     )
     expected = dict(zip(map(tuple, boxes.tolist()), margins.ravel(), strict=True))
     assert expected
@@ -165,9 +166,9 @@ def test_a_descriptors_own_clip_is_used(tmp_path):
 
 def test_size_limits_choose_levels(device):
     engine, frame = Engine(device), as_frame(walkers())
-    every = engine.process(frame, Settings(detector="hog", filter=False)).detections
-    some = engine.process(
-        frame, Settings(detector="hog", filter=False, min_size="70x140", max_size="80x160")
+    every = process(engine, frame, detector="hog", filter=False).detections
+    some = process(
+        engine, frame, detector="hog", filter=False, min_size="70x140", max_size="80x160"
     ).detections
     heights = every.xywh[:, 3]
     assert 0 < len(some) < len(every)
@@ -176,13 +177,13 @@ def test_size_limits_choose_levels(device):
 
 @pytest.mark.parametrize("shape", [(1, 1), (127, 300), (300, 63)])
 def test_a_frame_smaller_than_the_window_has_no_detections(device, shape):
-    settings = Settings(detector="hog", hit_threshold=-100, filter=False)
-    assert len(Engine(device).process(as_frame(np.zeros(shape, np.uint8)), settings).detections) == 0
+    detect = Detector(detector="hog", device=device, hit_threshold=-100, filter=False)
+    assert len(detect(np.zeros(shape, np.uint8))) == 0
 
 
 def test_angles_find_a_lying_person(device):
-    lying = as_frame(np.rot90(walkers()[50:260, :180]).copy())
-    found = Engine(device).process(lying, Settings(detector="hog", angles="0:360:90")).detections
+    lying = np.rot90(walkers()[50:260, :180]).copy()
+    found = Detector(detector="hog", device=device, angles="0:360:90")(lying)
     assert found.angle[0] == 270
 
 
@@ -209,8 +210,9 @@ def test_a_bad_descriptor_file_names_its_fault(tmp_path, old, new, cause):
     "options", [{}, {"svm": "daimler", "hit_threshold": 1}, {"min_size": "70x140", "max_size": "90x180"}]
 )
 def test_opencv_cuda_finds_the_same_walkers(options):
-    frame, settings = as_frame(walkers()), Settings(detector="hog", **options)
-    theirs, ours = (Engine(name).process(frame, settings).detections for name in ("opencv-cuda", "cpu"))
+    theirs, ours = (
+        Detector(detector="hog", device=name, **options)(walkers()) for name in ("opencv-cuda", "cpu")
+    )
     best = ours.xyxy[ours.confidence.argmax()]
     assert np.abs(theirs.xyxy - best).max(axis=1).min() < 24
     assert theirs.confidence.max() == pytest.approx(ours.confidence.max(), abs=0.6)
@@ -219,12 +221,14 @@ def test_opencv_cuda_finds_the_same_walkers(options):
 @pytest.mark.opencv_cuda
 def test_opencv_cuda_refuses_a_finer_stride():
     with pytest.raises(DeviceError, match="--stride 4"):
-        Engine("opencv-cuda").load(Settings(detector="hog", stride=4))
+        Detector(detector="hog", device="opencv-cuda", stride=4)
 
 
 def test_nothing_is_reported_in_the_fill_around_a_turned_frame():
-    settings = Settings(detector="hog", rotate=45, hit_threshold=-100, filter=False, scale_factor=2)
-    centres = Engine("cpu").process(as_frame(walkers()), settings).detections.polygon.mean(axis=1)
+    detect = Detector(
+        detector="hog", device="cpu", rotate=45, hit_threshold=-100, filter=False, scale_factor=2
+    )
+    centres = detect(walkers()).polygon.mean(axis=1)
     assert len(centres) > 100
     assert (centres >= 0).all()
     assert (centres <= walkers().shape[::-1]).all()

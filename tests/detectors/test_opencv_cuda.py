@@ -6,9 +6,8 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from framehawk.settings import Settings
 
-from footage import FACES, as_frame, bgr_frame
+from footage import FACES, as_frame, bgr_frame, process
 from framehawk.engine.engine import Engine
 from framehawk.errors import DeviceError
 
@@ -18,7 +17,7 @@ KINDS = ["haarcascade_frontalface_default", "lbpcascade_frontalface"]
 
 
 def detect(device, image, **options):
-    result = Engine(device).process(as_frame(image), Settings(**options), keep_seen=True)
+    result = process(Engine(device), as_frame(image), keep_seen=True, **options)
     assert result.device == device
     return result
 
@@ -80,7 +79,8 @@ def test_tiny_and_black_frames(cascade, shape):
 
 def test_its_rotation_is_ours():
     theirs, ours = (
-        detect(device, bgr_frame(FACES), rotate=33, grey="opencv").seen for device in ("opencv-cuda", "cpu")
+        detect(device, bgr_frame(FACES), rotate=33, grey="opencv").seen.pixels
+        for device in ("opencv-cuda", "cpu")
     )
     assert np.abs(theirs.astype(int) - ours).mean() < 0.5
 

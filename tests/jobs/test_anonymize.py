@@ -11,8 +11,8 @@ FACE_CENTRES = [(180, 120), (465, 180)]  # in the demo's first frame
 
 
 def is_covered(result, x, y, reach):
-    hidden = np.zeros(result.view.source_wh[::-1], bool)
-    for left, top, right, bottom in result.covers:
+    hidden = np.zeros(result.record.size_wh[::-1], bool)
+    for left, top, right, bottom in result.record.covers:
         hidden[top:bottom, left:right] = True
     return hidden[max(y - reach, 0) : y + reach, x - reach : x + reach].all()
 
@@ -36,8 +36,8 @@ def test_tilted_faces_that_the_cascade_misses_are_covered_in_what_is_written(tmp
 
 def test_a_crowd_beyond_the_cap_hides_the_whole_picture_and_is_reported(device):
     [result] = framehawk.run(FACES, frames=1, anonymize=True, max_detections=1, device=device)
-    assert [0, 0, 640, 480] in result.covers.tolist()
-    assert result.doubt == CROWDED
+    assert [0, 0, 640, 480] in result.record.covers.tolist()
+    assert result.record.doubt == CROWDED
 
 
 @pytest.mark.parametrize("options", [{"detector": "hog"}, {"detector": "maskrcnn"}])
@@ -64,7 +64,7 @@ def test_no_option_uncovers_what_the_default_covers(options):
 
 def test_faces_too_are_sought_in_the_frame_as_it_was_filmed():
     faces = next(framehawk.run(FACES, frames=1)).detections.xyxy.tolist()
-    suspects = next(framehawk.run(FACES, frames=1, anonymize=True, scale=0.1)).suspects.tolist()
+    suspects = next(framehawk.run(FACES, frames=1, anonymize=True, scale=0.1)).record.suspects.tolist()
     assert faces
     assert all(face in suspects for face in faces)
 
@@ -73,6 +73,6 @@ def test_a_confidence_that_equals_the_default_is_still_given():
     def suspects(**given):
         return next(
             framehawk.run(PEDESTRIANS, anonymize=True, detector="maskrcnn", device="cpu", **given)
-        ).suspects
+        ).record.suspects
 
     assert len(suspects()) > len(suspects(confidence=0.7)) == 0

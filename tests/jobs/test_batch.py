@@ -128,7 +128,7 @@ def test_a_run_that_cannot_start_leaves_the_old_output():
 
 
 def test_resume_redoes_only_what_is_unfinished(monkeypatch):
-    process = Engine.process_batch
+    process = Engine.process
 
     def fail_in_b(self, frames, *arguments):
         if (frames[0].source, frames[0].index) == (str(Path("in/b.mp4")), 2):
@@ -136,7 +136,7 @@ def test_resume_redoes_only_what_is_unfinished(monkeypatch):
         return process(self, frames, *arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Engine, "process_batch", fail_in_b)
+        patch.setattr(Engine, "process", fail_in_b)
         with pytest.raises(DeviceError):
             run_all("in", output=EACH)
     with Path("out/.framehawk-manifest").open("a") as manifest:

@@ -31,7 +31,7 @@ def joined(tmp_path):
 @pytest.mark.parametrize("start", [0, 0.6])
 def test_a_cover_follows_the_scene(joined, start):
     *_, last = framehawk.run(joined, cover="100,20,50,30", cover_style="fill", start=start, device="cpu")
-    assert last.covers.tolist() == [[200, 40, 300, 100]]
+    assert last.record.covers.tolist() == [[200, 40, 300, 100]]
     assert (last.frame.image[40:100, 200:300] == FILL).all()
 
 
@@ -49,4 +49,6 @@ def test_a_face_that_is_missed_at_the_change_stays_covered(joined):
     before, after = results[11:13]
     assert before.detections
     for box in before.detections.xyxy * 2:
-        assert np.any((after.covers[:, :2] <= box[:2]).all(1) & (after.covers[:, 2:] >= box[2:]).all(1))
+        assert np.any(
+            (after.record.covers[:, :2] <= box[:2]).all(1) & (after.record.covers[:, 2:] >= box[2:]).all(1)
+        )

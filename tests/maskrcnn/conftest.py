@@ -2,9 +2,8 @@ import warnings
 from functools import cache
 
 import pytest
-from framehawk.settings import Settings
 
-from footage import PEDESTRIANS, as_frame, bgr_frame
+from footage import PEDESTRIANS, as_frame, bgr_frame, process
 from framehawk.engine.engine import Engine
 from framehawk.modeltools.sampling import planar
 
@@ -15,9 +14,8 @@ def detect():
     engine_for = cache(lambda device, *_identity: Engine(device))
 
     def run(device, image, **options):
-        settings = Settings(detector="maskrcnn", **options)
-        engine = engine_for(device, settings.model, settings.precision)
-        return engine.process(as_frame(image), settings).detections
+        engine = engine_for(device, options.get("model"), options.get("precision", "auto"))
+        return process(engine, as_frame(image), detector="maskrcnn", **options).detections
 
     return run
 

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import onnx
 import pytest
 
-from framehawk.detectors.neural.maskrcnn import runtime
+from framehawk.detectors.neural import session
 from framehawk.devices import open_device
 from framehawk.errors import DeviceError
 
@@ -29,10 +29,10 @@ CAUSES = {
 
 @pytest.mark.parametrize("message", CAUSES)
 def test_onnx_runtimes_failures(monkeypatch, message):
-    monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", Mock(side_effect=Exception(NODE + message)))
-    monkeypatch.setattr(runtime, "_providers", Mock())
+    monkeypatch.setattr(session.onnxruntime, "InferenceSession", Mock(side_effect=Exception(NODE + message)))
+    monkeypatch.setattr(session, "_providers", Mock())
     with pytest.raises(DeviceError, match=CAUSES[message]) as caught:
-        runtime.Session(onnx.ModelProto(), "model", Mock(), "fp16", tensorrt=False)
+        session.Session(onnx.ModelProto(), "model", Mock(), "fp16", tensorrt=False)
     assert ("Free some" in str(caught.value)) == ("Free some" in CAUSES[message])
 
 

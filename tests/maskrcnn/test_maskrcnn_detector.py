@@ -4,23 +4,26 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import onnx
 import pytest
-from framehawk.settings import Settings
 
-from footage import PEDESTRIANS, as_frame, bgr_frame
+from footage import PEDESTRIANS, as_frame, bgr_frame, process
+from framehawk import Detector
+from framehawk.detectors import create_model
+from framehawk.detectors.neural import session
 from framehawk.detectors.neural.files import locate, read_model
 from framehawk.detectors.neural.labels import COCO_BY_ID, COCO_NAMES, fitted_labels
-from framehawk.detectors.neural.maskrcnn import runtime
+from framehawk.devices import open_device
 from framehawk.devices.base import Device
 from framehawk.engine.engine import Engine
 from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.modeltools.agreement import compare, run_lengths
+from framehawk.project.specs import MaskRcnnSpec
 
-PERSON = Settings(detector="maskrcnn")
+PERSON = {"detector": "maskrcnn"}
 STREET_WH = (768, 576)
 
 
@@ -59,14 +62,15 @@ def test_an_empty_frame_has_nothing_and_leaves_nothing_behind(detect, street, de
     assert_same(before, detect(device, street))
 
 
-def test_filters_apply_without_a_new_load(street, device):
+def test_filters_apply_without_a_new_load(street, device, monkeypatch):
+    monkeypatch.setattr("framehawk.engine.models.create_model", loading := Mock(wraps=create_model))
     engine, frame = Engine(device), as_frame(street)
-    loose = replace(PERSON, confidence=0.05, input_size=384)
-    detector, everything = engine.load(loose), engine.process(frame, loose).detections
+    loose = PERSON | {"confidence": 0.05, "input_size": 384}
 
     def found(**changes):
-        return engine.process(frame, replace(loose, **changes)).detections
+        return process(engine, frame, **loose | changes).detections
 
+    everything = found()
     assert np.all(np.diff(everything.confidence) <= 0)
     assert_same(everything[everything.confidence >= 0.6], found(confidence=0.6, classes="Person"))
     assert_same(everything[:2], found(max_detections=2))
@@ -78,7 +82,8 @@ def test_filters_apply_without_a_new_load(street, device):
     assert len(found(proposals=1)) == 1
     with pytest.raises(UsageError, match=r"no class 'persn'.*person"):
         found(classes="persn")
-    assert engine.load(replace(loose, confidence=0.9, classes="person", proposals=5)) is detector
+    found(confidence=0.9, classes="person", proposals=5)
+    assert loading.call_count == 1
 
 
 def test_rotation_and_scale_map_back_to_the_source(detect, street, device):
@@ -92,30 +97,32 @@ def test_rotation_and_scale_map_back_to_the_source(detect, street, device):
 
 
 def test_a_batch_equals_its_frames_one_by_one(detect, device):
-    frames = [as_frame(bgr_frame(PEDESTRIANS, index)) for index in (0, 10, 20)]
-    engine, settings = Engine(device), replace(PERSON, precision="fp32", input_size=320)
-    for batch in (frames, frames[::-1], frames[:2]):  # on the GPU: plain, captured, then short
-        for frame, result in zip(batch, engine.process_batch(batch, settings, [0] * len(batch)), strict=True):
-            assert_same(detect(device, frame.image, precision="fp32", input_size=320), result.detections)
+    images = [bgr_frame(PEDESTRIANS, index) for index in (0, 10, 20)]
+    detector = Detector(**PERSON, device=device, precision="fp32", input_size=320)
+    for batch in (images, images[::-1], images[:2]):  # on the GPU: plain, captured, then short
+        for image, found in zip(batch, detector.batch(batch), strict=True):
+            assert_same(detect(device, image, precision="fp32", input_size=320), found)
 
 
 def test_engines_load_and_run_side_by_side(detect, street, device):
     def work(size):
-        engine = Engine(device)
-        return [engine.process(as_frame(street), replace(PERSON, input_size=size)) for _ in range(4)]
+        detector = Detector(**PERSON, device=device, input_size=size)
+        return [detector(street) for _ in range(4)]
 
     sizes = [256, 288, 320]
     with ThreadPoolExecutor(3) as pool:
         answers = list(pool.map(work, sizes))
     for size, results in zip(sizes, answers, strict=True):
         expected = detect(device, street, input_size=size)
-        for result in results:
-            assert_same(expected, result.detections)
+        for found in results:
+            assert_same(expected, found)
 
 
 @pytest.mark.gpu
 def test_the_bundled_model_stays_on_the_card():
-    assert Engine("gpu").load(PERSON).replays
+    device = open_device("gpu")
+    with device.active():
+        assert create_model(MaskRcnnSpec(), device).replays
 
 
 @pytest.mark.opencv_cuda
@@ -136,16 +143,16 @@ print(json.dumps([[result.device, result.detections.xyxy.tolist()] for result in
 
 
 def test_a_provider_that_does_not_load_is_an_error(monkeypatch):
-    monkeypatch.setattr(runtime, "_providers", lambda *_: [runtime.CPU])
+    monkeypatch.setattr(session, "_providers", lambda *_: [session.CPU])
     monkeypatch.setattr(Device, "name", "opencv-cuda")
     with pytest.raises(DeviceError, match="cannot load its CUDA provider"):
-        Engine("cpu").load(PERSON)
+        Detector(**PERSON, device="cpu")
 
 
 def test_tensorrt_runs_or_fails_clearly(street, device, monkeypatch, tmp_path):
-    monkeypatch.setattr(runtime, "user_cache_path", lambda _name: tmp_path)
+    monkeypatch.setattr(session, "user_cache_path", lambda _name: tmp_path)
     try:
-        outcome = Engine(device).process(as_frame(street), replace(PERSON, tensorrt=True)).detections.labels
+        outcome = Detector(**PERSON, device=device, tensorrt=True)(street).labels
     except DeviceError as error:
         outcome = str(error)
     assert "--tensorrt" in outcome or (device == "gpu" and "person" in outcome)
@@ -190,7 +197,7 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 )
 def test_other_files_get_their_remedy(name, words):
     with pytest.raises(ModelError, match=words):
-        Engine("cpu").load(replace(PERSON, model=name))
+        Detector(model=name, device="cpu")
 
 
 def test_labels_come_from_a_file_as_people_save_it(detect, street, tmp_path):

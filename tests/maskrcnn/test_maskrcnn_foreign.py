@@ -13,7 +13,9 @@ import numpy as np
 import onnx
 import pytest
 
-from framehawk.detectors.neural.maskrcnn import files, foreign, runtime
+from framehawk.detectors.neural import files
+from framehawk.detectors.neural.maskrcnn import foreign
+from framehawk.detectors.neural.session import Session
 from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.modeltools.agreement import compare, run_lengths
 from framehawk.modeltools.sampling import planar
@@ -138,10 +140,10 @@ def test_the_zoos_outputs_may_come_in_any_order(detect, tmp_path):
 
 def test_tensorrt_is_given_every_tensors_shape(stock_export, monkeypatch):
     session = Mock(side_effect=RuntimeError("Failed to load library"))
-    monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", session)
-    monkeypatch.setattr(runtime, "_providers", Mock())
+    monkeypatch.setattr("onnxruntime.InferenceSession", session)
+    monkeypatch.setattr("framehawk.detectors.neural.session._providers", Mock())
     with pytest.raises(DeviceError, match="TensorRT"):
-        runtime.Session(onnx.load(stock_export), "stock", Mock(), "fp32", tensorrt=True)
+        Session(onnx.load(stock_export), "stock", Mock(), "fp32", tensorrt=True)
     graph = onnx.load_from_string(session.call_args.args[0]).graph
     sizes = {value.name: value.type.tensor_type.shape.dim for value in graph.value_info}
     shaped = {name for name, dims in sizes.items() if dims and all(dim.WhichOneof("value") for dim in dims)}
@@ -192,7 +194,7 @@ def hub(tmp_path):
 def test_coco_is_fetched_once_and_checked(hub, tmp_path):
     good = saved(ZOO, tmp_path).read_bytes()
     script = f"""
-from framehawk.detectors.neural.maskrcnn import files
+from framehawk.detectors.neural import files
 files.COCO_SHA256 = {hashlib.sha256(good).hexdigest()!r}
 print(files.read_model(files.locate("coco")).graph.name, files.locate("coco").stat().st_size)
 """

@@ -1,3 +1,4 @@
+import gc
 import json
 import tracemalloc
 from dataclasses import replace
@@ -7,22 +8,22 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from framehawk.analytics import Analytics
-from framehawk.settings import Settings
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from framehawk import Project
 from framehawk.errors import OutputError
 from framehawk.outputs import open_writer
 from framehawk.outputs.base import Context
 from framehawk.outputs.formats import COUNTS
-from scenes import box_at, found, result_of
+from framehawk.project.specs.cascade import NEIGHBOURS
+from scenes import analyse, box_at, found, result_of
 
-COUNTING = Settings(line="0,120,320,120", zone="0,0,320,0,320,100,0,100")
+COUNTING = Project.of(line="0,120,320,120", zone="0,0,320,0,320,100,0,100")
 
 
-def write(path, results, settings=Settings(), kind=None):  # noqa: B008
-    with open_writer(path, Context(settings, SimpleNamespace()), kind) as writer:
+def write(path, results, project=Project(), kind=None):  # noqa: B008
+    with open_writer(path, Context(project, SimpleNamespace()), kind) as writer:
         for result in results:
             writer.write(result)
     return path
@@ -32,11 +33,11 @@ def descent():
     """One object goes down through the zone and over the line. Frame 5 is empty; frame 6 has a flicker."""
     frames = [[box_at(160, 80 + 4 * index)] for index in range(20)]
     frames[5], frames[6] = [], [*frames[6], box_at(20, 200)]
-    return Analytics().through((result_of(each, index) for index, each in enumerate(frames)), COUNTING, True)
+    return analyse((result_of(each, index) for index, each in enumerate(frames)), COUNTING, True)
 
 
 def test_json_lines_are_as_the_contract_says(tmp_path):
-    face = result_of([], source="a.avi", detections=found([1, 2, 30, 40], 12, "neighbours", "face"))
+    face = result_of([], source="a.avi", detections=found([1, 2, 30, 40], 12, NEIGHBOURS, "face"))
     assert write(tmp_path / "a.jsonl", [face, result_of([], 1, source="a.avi")]).read_text().splitlines() == [
         '{"source": "a.avi", "frame": 0, "time": 0.0, "detections": '
         '[{"box": [1, 2, 30, 40], "label": "face", "score": 12}]}',
@@ -104,10 +105,15 @@ def test_coco_opens_and_scores_in_pycocotools(tmp_path):
 
 
 def test_memory_is_flat_at_ten_times_the_length(tmp_path):
+    def result_at(index):
+        if index % 250 == 249:
+            gc.collect()  # empties Python's free lists, which take in the first few thousand tuples
+        return result_of(box_at(50 + 60 * (index // 4 % 4), 50), index, fps=4)
+
     def peak(frames):
-        results = (result_of(box_at(50 + 60 * (index // 4 % 4), 50), index, fps=4) for index in range(frames))
+        results = map(result_at, range(frames))
         tracemalloc.start()
-        write(tmp_path / f"{frames}.json", Analytics().through(results, COUNTING, True), COUNTING)
+        write(tmp_path / f"{frames}.json", analyse(results, COUNTING, True), COUNTING)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most
@@ -124,7 +130,7 @@ def test_a_full_disk_is_an_error(tmp_path, suffix):
     source = SimpleNamespace(fps=25, is_live=False, sound=None)
 
     def fill():
-        with open_writer(path, Context(Settings(), source)) as writer:
+        with open_writer(path, Context(Project(), source)) as writer:
             for result in descent():
                 writer.write(result)
 

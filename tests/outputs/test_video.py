@@ -7,20 +7,18 @@ import av
 import cv2
 import numpy as np
 import pytest
-from framehawk.analytics import Analytics
-from framehawk.outputs.drawing import LINE_COLOUR, ZONE_COLOUR
-from framehawk.settings import Settings
 
 from clips import beep_times, counting, frame_times, number_of, numbered, read_clip, write_clip
 from copies import copy
+from framehawk import Project
 from framehawk.cli.main import main
 from framehawk.outputs import open_writer
 from framehawk.outputs.base import Context
 from framehawk.outputs.remux import put_index_first
 from framehawk.render.annotate import annotated
-from framehawk.render.marks import PALETTE
+from framehawk.render.marks import PALETTE, SHAPE_COLOURS
 from framehawk.sources import open_source
-from scenes import found, result_of
+from scenes import analyse, found, result_of
 
 SUFFIXES = [".mp4", ".mkv", ".avi"]
 
@@ -28,9 +26,9 @@ SUFFIXES = [".mp4", ".mkv", ".avi"]
 def test_painting_ahead_behind_a_gpu_keeps_the_order_the_boxes_and_the_sound(tmp_path, monkeypatch):
     monkeypatch.setattr("framehawk.outputs.video.CORES", 16)
     original, path = write_clip(tmp_path / "in.mp4", counting(40, (128, 96)), beep_at=1), tmp_path / "out.mp4"
-    with open_source(original) as source, open_writer(path, Context(Settings(), source)) as writer:
+    with open_source(original) as source, open_writer(path, Context(Project(), source)) as writer:
         for frame in source.frames():
-            result = replace(result_of([(0, 90, 128, 5)], frame=frame), device="gpu")
+            result = result_of([(0, 90, 128, 5)], frame=frame, device="gpu")
             writer.write(result)
             result.detections.xyxy[:] = -99
     times, images = read_clip(path)
@@ -81,7 +79,7 @@ def test_a_change_of_size_is_fitted_in_and_colours_hold(tmp_path):
     images = [numbered(1), numbered(2, (128, 96)), np.full((48, 16, 3), (40, 200, 90), np.uint8)]
     with (
         open_source(write_clip(tmp_path / "in.mp4", counting(1))) as source,
-        open_writer(tmp_path / "out.mp4", Context(Settings(), source)) as writer,
+        open_writer(tmp_path / "out.mp4", Context(Project(), source)) as writer,
     ):
         for index, image in enumerate(images):
             writer.write(result_of([], index, image=image))
@@ -115,7 +113,7 @@ def test_sound_only_as_asked_and_never_metadata(tmp_path, anonymize, audio, trac
         stream.metadata["title"] = "Private"
 
     original = write_clip(tmp_path / "in.mkv", counting(9), beep_at=0, prepare=tag)
-    path = copy(original, tmp_path / "out.mkv", settings=Settings(anonymize=anonymize), audio=audio)
+    path = copy(original, tmp_path / "out.mkv", anonymize=anonymize, audio=audio)
     with av.open(path) as container:
         assert len(container.streams.audio) == tracks
     for secret in b"48.8577", b"Private":
@@ -128,7 +126,7 @@ def test_an_unfinished_file_opens_up_to_about_the_last_second(tmp_path, suffix):
     path, left = tmp_path / f"out{suffix}", tmp_path / f"left{suffix}"
     with (
         open_source(write_clip(tmp_path / "in.mp4", counting(100), beep_at=1)) as source,
-        open_writer(path, Context(Settings(), source)) as writer,
+        open_writer(path, Context(Project(), source)) as writer,
     ):
         for frame in source.frames():
             writer.write(result_of([], frame=frame))
@@ -191,7 +189,7 @@ def by_ffmpeg(path, *arguments):
 
 
 def warnings_of(original, path):
-    with open_source(original) as source, open_writer(path, Context(Settings(), source)) as writer:
+    with open_source(original) as source, open_writer(path, Context(Project(), source)) as writer:
         for frame in source.frames():
             writer.write(result_of([], frame=frame))
     return writer.warnings
@@ -237,14 +235,14 @@ def test_damaged_sound_is_named_and_what_follows_stays_in_step(tmp_path):
 def test_the_overlay_shows_boxes_masks_lines_and_zones(tmp_path):
     black = np.zeros((240, 320, 3), np.uint8)
     person = replace(found([200, 100, 60, 60]), box_masks=np.ones((1, 28, 28), np.float32))
-    settings = Settings(line="20,200,300,200", zone="20,40,120,40,120,140,20,140")
-    result = Analytics().step(result_of([], image=black, detections=person), settings)
+    project = Project.of(line="20,200,300,200", zone="20,40,120,40,120,140,20,140")
+    [result] = analyse([result_of([], image=black, detections=person)], project)
     image = annotated(result)
     assert not black.any()
     assert tuple(image[130, 200]) == PALETTE[1]
     assert image[130, 230].tolist() == pytest.approx(np.multiply(PALETTE[1], 0.45), abs=1)
-    assert (tuple(image[200, 280]), tuple(image[90, 120])) == (LINE_COLOUR, ZONE_COLOUR)
+    assert (tuple(image[200, 280]), tuple(image[90, 120])) == (SHAPE_COLOURS["line"], SHAPE_COLOURS["zone"])
     for overlay, expected in (True, image), (False, black):
-        with open_writer(tmp_path / f"{overlay}.png", Context(settings, None, overlay)) as writer:
+        with open_writer(tmp_path / f"{overlay}.png", Context(project.changed(overlay=overlay))) as writer:
             writer.write(result)
         assert np.array_equal(cv2.imread(tmp_path / f"{overlay}.png"), expected)

@@ -4,7 +4,6 @@ import av
 import cv2
 import numpy as np
 import pytest
-from framehawk.settings import Settings
 
 from footage import FACES, bgr_frame
 from framehawk.detections import Detections
@@ -12,6 +11,8 @@ from framehawk.devices import open_device
 from framehawk.errors import UsageError
 from framehawk.frame import ArrayPicture
 from framehawk.preprocess.frames import Preprocessor
+from framehawk.project.specs.base import PreprocessOptions
+from framehawk.scores import PROBABILITY
 from framehawk.sources import open_source
 from framehawk.view import View
 
@@ -22,13 +23,13 @@ def noise(shape, seed=0):
 
 def prepared(device_name, *pictures, colour=False, spins=(0,), **options):
     """Runs the pictures once for each spin, as a replayed graph from the third on."""
-    device, settings = open_device(device_name), Settings(**options)
+    device, chosen = open_device(device_name), PreprocessOptions(**options)
     pictures = [ArrayPicture(each) if isinstance(each, np.ndarray) else each for each in pictures]
     preprocess = Preprocessor(device, colour)
     with device.active():
         for spin in spins:
-            views = [View.of(picture.size_wh, settings, spin) for picture in pictures]
-            images = device.download(preprocess(pictures, views, settings))
+            views = [View.of(picture.size_wh, chosen, spin) for picture in pictures]
+            images = device.download(preprocess(pictures, views, chosen))
     return images[0] if len(images) == 1 else images
 
 
@@ -96,8 +97,8 @@ def test_what_the_detector_sees_maps_back_to_the_source(seed):
     options = {"rotate": rng.uniform(-360, 360), "scale": rng.uniform(0.5, 3), "resize": "linear"}
     moments = cv2.moments(prepared("cpu", image, **options))
     centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
-    found = Detections.of_one_class(np.array([[*centre - 2, 4, 4]]), np.ones(1), "dot", "margin")
-    mapped = View.of(image.shape[::-1], Settings(**options)).to_source(found)
+    found = Detections.of_one_class(np.array([[*centre - 2, 4, 4]]), np.ones(1), "dot", PROBABILITY)
+    mapped = View.of(image.shape[::-1], PreprocessOptions(**options)).to_source(found)
     assert mapped.polygon[0].mean(axis=0) == pytest.approx((x + 5, y + 5), abs=0.3)
 
 
@@ -162,4 +163,4 @@ def test_both_devices_give_identical_pixels(seed):
 
 def test_too_many_pixels_are_refused():
     with pytest.raises(UsageError, match="--scale"):
-        View.of((7680, 4320), Settings(scale=8))
+        View.of((7680, 4320), PreprocessOptions(scale=8))

@@ -1,22 +1,21 @@
 import pickle
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
-from framehawk.settings import Settings
-from framehawk.settings.declare import declared_options
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from framehawk import Project
 from framehawk.errors import UsageError
-
-OPTIONS = declared_options(Settings)
+from framehawk.project.project import OPTIONS
 
 
 def test_text_and_python_values_mean_the_same():
-    typed = Settings(min_size="30X40", max_size="90", angles="0:360:15", scale="0.5", min_neighbors="3")
-    assert typed == Settings(min_size=(30, 40), max_size=90, angles=[0, 360, 15], scale=0.5, min_neighbors=3)
+    typed = Project.of(min_size="30X40", max_size="90", angles="0:360:15", scale="0.5", min_neighbors="3")
+    assert typed == Project.of(
+        min_size=(30, 40), max_size=90, angles=[0, 360, 15], scale=0.5, min_neighbors=3
+    )
     assert pickle.loads(pickle.dumps(typed)) == typed
 
 
@@ -34,22 +33,26 @@ def test_text_and_python_values_mean_the_same():
 )
 def test_a_bad_value_names_its_option(name, value):
     with pytest.raises(UsageError, match=f"{OPTIONS[name].flag} takes"):
-        replace(Settings(), **{name: value})
+        Project().changed(**{name: value})
 
 
 def test_points_make_one_shape_and_a_list_of_angles_is_no_sweep():
-    assert Settings(line=[(0, 0), (7, 0)]) == Settings(line="0,0,7,0") == Settings(line=[[(0, 0), (7, 0)]])
+    assert (
+        Project.of(line=[(0, 0), (7, 0)]) == Project.of(line="0,0,7,0") == Project.of(line=[[(0, 0), (7, 0)]])
+    )
     with pytest.raises(UsageError, match="FROM:TO:STEP"):
-        Settings(angles=[0, 90, 180])
+        Project.of(angles=[0, 90, 180])
 
 
 def test_a_model_implies_its_detector():
-    assert Settings.from_options(svm="daimler").detector_name == "hog"
-    assert Settings.from_options(model="person", detector="cascade").detector_name == "cascade"
-    with pytest.raises(UsageError, match="--detector"):
-        Settings.from_options(model="person", cascade="a.xml")
+    def kinds(**options):
+        return [spec.kind for spec in Project.of(**options).specs]
+
+    assert kinds(svm="daimler") == ["hog"]
+    assert kinds(model="person", detector="cascade") == ["cascade"]
+    assert kinds(model="person", cascade=["a.xml", "b.xml"]) == ["maskrcnn", "cascade", "cascade"]
     with pytest.raises(UsageError, match="'scal'"):
-        Settings.from_options(scal=2)
+        Project.of(scal=2)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
@@ -63,6 +66,6 @@ def test_any_text_is_refused_or_has_one_canonical_form(name, text):
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    script = "import sys, framehawk, framehawk.settings; print(*sys.modules)"
+    script = "import sys, framehawk, framehawk.project.project; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"PySide6", "cupy", "numba", "onnxruntime", "numpy"} & set(loaded)

@@ -13,6 +13,7 @@ import framehawk
 from clips import portraits, read_clip, write_clip
 from footage import FACES, bgr_frame
 from framehawk.cli.main import main
+from framehawk.detectors.cascade.detector import CascadeDetector
 from framehawk.devices import open_device
 from framehawk.preprocess.frames import preprocessor_for
 from framehawk.project.specs.base import PreprocessOptions
@@ -193,7 +194,7 @@ def test_a_picture_keeps_the_size_and_pixel_shape_of_its_source(tmp_path, name):
     assert (picture.size_wh, picture.pixel_aspect) == ((160, 240), 2)
 
 
-def test_a_pixel_shape_that_changes_midway(tmp_path):
+def test_a_pixel_shape_that_changes_midway(tmp_path, monkeypatch):
     parts = [
         encoded(
             tmp_path / f"{shape}.ts",
@@ -206,7 +207,14 @@ def test_a_pixel_shape_that_changes_midway(tmp_path):
         for shape in (1, 2)
     ]
     (path := tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
-    widths = [result.view.output_wh[0] for result in framehawk.run(path, batch=8)]
+    detect, widths = CascadeDetector.detect, []
+
+    def watched(self, images, spec):
+        widths.extend([images.shape[-1]] * len(images))
+        return detect(self, images, spec)
+
+    monkeypatch.setattr(CascadeDetector, "detect", watched)
+    assert len(list(framehawk.run(path, batch=8, device="cpu"))) == 40
     assert widths == [160] * 20 + [320] * 20
     with open_source(path) as source:
         assert [next(source.frames(at)).picture.pixel_aspect for at in (30, 5, 25)] == [2, 1, 2]
