@@ -29,7 +29,7 @@ def main():
     people, hidden_shares = [], []
     for image, result in zip(images, framehawk.run(paths, anonymize=True), strict=True):
         hidden = np.zeros((image["height"], image["width"]), bool)
-        for left, top, right, bottom in result.covers:
+        for left, top, right, bottom in result.record.covers:
             hidden[top:bottom, left:right] = True
         hidden_shares.append(hidden.mean())
         for person in coco.imgToAnns[image["id"]]:

@@ -13,9 +13,8 @@ from statistics import mean, median
 from time import perf_counter
 
 import cv2
-from framehawk.settings import Settings
 
-from framehawk import CascadeClassifier
+from framehawk import CascadeClassifier, Detector
 from framehawk.benchmark.rival import opencv_detector
 from framehawk.bundled import bundled
 from framehawk.detectors.cascade import opencv_cuda as cuda_cascade
@@ -23,9 +22,8 @@ from framehawk.detectors.cascade.stock import load_cascade
 from framehawk.detectors.hog.model import load_model
 from framehawk.detectors.hog.opencv_cuda import load_hog
 from framehawk.devices import availability
-from framehawk.engine.engine import Engine
 from framehawk.errors import DeviceError
-from framehawk.frame import ArrayPicture, Frame
+from framehawk.project.specs import CascadeSpec, HogSpec
 from framehawk.sources import open_source
 
 SIZES = [(640, 480), (1920, 1080)]
@@ -54,16 +52,16 @@ def milliseconds(detect, images, seconds):
     return 1000 * mean(map(median, times))
 
 
-def cuda_rival(settings, from_bgr=False):
+def cuda_rival(spec, from_bgr=False):
     """`cv2.cuda` as its sample uses it, with its own grouping; None where it cannot run."""
     if not availability("opencv-cuda").usable:
         return None
     uploaded = cv2.cuda.GpuMat()
-    if settings.detector == "hog":
-        detect = load_hog(load_model(settings.svm), settings.stride).detectMultiScaleWithoutConf
+    if spec.kind == "hog":
+        detect = load_hog(load_model(spec.svm), spec.stride).detectMultiScaleWithoutConf
     else:
         try:
-            classifier = cuda_cascade.load_classifier(load_cascade(settings.cascade))
+            classifier = cuda_cascade.load_classifier(load_cascade(spec.cascade))
         except DeviceError:
             return None
         classifier.setScaleFactor(1.1)
@@ -78,28 +76,25 @@ def cuda_rival(settings, from_bgr=False):
     return run
 
 
-def ours(engine, settings, image):
-    return engine.process(Frame("", 0, 0.0, ArrayPicture(image)), settings).detections.xywh
-
-
-def our_detector(settings, device):
-    if settings.detector == "hog":
-        return partial(ours, Engine(device), settings)
-    return partial(CascadeClassifier(settings.cascade, device).detectMultiScale, minNeighbors=4)
+def our_detector(spec, device):
+    if spec.kind == "hog":
+        detector = Detector(detector="hog", device=device)
+        return lambda image: detector(image).xywh
+    return partial(CascadeClassifier(spec.cascade, device).detectMultiScale, minNeighbors=4)
 
 
 def row(model, images, devices, seconds):
-    settings = Settings(detector="hog") if model == "hog" else Settings(cascade=model)
-    opencv = opencv_detector(settings)
+    spec = HogSpec() if model == "hog" else CascadeSpec(cascade=model)
+    opencv = opencv_detector(spec)
     expected = [sorted(map(list, opencv(image).xywh)) for image in images]
     rival_ms = milliseconds(opencv, images, seconds)
     cells, same = [f"{rival_ms:.0f}"], True
     for device in devices:
         if device == "gpu":
-            cuda = cuda_rival(settings)
+            cuda = cuda_rival(spec)
             rival_ms = milliseconds(cuda, images, seconds) if cuda else rival_ms
             cells.append(f"{rival_ms:.1f}" if cuda else "refused")
-        detect = our_detector(settings, device)
+        detect = our_detector(spec, device)
         ours_ms = milliseconds(detect, images, seconds)
         same &= [sorted(map(list, detect(image))) for image in images] == expected
         cells.append(f"{ours_ms:.3g} ({rival_ms / ours_ms:.1f}x)")

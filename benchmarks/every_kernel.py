@@ -13,7 +13,6 @@ from pathlib import Path
 import cupy
 import cv2
 import numpy as np
-from framehawk.settings import Settings
 
 import framehawk
 from framehawk.devices import gpu
@@ -22,7 +21,7 @@ from framehawk.sources import open_source
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from cascade_files import random_cascade
-from footage import FACES, PEDESTRIANS, as_frame, bgr_frame
+from footage import FACES, PEDESTRIANS, as_frame, bgr_frame, process
 
 cupy.cuda.set_allocator(None)  # a pool would hide an access just past an array
 launched, launch = set(), gpu._launch
@@ -32,24 +31,24 @@ engine = Engine("gpu")
 faces = cv2.resize(bgr_frame(FACES), (151, 113), interpolation=cv2.INTER_AREA)
 walkers = bgr_frame(PEDESTRIANS, 50)[331:548, 141:312]
 for name in ("haarcascade_frontalface_default", "haarcascade_eye_tree_eyeglasses", "lbpcascade_frontalface"):
-    engine.process(as_frame(faces), Settings(cascade=name, scale_factor=1.3))
+    process(engine, as_frame(faces), cascade=name, scale_factor=1.3)
 with tempfile.TemporaryDirectory() as folder:
     large = random_cascade(
         Path(folder), np.random.default_rng(0), (111, 93), lbp=False, trees=True, tilted=True
     )
-    engine.process(as_frame(walkers), Settings(cascade=large, scale_factor=1.3))
+    process(engine, as_frame(walkers), cascade=large, scale_factor=1.3)
 turned = {"angles": "10:50:20", "scale": 0.37, "resize": "pyramid", "blur": 9}
-engine.process(as_frame(faces), Settings(normalize="equalize", **turned))
-engine.process(as_frame(faces[..., 0].astype(np.uint16) << 4), Settings(normalize="stretch", max_size=30))
+process(engine, as_frame(faces), normalize="equalize", **turned)
+process(engine, as_frame(faces[..., 0].astype(np.uint16) << 4), normalize="stretch", max_size=30)
 for stride in (8, 12):
-    engine.process(as_frame(walkers), Settings(detector="hog", stride=stride, scale_factor=1.3))
+    process(engine, as_frame(walkers), detector="hog", stride=stride, scale_factor=1.3)
 floats = cupy.asarray(faces, np.float32)
 framehawk.blur(framehawk.resize(floats, (37, 1), mode="corners"), 3)
 # racecheck itself fails on cuDNN's fp16 kernels.
-masks = Settings(detector="maskrcnn", confidence=0.05, input_size=321, precision="fp32")
+masks = {"detector": "maskrcnn", "confidence": 0.05, "input_size": 321, "precision": "fp32"}
 with open_source(str(PEDESTRIANS)) as source:
     for frame in (next(source.frames()), as_frame(walkers)):
-        assert engine.process(frame, masks).detections
+        assert process(engine, frame, **masks).detections
 
 sources = (file.read_text() for file in Path(framehawk.__file__).parent.rglob("*.py"))
 kernels = {name for text in sources for name in re.findall(r"@rawkernel\s+def (\w+)", text)}

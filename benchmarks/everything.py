@@ -65,8 +65,8 @@ def child(interface, clip, options):
 
     def report():
         scene = window.session.scene
-        if scene and scene.shown.result and scene.shown.result.device == options["device"]:
-            print(scene.shown.frame.index, flush=True)
+        if scene and scene.display.result and scene.display.result.device == options["device"]:
+            print(scene.display.frame.index, flush=True)
 
     with patch("platformdirs.user_config_path", return_value=Path(os.devnull)):
         window = open_window(clip, **options)
@@ -114,14 +114,15 @@ def every_frame(numbers):
 
 def rival_for(options, device):
     """From a frame and its spin to whatever the rival finds."""
-    from framehawk.settings import Settings
 
+    from framehawk import Project
     from framehawk.benchmark.rival import opencv_detector, opencv_images
     from framehawk.engine.engine import Engine
     from framehawk.view import View
 
-    settings = Settings(**options)
-    if settings.detector == "maskrcnn":
+    project = Project.of(**options)
+    [spec] = project.specs
+    if spec.kind == "maskrcnn":
         import torch
 
         sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -129,17 +130,17 @@ def rival_for(options, device):
 
         place = "cuda" if device == "gpu" else "cpu"
         model = person_module().to(place)
-        model.roi_heads.score_thresh = settings.confidence
+        model.roi_heads.score_thresh = spec.confidence
         return lambda frame, _: model(
             [torch.from_numpy(frame.image).to(place).permute(2, 0, 1).flip(0) / 255]
         )[0]["boxes"].cpu()
     if device == "gpu":
         engine = Engine("opencv-cuda")
-        return lambda frame, spin: engine.process(frame, settings, spin)
-    detect = opencv_detector(settings)
+        return lambda frame, spin: engine.process([frame], project.passes, [spin])
+    detect = opencv_detector(spec)
     return lambda frame, spin: [
         detect(image)
-        for image in opencv_images(frame.image, View.of(frame.picture.size_wh, settings, spin), settings)
+        for image in opencv_images(frame.image, View.of(frame.picture.size_wh, spec, spin), spec)
     ]
 
 

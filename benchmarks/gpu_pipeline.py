@@ -8,7 +8,6 @@ IMAGE is panned across to make the 1080p H.264 file, and reduced for the any-ang
 import json
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -17,15 +16,14 @@ import av
 import cv2
 import numpy as np
 from everything import SETTLING
-from framehawk.settings import Settings
 from looped import write_looped
 
 import framehawk
-from detectors import cuda_rival, milliseconds, ours
+from detectors import cuda_rival, milliseconds
 from framehawk.devices import availability, open_device
-from framehawk.engine.engine import Engine
 from framehawk.frame import ArrayPicture
 from framehawk.preprocess.frames import Preprocessor
+from framehawk.project.specs import CascadeSpec
 from framehawk.view import View
 
 CLIP_FRAMES = 120
@@ -41,7 +39,7 @@ def write_clip(path, image):
 
 
 def serial_cuda_loop(clip, output):
-    detect = cuda_rival(Settings(), from_bgr=True)
+    detect = cuda_rival(CascadeSpec(), from_bgr=True)
     with av.open(str(clip)) as container, output.open("w") as lines:
         container.streams.video[0].codec_context.thread_type = "AUTO"
         for index, frame in zip(range(RIVAL_FRAMES + 1), container.decode(video=0), strict=False):
@@ -66,10 +64,10 @@ def settled_rate(clip, **options):
 
 def preprocessing_ms(image):
     """The replayed steps, on a frame that is already on the card."""
-    device, settings = open_device("gpu"), Settings(spin=True, scale=0.9, blur=15)
+    device, spec = open_device("gpu"), CascadeSpec(spin=True, scale=0.9, blur=15)
     preprocess = Preprocessor(device, colour=False)
     with device.active():
-        preprocess([ArrayPicture(image)], [View.of(image.shape[::-1], settings, 30)], settings)
+        preprocess([ArrayPicture(image)], [View.of(image.shape[::-1], spec, 30)], spec)
         samples = []
         for _ in range(200):
             device.wait()
@@ -89,7 +87,7 @@ def main():
         rate, rival = settled_rate(clip, device="gpu", output=output), serial_cuda_loop(clip, output)
     print(f"1080p H.264 to JSONL: {rate:.0f} frames/s; serial cv2.cuda loop {rival:.0f}; {rate / rival:.1f}x")
     small = cv2.resize(image, (640, 480), interpolation=cv2.INTER_AREA)
-    sweep = partial(ours, Engine("gpu"), Settings(angles="0:360:15", min_size=30, max_size=34))
+    sweep = framehawk.Detector(device="gpu", angles="0:360:15", min_size=30, max_size=34)
     print(f"24 angles, 640x480, 30 to 34 px: {1000 / milliseconds(sweep, [small], 1):.0f} frames/s")
     print(f"Rotate, resize by 0.9 and blur with sigma 15 at 1080p: {preprocessing_ms(image):.3f} ms")
 

@@ -23,7 +23,6 @@ import av
 import cv2
 import numpy as np
 import torch
-from framehawk.settings import Settings
 from torchvision.models.detection import maskrcnn_resnet50_fpn
 
 import framehawk
@@ -35,6 +34,7 @@ from framehawk.engine.engine import Engine
 from framehawk.frame import ArrayPicture, Frame
 from framehawk.modeltools.evaluate import evaluate
 from framehawk.modeltools.sampling import planar
+from framehawk.project.specs import MaskRcnnSpec, passes_of
 from framehawk.sources import open_source
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -107,12 +107,12 @@ def resnet50(folder, seconds):
     image = torch.from_numpy(pixels[0]).cuda() / 255
     model = random_resnet50(image)
     framehawk.export(model, folder / "resnet50.onnx")
-    settings = Settings(
+    spec = MaskRcnnSpec(
         model=folder / "resnet50.onnx", confidence=model.roi_heads.score_thresh, max_detections=DETECTIONS
     )
     device = open_device("gpu")
     with device.active():
-        detect = partial(create(settings, device).detect, device.constant(pixels), settings)
+        detect = partial(create(spec, device).detect, device.constant(pixels), spec)
         ours, found = milliseconds(detect, seconds), len(detect().per_image[0])
 
     def eager():
@@ -141,25 +141,25 @@ def full_hd_frames(folder):
 
 
 def person_gpu(folder, seconds):
-    settings = Settings(detector="maskrcnn")
+    passes = passes_of([MaskRcnnSpec()])
     print("person, 1080p in host memory to masks, GPU, one frame at a time")
     for name, frame in full_hd_frames(folder).items():
-        process = partial(Engine("gpu").process, frame, settings)
+        process = partial(Engine("gpu").process, [frame], passes)
         time = milliseconds(process, seconds)
-        print(f"  {name}: {time:.2f} ms, {1000 / time:.0f} frames/s, {len(process().detections)} people")
+        print(f"  {name}: {time:.2f} ms, {1000 / time:.0f} frames/s, {len(process()[0].detections)} people")
 
 
 def person_cpu(folder, seconds):
     torch.set_num_threads(CORES)
-    frame = Frame("", 0, 0, ArrayPicture(bgr_frame(PEDESTRIANS)))
+    image = bgr_frame(PEDESTRIANS)
     model = person_module()
-    model.roi_heads.score_thresh = Settings().confidence
+    model.roi_heads.score_thresh = MaskRcnnSpec.confidence
     with torch.inference_mode():
-        rival = milliseconds(lambda: model([torch.from_numpy(planar(frame.image)[0]) / 255]), seconds)
+        rival = milliseconds(lambda: model([torch.from_numpy(planar(image)[0]) / 255]), seconds)
     print(f"person, 768x576, {CORES} cores\n  torchvision eager: {rival:.0f} ms")
     for precision in ("auto", "fp32"):
-        process = partial(Engine("cpu").process, frame, Settings(detector="maskrcnn", precision=precision))
-        time = milliseconds(process, seconds)
+        detector = framehawk.Detector(detector="maskrcnn", device="cpu", precision=precision)
+        time = milliseconds(partial(detector, image), seconds)
         print(f"  --precision {precision}: {time:.0f} ms, {1000 / time:.1f} frames/s, {rival / time:.1f}x")
 
 
@@ -167,7 +167,7 @@ def accuracy(annotations):
     runs = [("cpu", "fp32"), ("cpu", "int8")] + [("gpu", "fp16")] * availability("gpu").usable
     print(f"person on {annotations.name}")
     for device, precision in runs:
-        mask = evaluate(Settings(device=device, precision=precision), annotations).mask
+        mask = evaluate(MaskRcnnSpec(precision=precision), annotations, device=device).mask
         print(f"  {precision} on {device}: mask AP {mask['AP']:.4f}, AP50 {mask['AP50']:.4f}")
 
 

@@ -21,6 +21,7 @@ import trackers
 
 from framehawk.analysis.tracker import Tracker
 from framehawk.detections import Detections
+from framehawk.scores import PROBABILITY
 
 FRAME_WH = np.array([1920, 1080])
 FPS = 30
@@ -106,8 +107,8 @@ def ours() -> Follow:
     tracker = Tracker()
 
     def follow(moment: Moment) -> tuple[np.ndarray, np.ndarray]:
-        found = Detections.of_one_class(moment.xywh, moment.scores, "person", "probability")
-        return tracker.update(found, moment.time), moment.xywh
+        found = Detections.of_one_class(moment.xywh, moment.scores, "person", PROBABILITY)
+        return tracker.update(found, moment.time).tracker_id, moment.xywh
 
     return follow
 

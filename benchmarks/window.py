@@ -21,6 +21,7 @@ STARTS = 5
 
 
 def open_window(source, **given):
+    from framehawk import Project
     from framehawk.gui.application import make_application
     from framehawk.gui.window import Window
     from framehawk.project.project import Project

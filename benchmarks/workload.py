@@ -17,13 +17,13 @@ from time import perf_counter
 
 import cv2
 import numpy as np
-from framehawk.settings import Settings
 from gpu_pipeline import settled_rate, write_clip
 
 import framehawk
-from framehawk.analysis.tracker import Tracker
 from framehawk.benchmark.rival import opencv_detector
 from framehawk.devices import availability
+from framehawk.project.specs import CascadeSpec
+from framehawk.scores import PROBABILITY
 
 WARM_FRAMES = 10
 RIVAL_FRAMES = 60
@@ -31,13 +31,13 @@ COUNTING = {"line": "960,0,960,1080", "zone": "200,200,1200,200,1200,900,200,900
 
 
 def tracker_ms(objects=50):
-    random, tracker, samples = np.random.default_rng(0), Tracker(), []
+    random, tracker, samples = np.random.default_rng(0), framehawk.Tracker(), []
     starts, speeds = random.uniform(0, 1800, (objects, 2)), random.normal(0, 2, (objects, 2))
     for index in range(1000):
         corners = starts + speeds * index + random.normal(0, 1, (objects, 2))
         boxes = np.hstack([corners, np.full((objects, 2), (50, 120))])
         found = framehawk.Detections.of_one_class(
-            boxes, random.uniform(0.4, 1, objects), "person", "probability"
+            boxes, random.uniform(0.4, 1, objects), "person", PROBABILITY
         )
         started = perf_counter()
         tracker.update(found, index / 30)
@@ -47,7 +47,7 @@ def tracker_ms(objects=50):
 
 def serial_opencv_rate(clip, output, frames):
     """Read, detect, draw, write, as in a tutorial."""
-    detect = opencv_detector(Settings())
+    detect = opencv_detector(CascadeSpec())
     capture = cv2.VideoCapture(str(clip))
     writer = cv2.VideoWriter(str(output), cv2.VideoWriter.fourcc(*"mp4v"), 30, (1920, 1080))
     for index in range(frames):
