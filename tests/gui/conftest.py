@@ -1,15 +1,18 @@
 import sys
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
+from framehawk.addresses import is_project
 from framehawk.gui.application import make_application
+from framehawk.gui.dialogs.export import ExportDialog
 from framehawk.gui.picture.overlay import figures_of
 from framehawk.gui.scene import moved
 from framehawk.gui.window import Window
-from framehawk.project.project import Project
+from framehawk.project.command import project_of
 from gui.stand_ins import FRAMES, LONG, Engines, our_threads, wait_until, write_clip
 
 
@@ -86,6 +89,57 @@ class User:
         editor.selectAll()
         self.press("Backspace", *text, "Return")
 
+    def choose(self, name, text):
+        editor = self.window.panel.editors[name]
+        editor.setCurrentText(text)
+        editor.activated.emit(editor.currentIndex())
+
+    def drop(self, path):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        assert self.window.acceptDrops()
+        self.window.dropEvent(QDropEvent(QPointF(99, 99), *rest))
+
+    def name_file(self, command, path):
+        self.until(lambda: not self.window.findChild(QFileDialog))
+        self.window.menus.actions[command].trigger()
+        chooser = self.window.findChild(QFileDialog)
+        chooser.fileSelected.emit(str(path))
+        chooser.reject()
+
+    def export_to(self, path):
+        self.name_file("export", path)
+        return self.window.findChild(ExportDialog)
+
+    def export(self, path):
+        """Waits for the end, and gives the message."""
+        self.export_to(path)
+        self.until(lambda: f"to {path}" in self.window.banner.text or self.warnings)
+        return self.window.banner.text
+
+    def choose_source(self, position):
+        self.window.menus.list_sources()
+        self.window.menus.sources.actions()[position].trigger()
+
+    def answer(self, button):
+        """Gives the question."""
+        [box] = self.until(
+            lambda: [each for each in self.window.findChildren(QMessageBox) if each.isVisible()]
+        )
+        question = box.text()
+        box.button(QMessageBox.StandardButton[button]).click()
+        return question
+
+    def play_through(self):
+        """Every frame, once."""
+        self.pause_at(0)
+        self.session.transport.loop = False
+        self.session.player.set_fast(True)
+        self.session.transport.play()
+        self.until(lambda: self.session.transport.paused)
+        return self.sees(lambda shown: shown.result and shown.frame.index == self.session.frame_total - 1)
+
     @property
     def spec(self):
         return self.session.project.specs[self.session.selected]
@@ -109,12 +163,13 @@ def launch(qtbot, qapp):
     make_application()
 
     def launch(source, **given):
-        window = Window(Project.of(*filter(None, [source]), **given))
+        project_file = str(source) if is_project(str(source)) else None
+        window = Window(project_of([source] if source else [], given), project_file)
         users.append(user := User(qtbot, window))
         window.resize(980, 620)
         window.show()
         window.activateWindow()
-        user.until(window.isActiveWindow)
+        user.until(lambda: window.isActiveWindow() or window.findChild(QMessageBox))
         return user
 
     yield launch

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import weakref
 from collections import defaultdict
 
 import av
@@ -79,6 +80,7 @@ class Engines:
         self.gates = defaultdict(_open_gate)  # clear one to hold that device up
         self.faults = {}
         self.calls = defaultdict(int)
+        self.opened = []  # weak references to the engines
         self.held = False
         self.delay = 0.0
         self.masks = False
@@ -86,7 +88,8 @@ class Engines:
         monkeypatch.setattr("framehawk.engine.scheduler.open_engine", self.engine)
 
     def engine(self, device):
-        return _Engine(self, device)
+        self.opened.append(weakref.ref(engine := _Engine(self, device)))
+        return engine
 
     def availability(self, device):
         return Availability(device in self.usable, NO_GPU)

@@ -4,40 +4,22 @@ import json
 import shutil
 
 import cv2
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QMessageBox
 
 from footage import FACES
 from framehawk.addresses import public_name
 from framehawk.benchmark.report import Report, Row, Spread
 from framehawk.gui.dialogs.benchmark import BarChart
-from framehawk.gui.dialogs.export import ExportDialog
 from framehawk.gui.memory import memory_file
 from framehawk.project.command import command_line
 from framehawk.sources import open_source
 from gui.stand_ins import FRAMES, number_in, numbers_in_clip, write_clip
 
 
-def drop(user, path):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(path))])
-    rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    assert user.window.acceptDrops()
-    user.window.dropEvent(QDropEvent(QPointF(99, 99), *rest))
-
-
-def export_to(user, path):
-    user.window.menus.actions["export"].trigger()
-    chooser = user.window.findChild(QFileDialog)
-    chooser.fileSelected.emit(str(path))
-    chooser.reject()
-    return user.window.findChild(ExportDialog)
-
-
 def test_a_dropped_file_plays_and_joins_the_recent_ones(user, clip, tmp_path):
     other = write_clip(tmp_path / "R&D <b>é 100%.mp4", 10, first=120)
-    drop(user, other)
+    user.drop(other)
     assert user.sees().result.detections.confidence[0] >= 120
     assert user.window.windowTitle().startswith("R&D <b>é 100%.mp4")
     user.window.menus.list_sources()
@@ -87,7 +69,7 @@ def test_a_password_is_neither_shown_nor_saved(user, clip, home, monkeypatch):
 
 def test_a_bad_file_is_explained_as_plain_text_and_the_video_goes_on(user, clip, tmp_path):
     (path := tmp_path / "<h1>notes.avi").write_text("no video")
-    drop(user, path)
+    user.drop(path)
     user.until(lambda: "<h1>notes.avi" in user.window.banner.text)
     assert user.window.banner.findChild(QLabel).textFormat() == Qt.TextFormat.PlainText
     assert user.sees().frame.source == clip
@@ -97,7 +79,7 @@ def test_a_bad_cascade_is_explained_for_as_long_as_it_is_chosen(launch, tmp_path
     (path := tmp_path / "page.xml").write_text("<html><body>Not found</body></html>")
     user = launch(None, device="cpu")
     user.sees()
-    drop(user, path)
+    user.drop(path)
     user.until(lambda: "page.xml" in user.window.banner.text)
     assert user.sees(lambda shown: not shown.result)
     assert "Detection has stopped" in user.figures.notes
@@ -134,7 +116,7 @@ def test_quitting_finishes_a_recording(user, home):
 
 
 def test_export_writes_every_frame(user, tmp_path):
-    export_to(user, path := tmp_path / "all.jsonl")
+    user.export_to(path := tmp_path / "all.jsonl")
     user.until(lambda: f"Exported {FRAMES} frames" in user.window.banner.text)
     lines = [json.loads(line) for line in path.read_text().splitlines()]
     assert [line["detections"][0]["score"] for line in lines] == list(range(FRAMES))
@@ -142,7 +124,7 @@ def test_export_writes_every_frame(user, tmp_path):
 
 def test_a_cancelled_export_leaves_a_playable_file(user, engines, tmp_path):
     engines.delay = 0.3
-    dialog = export_to(user, path := tmp_path / "part.mp4")
+    dialog = user.export_to(path := tmp_path / "part.mp4")
     user.until(path.exists)
     dialog.reject()
     user.until(lambda: "Cancelled" in user.window.banner.text)
@@ -155,10 +137,9 @@ def test_export_asks_before_it_replaces_a_file(user, tmp_path, monkeypatch):
     answers = [QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No]
     monkeypatch.setattr(QMessageBox, "question", lambda *_, **__: answers.pop())
     (path := tmp_path / "table.csv").write_text("mine")
-    assert export_to(user, path) is None
+    assert user.export_to(path) is None
     assert path.read_text() == "mine"
-    user.until(lambda: not user.window.findChild(QFileDialog))
-    export_to(user, path)
+    user.export_to(path)
     user.until(lambda: "Exported" in user.window.banner.text)
     assert len(path.read_text().splitlines()) == FRAMES + 1
 
@@ -166,7 +147,7 @@ def test_export_asks_before_it_replaces_a_file(user, tmp_path, monkeypatch):
 def test_export_never_replaces_the_source(launch, engines, clip, tmp_path):
     user = launch(path := shutil.copy(clip, tmp_path))
     user.sees()
-    export_to(user, path)
+    user.export_to(path)
     assert "never overwritten" in user.until(lambda: user.warnings)[0]
     assert len(numbers_in_clip(path)) == FRAMES
 

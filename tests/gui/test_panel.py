@@ -29,12 +29,6 @@ def store(content):
     memory_file().write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
 
 
-def choose(user, name, text):
-    editor = user.window.panel.editors[name]
-    editor.setCurrentText(text)
-    editor.activated.emit(editor.currentIndex())
-
-
 def test_every_option_has_a_control_that_shows_when_it_applies(user):
     editors = user.window.panel.editors
     elsewhere = {
@@ -48,7 +42,7 @@ def test_every_option_has_a_control_that_shows_when_it_applies(user):
         ]
 
     assert visible() == ["cascade", "scale_factor", "scale"]
-    choose(user, "detector", "hog")
+    user.choose("detector", "hog")
     assert visible() == ["scale_factor", "svm", "scale"]
     user.press("D")
     assert visible() == ["model", "scale"]
@@ -59,8 +53,8 @@ def test_every_option_has_a_control_that_shows_when_it_applies(user):
 def test_controls_apply_to_the_paused_frame_and_copy_as_a_command_line(user, clip):
     user.pause_at(9)
     editors = user.window.panel.editors
-    choose(user, "detector", "cascade")
-    choose(user, "cascade", "LBP frontalface")
+    user.choose("detector", "cascade")
+    user.choose("cascade", "LBP frontalface")
     editors["scale_factor"].stepUp()
     editors["scale_factor"].stepUp()
     editors["filter"].click()

@@ -1,7 +1,5 @@
 """What is painted, and what the mouse does."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import pytest
@@ -120,7 +118,7 @@ def test_as_fast_as_possible_counts_the_frames_that_the_screen_cannot_show(user,
     monkeypatch.setattr("framehawk.gui.history.perf_counter", lambda: clock[0])
     for number in range(100):
         clock[0] = number / 200
-        history.add(replace(shown, is_repeat=False))
+        history.add(shown._replace(is_repeat=False))
         if number % 4 == 0:
             history.count_shown()
     assert [history.frames_per_second(also_unpainted) for also_unpainted in (False, True)] == [50, 200]

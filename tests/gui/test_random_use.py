@@ -7,7 +7,9 @@ from collections import deque
 import pytest
 
 from footage import FACES, PEDESTRIANS
+from framehawk.cli.main import main
 from framehawk.engine.engine import Engine
+from framehawk.gui.dialogs.projects import save_to
 from framehawk.gui.menus.commands import COMMANDS
 from framehawk.gui.session import TIDY_DELAY
 from framehawk.process import tune_process
@@ -17,7 +19,7 @@ from memory import gpu_megabytes, host_megabytes
 ACTIONS = int(os.environ.get("FRAMEHAWK_STRESS", "0"))
 ROUNDS = 8
 # Left out: what opens a dialog, quits, or makes a frame ever larger.
-LEFT_OUT = {"open", "url", "export", "benchmark", "quit", "full", "larger"}
+LEFT_OUT = {"open", "url", "save", "export", "benchmark", "quit", "full", "larger"}
 KEYS = [
     command.keys.split()[0] for name, command in COMMANDS.items() if command.keys and name not in LEFT_OUT
 ]
@@ -26,13 +28,37 @@ if ACTIONS:
     tune_process()  # as the program does, before any test has started a thread
 
 
-def use_at_random(user, sources, actions, belongs, seed=6):
+def is_hidden(shown):
+    return shown.result.record.covers is not None if shown.result else not shown.frame.image.any()
+
+
+def edit_the_project(user, chance, folder):
+    """Detectors, shapes, and the project's file and sources."""
+    session, detectors = user.session, user.window.panel.detectors
+    x = chance.randrange(20, 300)
+    actions = [
+        detectors.add.click if len(session.project.specs) < 3 else detectors.remove.click,
+        detectors.remove.click,
+        lambda: session.select(chance.randrange(3)),
+        lambda: session.change(line=f"gate={x},0,{x},240"),
+        lambda: session.change(cover=f"{x},130,20,20"),
+        user.window.menus.actions["anonymize"].trigger,
+        lambda: session.open_other_source(chance.randrange(len(session.origin.whole.sources) or 1)),
+        lambda: save_to(user.window, str(folder / "saved.toml")),
+        lambda: session.open(str(folder / "saved.toml")),
+    ]
+    chance.choice(actions)()
+
+
+def use_at_random(user, folder, sources, actions, belongs, seed=6):
     """`belongs` tells whether a result is the right one for its frame."""
     session, chance, wrong = user.session, random.Random(seed), []
 
     def check():
         shown = session.scene and session.scene.display
         if shown and shown.result and not (shown.result.frame is shown.frame and belongs(shown)):
+            wrong.append(shown)
+        if shown and session.project.is_covering and not is_hidden(shown):
             wrong.append(shown)
 
     session.pictured.connect(check)
@@ -44,6 +70,8 @@ def use_at_random(user, sources, actions, belongs, seed=6):
         elif roll < 0.2:
             session.seek(chance.randrange(200))
         elif roll < 0.35:
+            edit_the_project(user, chance, folder)
+        elif roll < 0.5:
             user.press(chance.choice(["Space", "1" if user.spec.scale < 1.3 else "Q"]))
         else:
             user.press(chance.choice(KEYS))
@@ -62,15 +90,20 @@ def test_with_a_stand_in_detector_on_two_devices(launch, engines, clip, tmp_path
     other = write_clip(tmp_path / "other.mkv", 30, first=110)
 
     def belongs(shown):
-        return shown.result.detections.confidence[0] == shown.frame.index + 110 * (
-            shown.frame.source == other
-        )
+        number = shown.frame.index + (110 if shown.frame.source == other else 0)
+        return shown.result.record.found[0].confidence.tolist() == [number]
 
-    use_at_random(launch(clip), [clip, other, tmp_path / "missing.avi"], ACTIONS or 240, belongs)
+    main([clip, "-o", str(analysis := tmp_path / "stored.hawk")])
+    (project := tmp_path / "all.toml").write_text(
+        "".join(f"[[sources]]\npath = '{path}'\n" for path in (other, analysis, "missing.avi", clip))
+        + "cover.door = [0, 130, 50, 50]"
+    )
+    sources = [clip, other, tmp_path / "missing.avi", analysis, project]
+    use_at_random(launch(clip), tmp_path, sources, ACTIONS or 400, belongs)
 
 
 @pytest.mark.skipif(not ACTIONS, reason="the long form: set FRAMEHAWK_STRESS to a number of actions")
-def test_with_the_real_detectors(launch, device):
+def test_with_the_real_detectors(launch, device, tmp_path):
     samples = deque(maxlen=12)
 
     def belongs(shown):
@@ -89,7 +122,7 @@ def test_with_the_real_detectors(launch, device):
 
     user, held = launch(FACES, device=device), []
     for _ in range(ROUNDS):
-        use_at_random(user, [FACES, PEDESTRIANS], ACTIONS // ROUNDS, belongs, seed=len(held))
+        use_at_random(user, tmp_path, [FACES, PEDESTRIANS], ACTIONS // ROUNDS, belongs, seed=len(held))
         check_afresh()
         user.qtbot.wait(TIDY_DELAY + 500)
         held.append((round(host_megabytes()), round(gpu_megabytes())))

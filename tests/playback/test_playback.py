@@ -225,7 +225,7 @@ def test_a_slow_open_gives_way_to_a_later_one(watch):
         raise SourceError("timed out")
 
     watcher = watch()
-    watcher.transport.open(silent)
+    watcher.player.open(silent)
     watcher.open(feed := Feed())
     feed.send(1)
     assert watcher.until().frame.source == "feed"

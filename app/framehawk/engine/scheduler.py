@@ -127,6 +127,14 @@ class Scheduler:
                 self._pending.remove(request)
                 request.results.cancel()
 
+    def shrink(self) -> None:
+        """Back to one engine, to free the memory of the others. They finish what they have begun."""
+        with self._lock:
+            for worker in self._workers[1:]:
+                worker.thread.shutdown(wait=False)
+            del self._workers[1:]
+            self._dispatch()
+
     def close(self, wait: bool = True) -> None:
         """Once every client has left."""
         # The garbage collector may close an abandoned run from any thread, these included.

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from framehawk.project.inputs import ShapeOptions
 from framehawk.project.kinds import Model, Names
 from framehawk.project.project import DETECTOR, OPTIONS, Project
 from framehawk.project.specs import FAMILIES, DetectionOptions
@@ -24,9 +25,10 @@ def edited(project: Project, options: dict[str, Any], position: int | None = Non
             kinds = DETECTOR.parse(options.pop("detector") or ())
             project = project.with_detectors(FAMILIES[kind]() for kind in kinds)
         return project.changed(**options)
-    spec = project.specs[position]
-    family = FAMILIES[options.pop("detector", None) or spec.kind]
-    project = project.with_own(position, family(**family.picked({**spec.given, **options})))
+    if "detector" in options or DetectionOptions.picked(options):
+        spec = project.specs[position]
+        family = FAMILIES[options.pop("detector", None) or spec.kind]
+        project = project.with_own(position, family(**family.picked({**spec.given, **options})))
     return project.changed(
         **{name: value for name, value in options.items() if name not in DetectionOptions.declared}
     )
@@ -39,6 +41,15 @@ def with_another_detector(project: Project) -> Project:
         (family for kind, family in FAMILIES.items() if kind not in running), type(project.specs[-1])
     )
     return project.with_own(len(project.specs), family(**family.picked(project.detection.given)))
+
+
+def with_defaults(project: Project) -> Project:
+    """What the panel does not show stays, such as how to reach the source."""
+    return Project(
+        input=project.input.without(*ShapeOptions.declared),
+        outputs=project.outputs,
+        run=project.run.without("device"),
+    )
 
 
 def value_of(project: Project, name: str, position: int) -> Any:

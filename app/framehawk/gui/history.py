@@ -1,12 +1,15 @@
 """What has been seen so far: times for the overlay and the plot, and marks for the timeline."""
 
+import math
 from collections import deque
+from collections.abc import Callable
 from itertools import takewhile
 from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from framehawk.playback.display import Display
 from framehawk.record import Timings
@@ -19,41 +22,44 @@ RATE_SECONDS = 1.5
 
 class Sample(NamedTuple):
     device: str
-    stages: tuple[float, float, float]  # seconds to decode, preprocess and detect
+    stages: Timings
 
 
 class History:
     """One thread adds; any may read."""
 
     def __init__(self) -> None:
-        self.samples: tuple[Sample, ...] = ()
         self.marks = np.zeros(0, bool)  # for equal parts of the source: whether anything was found
         self._before: Display | None = None
+        self._samples: deque[Sample] = deque(maxlen=SAMPLES)
         self._added = 0
         self._painted: deque[tuple[float, int]] = deque(maxlen=500)  # when, and how many had been added
 
-    def add(self, display: Display) -> None:
+    @property
+    def samples(self) -> tuple[Sample, ...]:
+        return tuple(self._samples)
+
+    def add(self, display: Display) -> bool:
+        """Whether the marks have started afresh."""
         before, self._before = self._before, display
         self._added += not display.is_repeat
-        total = display.source.expected_frames or 0
-        if before is None or before.source is not display.source or not _finds_the_same(before, display):
-            self.marks = np.zeros(min(total, MARKS), bool)
-        if display.result is None or (before and before.result is display.result):
-            return
-        timings = display.result.timings
-        if not display.is_recalled:
-            sample = Sample(display.result.device, (timings.decode, timings.preprocess, timings.detect))
-            self.samples = (*self.samples[1 - SAMPLES :], sample)
-        if display.result.detections and display.frame.index < total:
-            first = last = display.frame.index
-            if (
-                before
-                and before.result
-                and before.result.detections
-                and before.generation == display.generation
-            ):
-                first = min(before.frame.index, last)  # bridges the frames that were skipped in between
-            self.marks[first * len(self.marks) // total : last * len(self.marks) // total + 1] = True
+        is_afresh = before is None or not _finds_the_same(before, display)
+        if is_afresh:
+            self.marks = np.zeros(min(display.source.expected_frames or 0, MARKS), bool)
+        result = display.result
+        if result and not display.is_recalled and not (before and before.result is result):
+            self._samples.append(Sample(result.record.device, result.record.timings))
+            if result.record.detections:
+                self._mark(display, None if is_afresh else before)
+        return is_afresh
+
+    def _mark(self, display: Display, before: Display | None) -> None:
+        first = last = display.frame.index
+        if before and before.generation == display.generation and before.result and before.result.detections:
+            first = min(before.frame.index, last)  # bridges the frames that were skipped in between
+        if last < (total := display.source.expected_frames or 0):
+            parts = len(self.marks)
+            self.marks[first * parts // total : last * parts // total + 1] = True
 
     def typical(self, device: str, among: int = TYPICAL_OF) -> Timings | None:
         """Medians over the latest frames, since that device took over."""
@@ -75,5 +81,19 @@ class History:
         return frames / (end - start) if end > start else 0.0
 
 
+def mark_stored(marks: NDArray[np.bool_], display: Display, give_up: Callable[[], bool]) -> None:
+    """Marks the parts in which the analysis under review holds something."""
+    assert display.reviewed
+    total, parts = display.source.expected_frames or 0, len(marks)
+    for part in takewhile(lambda _: not give_up(), range(parts)):
+        first, end = (math.ceil(edge * total / parts) for edge in (part, part + 1))
+        if any(record.detections for record in display.reviewed.records(first, end, masks=False)):
+            marks[part] = True
+
+
 def _finds_the_same(one: Display, other: Display) -> bool:
-    return one.project is other.project or one.project.passes == other.project.passes
+    return (one.source, one.reviewed, one.project.passes) == (
+        other.source,
+        other.reviewed,
+        other.project.passes,
+    )

@@ -101,12 +101,10 @@ class Memory:
 
     @staticmethod
     def words_of(project: Project) -> list[str]:
-        """What was remembered, as on a command line."""
-        named = DETECTOR.words([spec.kind for spec in project.detectors])
-        flat = _flat(project)
-        return named + [
-            word for name in flat if name != "detector" for word in OPTIONS[name].words(flat[name])
-        ]
+        """What was remembered, as on a command line. Each detector is followed by its own options."""
+        own = [word for spec in project.detectors for word in (*DETECTOR.words([spec.kind]), *spec.words())]
+        shapes = ShapeOptions(**ShapeOptions.picked(project.input.given))
+        return [*own, *project.detection.words(), *project.analysis.words(), *shapes.words()]
 
 
 def _flat(project: Project) -> dict[str, Any]:

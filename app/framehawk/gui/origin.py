@@ -1,10 +1,11 @@
 """Where the source that is playing came from: a plain name, or a project with its other sources."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from framehawk.addresses import is_analysis, is_file, public_name
-from framehawk.project.inputs import Input, InputOptions
+from framehawk.playback.opening import with_edits
+from framehawk.project.inputs import Input, InputOptions, ShapeOptions
 from framehawk.project.paths import PLACEHOLDER, from_environment
 from framehawk.project.project import Project
 
@@ -12,26 +13,33 @@ NETWORK_SHARE = ("//", "\\\\")
 
 
 class Origin(NamedTuple):
-    sources: tuple[Input, ...] = ()  # none for the demo clip
-    position: int = 0  # of the one that is playing
+    whole: Project = Project()  # without sources for the demo clip
+    position: int = 0  # of the source that is playing
     project_file: str | None = None
+    as_opened: Project | None = None  # the source's own project before any edit, if it brought one
 
     @property
     def spec(self) -> str:
         """As it was given; may hold a password."""
-        return self.sources[self.position].source if self.sources else ""
+        return self.whole.sources[self.position].source if self.whole.sources else ""
 
     @property
     def has_own_project(self) -> bool:
         return bool(self.project_file) or is_analysis(self.spec)
 
     def around(self, project: Project) -> Project:
-        """The project of the source that is playing, with all the sources."""
-        if not self.sources:
-            return replace(project, sources=())
-        sources = list(self.sources)
-        sources[self.position] = Input(self.spec, project.input)
-        return replace(project, sources=tuple(sources), input=InputOptions())
+        """The whole, with the edits that have made `project` of the source that is playing."""
+        if self.as_opened is None or not self.whole.sources:
+            return replace(project, sources=self.whole.sources)
+        whole = with_edits(self.whole, self.as_opened, project)
+        if project.input == self.as_opened.input:
+            return whole
+        wanted = project.input.changed(**_named_shapes(project, also_none=is_analysis(self.spec)))
+        sources, own = list(whole.sources), _beyond(whole.input, wanted)
+        if whole.input.with_own(own) != wanted:  # something that all sources had is gone from this one
+            sources, own, whole = list(whole.inputs), wanted, replace(whole, input=InputOptions())
+        sources[self.position] = Input(self.spec, own)
+        return replace(whole, sources=tuple(sources))
 
     def question(self) -> str | None:
         """What to ask before opening it, as anybody may have written a project file."""
@@ -44,3 +52,18 @@ class Origin(NamedTuple):
         if variables := ", ".join(dict.fromkeys(PLACEHOLDER.findall(self.spec))):
             question += f"\nIt will use {variables} from your environment."
         return f"{question}\n\nConnect?"
+
+
+def _named_shapes(project: Project, also_none: bool) -> dict[str, Any]:
+    """To have none must be said to an analysis, which would otherwise bring back its own."""
+    return {
+        noun: shapes if shapes or also_none else None for noun, shapes in project.layout._asdict().items()
+    }
+
+
+def _beyond(shared: InputOptions, wanted: InputOptions) -> InputOptions:
+    """What a source needs of its own, on top of what all sources have."""
+    own = {name: value for name, value in wanted.given.items() if shared.given.get(name) != value}
+    for noun in ShapeOptions.picked(own):
+        own[noun] = tuple(shape for shape in own[noun] if shape not in getattr(shared, noun))
+    return InputOptions(**own)

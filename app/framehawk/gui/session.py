@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from time import perf_counter
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -14,16 +13,15 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from framehawk.addresses import is_analysis, is_project
 from framehawk.errors import FramehawkError
 from framehawk.gui.background import Background
-from framehawk.gui.editing import edited
-from framehawk.gui.history import History
+from framehawk.gui.editing import edited, with_defaults
 from framehawk.gui.origin import Origin
-from framehawk.gui.scene import Scene, Viewport, render
+from framehawk.gui.presenter import Presenter
+from framehawk.gui.scene import Scene
 from framehawk.gui.theme import DEVICE_TITLES
-from framehawk.playback.display import Display
+from framehawk.playback.client import explain
 from framehawk.playback.opening import Opened, open_input
-from framehawk.playback.player import Player, explain
 from framehawk.process import return_free_memory
-from framehawk.project.inputs import Input, InputOptions, SourceOptions
+from framehawk.project.inputs import Input
 from framehawk.project.project import Project
 from framehawk.sources.base import Source
 from framehawk.sources.names import demo_clip
@@ -46,26 +44,29 @@ class Session(QObject):
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
-        self.scene: Scene | None = None
-        self.history = History()
         self.source: Source | None = None
         self.path = ""  # from which `source` is read; may hold a password
-        self.origin = Origin()
-        self.background = Background(self)
         self.was_tuned = False
         self.warming_for = 0.0  # seconds
         self._selected = 0
-        self._origins: WeakKeyDictionary[Source, tuple[str, Origin]] = WeakKeyDictionary()
-        self.viewport = Viewport(640, 480)
-        self._newest: Display | None = None
-        self._is_rendering = False
-        self._refreshed_at = 0.0  # when the screen can show the next picture
+        self._origins: WeakKeyDictionary[Source, Origin] = WeakKeyDictionary()
+        self._origin_without_source = Origin()
         self._seek_target: int | None = None
         self._sought = -1  # the generation that the last seek began
         self._damage_told = 0
         self._state: object = None
-        self.player = Player(replace(project, sources=()), self)
-        self.transport = self.player.transport
+        self.background = Background(self)
+        self.presenter = presenter = Presenter(replace(project, sources=()), self.background, self)
+        self.player, self.transport, self.history = (
+            presenter.player,
+            presenter.player.transport,
+            presenter.history,
+        )
+        presenter.about_to_show.connect(self.notice_changes)
+        presenter.pictured.connect(self.pictured)
+        presenter.pictured.connect(self._seek_if_settled)
+        presenter.marked.connect(self.changed)
+        presenter.warned.connect(self.warned)
         self._timer = QTimer(self, interval=TICK)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
@@ -78,12 +79,21 @@ class Session(QObject):
         return self.player.project
 
     @property
+    def scene(self) -> Scene | None:
+        return self.presenter.scene
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin_of(self.player.opened)
+
+    @property
     def whole_project(self) -> Project:
-        return self.origin.around(self.project)
+        opened, project = self.player.playing()
+        return self._origin_of(opened).around(project)
 
     @property
     def is_demo(self) -> bool:
-        return self.source is not None and not self.origin.sources
+        return self.source is not None and not self.origin.spec
 
     @property
     def selected(self) -> int:
@@ -103,37 +113,50 @@ class Session(QObject):
     def open(self, spec: str | None) -> None:
         """A source, an analysis or a project. None is the demo clip, which then changes with the detector."""
         if not spec or not (is_project(spec) or is_analysis(spec)):
-            self._start(Origin((Input(spec),) if spec else ()), None)
+            self._start(Origin(Project.of(spec) if spec else Project()), None)
             return
         try:
             project = Project.load(spec) if is_project(spec) else Project.of(spec)
         except FramehawkError as error:
             self.warned.emit(str(error))
-            return
+        else:
+            self.open_project(project, spec if is_project(spec) else None)
+
+    def open_project(self, whole: Project, project_file: str | None, position: int = 0) -> None:
+        """One of its sources. Without any, it applies to the source that is playing."""
+        project = whole.for_input(whole.inputs[position]) if whole.sources else whole
         if "device" not in project.run.given:
             project = project.changed(device=self.project.run.given.get("device"))
-        self.open_project(project, spec if is_project(spec) else None)
-
-    def open_project(self, project: Project, project_file: str | None, position: int = 0) -> None:
-        """One of its sources. Without any, it applies to the source that is playing."""
-        origin = Origin(project.inputs, position, project_file)
-        if not project.sources:
-            self.edit(lambda _: project)
-            if not self.source:
+        origin, settings = Origin(whole, position, project_file), replace(project, sources=())
+        if not whole.sources:
+            self.edit(lambda _: settings)
+            if not self.player.opened:
                 self._start(origin, None)
             return
-        if not self.source:  # so that its other sources are on offer, should this one not open
-            self.origin = origin
-        start = partial(self._start, origin, project.for_input(project.inputs[position]))
+        if not self.player.opened:  # so that the project is there, should this source not open
+            self.transport.stop_opening()
+            self._origin_without_source = origin._replace(as_opened=settings)
+            self.player.change(lambda _: settings)
+            self.notice_changes()
         try:
             question = origin.question()
         except FramehawkError as error:
             self.warned.emit(str(error))
+            return
+        if question:
+            self.asked.emit(question, partial(self._start, origin, project))
         else:
-            self.asked.emit(question, start) if question else start()
+            self._start(origin, project)
 
     def open_other_source(self, position: int) -> None:
         self.open_project(self.whole_project, self.origin.project_file, position)
+
+    def saved_as(self, project_file: str) -> None:
+        origin = self.origin._replace(project_file=project_file)
+        if opened := self.player.opened:
+            self._origins[opened.source] = origin
+        else:
+            self._origin_without_source = origin
 
     def change(self, position: int | None = None, /, **options: Any) -> bool:
         """Apply options, to the detector at `position` or to all, or say why not."""
@@ -152,8 +175,6 @@ class Session(QObject):
             self.changed.emit()  # puts an editor's text back
             return False
         self.was_tuned = True
-        if self.scene and not self.player.hides_as(self.scene.display.project):
-            self._show(None)
         if self.is_demo and not self.player.recorder and demo != demo_clip(self.project):
             self.open(None)
         self.notice_changes()
@@ -164,11 +185,7 @@ class Session(QObject):
         self.changed.emit()
 
     def reset_settings(self) -> None:
-        self.edit(
-            lambda old: Project(
-                input=InputOptions(**SourceOptions.picked(old.input.given)), outputs=old.outputs
-            )
-        )
+        self.edit(with_defaults)
         self.player.unspin()
 
     def switch_device(self) -> None:
@@ -196,12 +213,12 @@ class Session(QObject):
         if recorder := self.player.stop_recording():
             news = f"Saved {recorder.path}"
             self.background.run(
-                recorder.join, lambda _: None if recorder.has_failed else self.told.emit(news)
+                recorder.join,
+                lambda _: None if recorder.has_failed else self.tell_written(news, recorder.warnings),
             )
 
-    def set_viewport(self, viewport: Viewport) -> None:
-        self.viewport = viewport
-        self._render_newest()
+    def tell_written(self, news: str, warnings: list[str]) -> None:
+        (self.warned if warnings else self.told).emit("\n".join([news, *warnings]))
 
     def outcome(self, done: "Future[Value]") -> Value | None:
         """What background work gave; its error goes to the user."""
@@ -213,9 +230,10 @@ class Session(QObject):
     def notice_changes(self) -> None:
         """The player's state also changes by itself, so it is compared rather than announced."""
         player, transport = self.player, self.transport
-        if (source := transport.source) and source is not self.source:
-            self.source, self._seek_target, self._damage_told = source, None, 0
-            self.path, self.origin = self._origins[source]
+        self.presenter.drop_if_bare()
+        if (opened := player.opened) and opened.source is not self.source:
+            self.source, self.path = opened.source, opened.path
+            self._seek_target, self._damage_told = None, 0
             self.opened.emit()
         state = (
             (self.source, transport.is_opening, transport.paused, transport.loop),
@@ -239,14 +257,8 @@ class Session(QObject):
         self.background.finish_writing()
         return self.player.join(timeout) and self.background.join(timeout)
 
-    def present(self, display: Display) -> None:
-        self.history.add(display)
-        self._newest = display
-        if not self._is_rendering:  # else the end of that will look for the newest
-            self.background.call_in_window(self._render_newest)
-
-    def report(self, message: str) -> None:
-        self.background.call_in_window(lambda: self.warned.emit(message))
+    def _origin_of(self, opened: Opened | None) -> Origin:
+        return self._origins[opened.source] if opened else self._origin_without_source
 
     def _start(self, origin: Origin, project: Project | None) -> None:
         """Without a `project` of its own, the source gets the present one."""
@@ -256,7 +268,7 @@ class Session(QObject):
 
         def opener(give_up: threading.Event) -> Opened:
             opened = open_input(wanted, give_up)
-            self._origins[opened.source] = opened.path, origin
+            self._origins[opened.source] = origin._replace(as_opened=opened.project if project else None)
             return opened if project else opened._replace(project=None)
 
         self.stop_recording()
@@ -270,43 +282,6 @@ class Session(QObject):
             self.warned.emit(f"{self.source.name}: {damage[-1]}.")
         self.warming_for = self.warming_for + TICK / 1000 if self.player.devices.warming else 0.0
         self.ticked.emit()
-
-    def _render_newest(self) -> None:
-        display, viewport, scene = self._newest, self.viewport, self.scene
-        if (
-            display is None
-            or self._is_rendering
-            or self.background.is_closed
-            or not self.player.is_current(display)
-        ):
-            return
-        if not (scene and scene.display is display and scene.viewport == viewport):
-            self._is_rendering = True
-            self._refreshed_at = perf_counter() + 1 / viewport.refresh_rate
-            self.background.run(lambda: render(display, viewport), self._rendered)
-
-    def _rendered(self, done: "Future[Scene]") -> None:
-        if not (scene := self.outcome(done)):
-            self._is_rendering = False
-            return
-        if self.player.is_current(scene.display):
-            self.notice_changes()
-            self._show(scene)
-            self._seek_if_settled()
-        # Pictures that the screen cannot show would only take time from the detector.
-        rest = self._refreshed_at - perf_counter() if self.player.fast else 0
-        if rest > 0:
-            QTimer.singleShot(round(1000 * rest), self, self._render_again)
-        else:
-            self._render_again()
-
-    def _render_again(self) -> None:
-        self._is_rendering = False
-        self._render_newest()
-
-    def _show(self, scene: Scene | None) -> None:
-        self.scene = scene
-        self.pictured.emit()
 
     def _seek_if_settled(self) -> None:
         is_under_way = self._sought == self.transport.generation and not (

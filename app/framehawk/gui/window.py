@@ -9,7 +9,6 @@ from PySide6.QtCore import QByteArray, QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QKeyEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from framehawk.addresses import is_file, public_name
 from framehawk.bundled import bundled
 from framehawk.errors import OutputError
 from framehawk.gui.bar.controls import Controls
@@ -28,11 +27,12 @@ from framehawk.project.specs import BY_MODEL_OPTION
 class Window(Workspace):
     def __init__(self, typed: Project, project_file: str | None = None) -> None:
         memory, trouble = Memory.load()
-        origin = Origin(typed.inputs, 0, project_file)
+        origin = Origin(typed, 0, project_file)
         project = typed if origin.has_own_project else memory.project_for(typed)
         super().__init__(project.for_input(project.inputs[0]) if project.sources else project, memory)
         session = self.session
         self._typed = typed
+        self._tuned: tuple[Project, str] | None = None  # the settings to remember, and their source
         self.help_rows = help_rows()
         self.menus = Menus(self)
         self.set_theme(memory.theme)
@@ -43,7 +43,8 @@ class Window(Workspace):
         self._lay_out()
 
         session.changed.connect(self.menus.refresh)
-        session.opened.connect(self._opened)
+        session.changed.connect(self._note_settings)
+        session.opened.connect(self.show_origin)
         session.asked.connect(partial(confirm, self), Qt.ConnectionType.QueuedConnection)
         self.canvas.sketch_changed.connect(self.menus.refresh)
         self.canvas.double_clicked.connect(actions["full"].trigger)
@@ -119,21 +120,22 @@ class Window(Workspace):
         memory.geometry, memory.layout = (
             bytes(each.toBase64().data()).decode() for each in (geometry, layout)
         )
-        if session.was_tuned and not session.player.problem and not session.origin.has_own_project:
-            memory.keep_settings(session.project, self._typed, session.origin.spec)
+        self._note_settings()
+        if self._tuned:
+            memory.keep_settings(self._tuned[0], self._typed, self._tuned[1])
         session.close()
         try:
             memory.save()
         except OutputError as error:
             print(f"Warning: the window's settings were not saved. {error}", file=sys.stderr)
 
-    def _opened(self) -> None:
-        origin = self.session.origin
-        names = filter(None, [origin.spec or self.session.path, origin.project_file])
-        titles = [Path(name).name if is_file(name) else public_name(name) for name in names]
-        self.setWindowTitle(" - ".join([*titles, "Framehawk"]))
-        if spec := origin.project_file or origin.spec:
-            self.memory.add_recent(spec)
+    def _note_settings(self) -> None:
+        """A project's or an analysis's are its own, also when they pass on to the next source."""
+        session = self.session
+        if session.origin.has_own_project:
+            session.was_tuned = False
+        elif session.was_tuned:
+            self._tuned = None if session.player.problem else (session.project, session.origin.spec)
 
     def _follow_system_theme(self) -> None:
         self.set_theme(self.memory.theme)

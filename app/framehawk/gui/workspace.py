@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow
 
-from framehawk.addresses import is_file
+from framehawk.addresses import is_file, public_name
 from framehawk.errors import UsageError
 from framehawk.gui.memory import Memory
 from framehawk.gui.picture.banner import Banner
@@ -34,6 +34,15 @@ class Workspace(QMainWindow):
         """Where file dialogs start."""
         recent = next(filter(is_file, self.memory.recent), None)
         return str(Path(recent).parent if recent else Path.cwd())
+
+    def show_origin(self) -> None:
+        """In the title, and among the recent files."""
+        origin = self.session.origin
+        names = filter(None, [origin.spec or self.session.path, origin.project_file])
+        titles = [Path(name).name if is_file(name) else public_name(name) for name in names]
+        self.setWindowTitle(" - ".join([*titles, "Framehawk"]))
+        if spec := origin.project_file or origin.spec:
+            self.memory.add_recent(spec)
 
     def set_theme(self, theme: str) -> None:
         self.memory.theme = theme

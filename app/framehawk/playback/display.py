@@ -1,17 +1,17 @@
 """What the player hands to the window for one frame."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from framehawk.analysis.scaling import Scaling
 from framehawk.frame import Frame
 from framehawk.project.project import Project
 from framehawk.result import Result
 from framehawk.sources.base import Source
+from framehawk.store.recall import Recall
 from framehawk.view import View, view_of
 
 
-@dataclass(frozen=True)
-class Display:
+class Display(NamedTuple):
     """A frame with its own result. While there is none, a frame that needs covers is black."""
 
     frame: Frame
@@ -21,8 +21,14 @@ class Display:
     generation: int
     skipped: int  # earlier frames that the detector has not seen
     is_repeat: bool  # the same frame as before, as when tuning while paused
-    scaling: Scaling  # from the project's shapes to this frame
-    is_recalled: bool = False  # the result comes from a stored analysis
+    first_wh: tuple[int, int]  # of the source's first frame
+    reviewed: Recall | None  # the stored analysis, while it holds what the project asks for
+    is_recalled: bool  # the result comes from there
+
+    @property
+    def scaling(self) -> Scaling:
+        """From the project's shapes to this frame."""
+        return Scaling.between(self.first_wh, self.frame.picture.size_wh)
 
     @property
     def view(self) -> View:

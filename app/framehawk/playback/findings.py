@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Callable
+from time import perf_counter
 
 from framehawk.analysis.analyser import counted, tracked
 from framehawk.analysis.counting import Counter
 from framehawk.analysis.covers import CoverPlanner
 from framehawk.analysis.tracker import Tracker
+from framehawk.errors import OutputError, SourceError
+from framehawk.playback.opening import Opened
 from framehawk.project.project import Project
 from framehawk.project.specs import Passes
 from framehawk.record import Record
@@ -20,8 +23,10 @@ from framehawk.store.replay import Replay
 class LiveFindings:
     """For a camera or stream, which never goes back: only the present tracks and totals."""
 
-    def __init__(self, first_wh: tuple[int, int]) -> None:
-        self.first_wh = first_wh
+    def __init__(self, source: Source, first_wh: tuple[int, int]) -> None:
+        self.source, self.first_wh = source, first_wh
+        self.reviewed: Recall | None = None  # the stored analysis, while it holds what the project asks for
+        self.counting_since: float | None = None  # `perf_counter` time, while earlier frames may be counted
         self._following: tuple[Tracker, Counter] | None = None
         self._planner = CoverPlanner(first_wh, anonymize=False)
 
@@ -45,6 +50,10 @@ class LiveFindings:
         """The next frame does not follow the last."""
         self._planner = CoverPlanner(self.first_wh, anonymize=False)
 
+    def has_work(self, project: Project) -> bool:
+        """Whether `analysed` would do anything."""
+        return project.is_tracking or project.is_covering or self._following is not None
+
     def analysed(self, record: Record, project: Project, give_up: Callable[[], bool]) -> Record | None:
         """With ids, counts and covers, as far as the project asks. None if told to `give_up` meanwhile."""
         done: Record | None = record
@@ -66,66 +75,94 @@ class FileFindings(LiveFindings):
     """Keeps every detected frame in a temporary store, for as long as the detectors stay the same.
 
     A frame on show is detected afresh, so that the figures and the device are true. Only an analysis
-    that is `reviewed` stands in for the detector, wherever it holds what the project asks for.
+    that is reviewed stands in for the detector. If the store fails, it carries on as for a camera.
     """
 
-    def __init__(
-        self, first_wh: tuple[int, int], source: Source, path: str, reviewed: Store | None = None
-    ) -> None:
-        super().__init__(first_wh)
-        self._name, self._path, self._version = source.name, path, _version_of(path)
-        self._is_still = source.is_still
-        self._reviewed = reviewed
+    def __init__(self, opened: Opened, first_wh: tuple[int, int], report: Callable[[str], None]) -> None:
+        super().__init__(opened.source, first_wh)
+        self._report = report
+        self._file = opened.path, _version_of(opened.path)
+        self._analysis = opened.reviewed
         self._own: Store | None = None
-        self._has_stored_ids = reviewed is not None
+        self._has_stored_ids = True  # the analysis still has those that it came with
         self._passes: Passes = ()
-        self._recall: Recall
-        self._replay: Replay
-
-    @property
-    def is_reviewing(self) -> bool:
-        return bool(self._passes) and self._recall.store is self._reviewed
+        self._replay: Replay | None = None  # None without a working store
+        self._has_failed = False
+        self._frames_counted, self._last_counted = 0, -1  # since the last jump, without a store
 
     def passes_for(self, project: Project) -> Passes:
         if project.passes != self._passes:
-            self._recall = recall = self._recall_for(project)
-            if recall.store is not self._reviewed:
-                recall.store.drop_ids()
-            elif not (self._has_stored_ids and recall.has_same_tracks):
-                recall.store.drop_ids()
-                self._has_stored_ids = False
-            self._replay, self._passes = Replay(recall), project.passes
-        return self._recall.store.description.project.passes if self.is_reviewing else project.passes
+            self.reviewed = self._replay = None
+            self._passes = ()
+            if self._analysis and not (recall := Recall(self._analysis, project.passes, exact=False)).lacking:
+                self.reviewed = recall
+            try:
+                self._replay = None if self._has_failed else self._replay_for(project)
+            except OutputError as error:
+                self._do_without_store(error)
+            self._passes = project.passes
+        return (self.reviewed.store.description.project if self.reviewed and self._replay else project).passes
 
     def recalled(self, frame: int, ids: bool) -> Record | None:
-        return self._recall.known(frame, ids) if self.is_reviewing else None
+        return self.reviewed.known(frame, ids) if self.reviewed else None
 
     def add(self, record: Record) -> Record:
-        if self._recall.store.add(record):
-            self._replay.forget_from(record.frame)
-        return (self.is_reviewing and self._recall.known(record.frame)) or record
+        try:
+            if self._replay:
+                self._replay.add(record)
+        except OutputError as error:
+            self._do_without_store(error)
+        return self.recalled(record.frame, ids=False) or record
 
     def frames_missed(self, record: Record) -> int | None:
-        return record.frame + 1 - self._replay.frames_counted if record.counts else None
+        counted = self._replay.frames_counted if self._replay else self._frames_counted
+        return record.frame + 1 - counted if record.counts else None
+
+    def jumped(self) -> None:
+        super().jumped()
+        self._following = None
 
     def for_export(self, project: Project, device: str, path: str) -> Recall | None:
         """From any thread: the frames that a run of the project on that device need not detect again."""
-        if not self._passes or (self._path, self._version) != (path, _version_of(path)):
+        reviewed, replay = self.reviewed, self._replay
+        if self._file != (path, _version_of(path)):
             return None
-        return Recall(self._recall.store, project.passes, None if self.is_reviewing else device)
+        if reviewed:
+            return Recall(reviewed.store, project.passes)
+        if project.run.batch > 1 and any(spec.is_network for spec in project.specs):
+            return None  # its scores shift with the length of a batch
+        return Recall(replay.recall.store, project.passes, device) if replay else None
 
-    def _recall_for(self, project: Project) -> Recall:
-        if self._reviewed and not (recall := Recall(self._reviewed, project.passes, exact=False)).lacking:
-            return recall
-        if self._own and (recall := Recall(self._own, project.passes)).has_same_searches:
-            return recall
-        description = Description.of(self._name, "", project, self.first_wh)
-        description.is_still = self._is_still
-        self._own = Store.create(description)
-        return Recall(self._own, project.passes)
+    def _replay_for(self, project: Project) -> Replay:
+        if recall := self.reviewed:
+            self._has_stored_ids &= recall.has_same_tracks
+        elif not (self._own and (recall := Recall(self._own, project.passes)).has_same_searches):
+            description = Description.of(self.source.name, "", project, self.first_wh)
+            description.is_still = self.source.is_still
+            self._own = Store.create(description)
+            recall = Recall(self._own, project.passes)
+        if not (self.reviewed and self._has_stored_ids):
+            recall.store.drop_ids()
+        return Replay(recall)
 
     def _counted(self, record: Record, project: Project, give_up: Callable[[], bool]) -> Record | None:
-        return self._replay.counted(record, project.layout, give_up)
+        if self._replay:
+            self.counting_since = perf_counter()
+            try:
+                return self._replay.counted(record, project.layout, give_up)
+            except (OutputError, SourceError) as error:
+                self._do_without_store(error)
+            finally:
+                self.counting_since = None
+        if self._following is None:
+            self._frames_counted, self._last_counted = 0, -1
+        self._frames_counted += record.frame != self._last_counted
+        self._last_counted = record.frame
+        return super()._counted(record, project, give_up)
+
+    def _do_without_store(self, error: Exception) -> None:
+        self._has_failed, self._replay, self._own = True, None, None
+        self._report(f"{error}\nCounts now begin again after a seek or a loop.")
 
 
 def _version_of(path: str) -> tuple[int, int] | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from framehawk.addresses import is_analysis
+from framehawk.addresses import is_analysis, spec_text
 from framehawk.errors import SourceError
 from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
@@ -34,6 +34,17 @@ def open_input(project: Project, give_up: threading.Event | None = None) -> Open
             raise SourceError(f"{stored.missing_video(path)} Without it, -o can still write tables.")
         own = stored.project.overridden(replace(project, sources=())).checked()
         reviewed = store.temporary_copy()
+    video = spec_text(Path(video))  # never a camera's number
     source = open_source(video)
     source.name = stored.name
     return Opened(source, video, own, reviewed)
+
+
+def with_edits(project: Project, before: Project, after: Project) -> Project:
+    """With the parts that were changed between `before` and `after`, except those that belong to a source."""
+    if (before.detectors, before.detection) != (after.detectors, after.detection):
+        project = replace(project, detectors=after.detectors, detection=after.detection)
+    for section in ("analysis", "outputs", "run"):
+        if getattr(before, section) != getattr(after, section):
+            project = replace(project, **{section: getattr(after, section)})
+    return project

@@ -4,47 +4,27 @@ The stages overlap: the transport decodes, the player's thread has each frame de
 hands it to the client, and a recorder may encode it.
 """
 
-import logging
 import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Protocol
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from framehawk.analysis.scaling import Scaling
 from framehawk.errors import DeviceError, FramehawkError
 from framehawk.frame import ArrayPicture
+from framehawk.playback.client import Client, explain
 from framehawk.playback.devices import Devices, Task
 from framehawk.playback.display import Display
 from framehawk.playback.findings import FileFindings, LiveFindings
-from framehawk.playback.opening import Opened
+from framehawk.playback.opening import Opened, with_edits
 from framehawk.playback.recorder import Recorder
 from framehawk.playback.transport import DueFrame, Transport
 from framehawk.project.project import Project
 from framehawk.render.covers import covered
 from framehawk.result import Result
 from framehawk.sources.base import Source
-
-
-class Client(Protocol):
-    """Called from the player's threads."""
-
-    def present(self, display: Display) -> None:
-        """Must be quick: the next frame waits for it."""
-
-    def report(self, message: str) -> None:
-        """Something went wrong, and the player carries on."""
-
-
-def explain(error: BaseException) -> str:
-    if isinstance(error, FramehawkError):
-        return str(error)
-    logging.getLogger("framehawk").error("Unexpected error", exc_info=error)
-    return f"Unexpected error: {type(error).__name__}: {error}"
 
 
 class Player:
@@ -55,17 +35,15 @@ class Player:
         self.devices = Devices(warmed_up=self.transport.again)
         self.project = project  # for the source that is playing
         self.opened: Opened | None = None
-        self.findings: LiveFindings | None = None
+        self.findings: LiveFindings | None = None  # from a source's first frame on
         self.problem: str | None = None  # why nothing can be detected with this project
         self.recorder: Recorder | None = None
         self.keep_seen = False
         self.fast = False
-        self.counting_since: float | None = None  # `perf_counter` time, while a frame is being analysed
         self._client = client
         self._spun = 0  # frames
         self._unspin = False
         self._changing = threading.Lock()
-        self._openings: WeakKeyDictionary[Source, tuple[Any, ...]] = WeakKeyDictionary()
         self._failed: tuple[Project, Source] | None = None
         self._last: tuple[DueFrame, Task, Display] | None = None
         self._recorders: list[Recorder] = []
@@ -73,14 +51,22 @@ class Player:
         self._thread.start()
 
     def open(self, opener: Callable[[threading.Event], Opened], repeat_still: bool = False) -> None:
-        """A project that the source brings takes effect with its first frame, and not on the old source."""
+        """A project that the source brings takes effect with it, and never on the old source."""
+        self.transport.stop_opening()
+        before = self.project
 
-        def open_source(give_up: threading.Event) -> Source:
-            opened = opener(give_up)
-            self._openings[opened.source] = opened[1:]
-            return opened.source
+        def take_over(opened: Opened) -> None:
+            with self._changing:
+                if opened.project:
+                    self.project = with_edits(opened.project, before, self.project)
+                self.opened = opened
 
-        self.transport.open(open_source, repeat_still)
+        self.transport.open(opener, take_over, repeat_still)
+
+    def playing(self) -> tuple[Opened | None, Project]:
+        """A pair that belongs together."""
+        with self._changing:
+            return self.opened, self.project
 
     def change(self, change: Callable[[Project], Project]) -> None:
         """Raises `UsageError`, and then changes nothing."""
@@ -165,37 +151,32 @@ class Player:
                 self.problem = explain(error)
 
     def _findings_for(self, due: DueFrame) -> LiveFindings:
-        source = due.source
-        if self.findings is None or self.opened is None or self.opened.source is not source:
-            opened = Opened(source, *self._openings.pop(source))
+        opened, source = due.opened, due.source
+        if self.findings is None or self.findings.source is not source:
             first_wh = source.first_wh or due.frame.picture.size_wh
             self.findings = (
-                LiveFindings(first_wh)
+                LiveFindings(source, first_wh)
                 if source.is_live
-                else FileFindings(first_wh, source, opened.path, opened.reviewed)
+                else FileFindings(opened, first_wh, self._client.report)
             )
-            with self._changing:
-                self.project, self.opened = opened.project or self.project, opened
         return self.findings
 
     def _display_of(self, due: DueFrame, findings: LiveFindings) -> Display | None:
         """None if the frame went stale meanwhile."""
         project = self.project
-        if not (display := self._same_again(due, task := self._task_for(due, project), project)):
-            result, is_recalled = self._result_of(task, project, due.source, findings)
+        task, is_repeat = self._task_for(due, project), self._is_repeat(due)
+        display = self._same_again(due, task, project) if is_repeat else None
+        if display is None:
+            result, is_recalled = self._result_of(task, project, findings)
             while not self.hides_as(project):
                 project = self.project
                 task = self._task_for(due, project)
-                result, is_recalled = self._result_of(task, project, due.source, findings)
+                result, is_recalled = self._result_of(task, project, findings)
             if due.generation != self.transport.generation:
                 return None
-            if not (display := self._analysed(due, project, result, findings)):
-                return None
-            display = replace(display, is_recalled=True) if is_recalled else display
-        if not self.transport.commit(due):
+            display = self._analysed(due, project, result, findings, is_repeat, is_recalled)
+        if display is None or not self.transport.commit(due):
             return None
-        if display.generation != due.generation or display.is_repeat != self._is_repeat(due):
-            display = replace(display, generation=due.generation, is_repeat=self._is_repeat(due))
         self._last = due, task, display
         self._spun = task.spun if display.result else self._spun
         if recorder := self.recorder:
@@ -221,27 +202,28 @@ class Player:
 
     def _same_again(self, due: DueFrame, task: Task, project: Project) -> Display | None:
         """What was found before, if a pause or a redraw asks for the very same."""
-        if self._last and self._is_repeat(due):
-            _, earlier, display = self._last
-            if earlier == task and display.project == project and display.result:
-                is_same_device = display.result.device == self.devices.resolve(task.device)
-                return display if is_same_device or display.is_recalled else None
+        assert self._last
+        _, earlier, display = self._last
+        if not (display.result and earlier == task and display.project == project):
+            return None
+        if display.is_recalled or display.result.device == self.devices.resolve(task.device):
+            return display._replace(generation=due.generation, is_repeat=True)
         return None
 
-    def _result_of(
-        self, task: Task, project: Project, source: Source, findings: LiveFindings
-    ) -> tuple[Result | None, bool]:
+    def _result_of(self, task: Task, project: Project, findings: LiveFindings) -> tuple[Result | None, bool]:
         """Also whether it was recalled."""
+        source = findings.source
         if self._failed == (project, source):
             return None, False
         self.problem = None
         try:
-            task = task._replace(passes=findings.passes_for(project))
+            if (passes := findings.passes_for(project)) is not task.passes:
+                task = task._replace(passes=passes)
             record = findings.recalled(task.frame.index, ids=project.is_tracking)
             if record and not task.keep_seen:
                 return Result(task.frame, record), True
             result = self._detected(task, source)
-            return result and result._replace(record=record or findings.add(result.record)), False
+            return result and Result(result.frame, record or findings.add(result.record), result.seen), False
         except Exception as error:
             self._failed, self.problem = (project, source), explain(error)
             return None, False
@@ -258,7 +240,13 @@ class Player:
             return self._detected(task._replace(device="cpu"), source)
 
     def _analysed(
-        self, due: DueFrame, project: Project, result: Result | None, findings: LiveFindings
+        self,
+        due: DueFrame,
+        project: Project,
+        result: Result | None,
+        findings: LiveFindings,
+        is_repeat: bool,
+        is_recalled: bool,
     ) -> Display | None:
         frame, skipped = due.frame, 0
         if self._last and self._last[0].segment == due.segment:
@@ -267,10 +255,8 @@ class Player:
             skipped = before.skipped + (max(passed - 1, 0) if before.result else passed)
         else:
             findings.jumped()
-        if result:
-            self.counting_since = perf_counter()
+        if result and findings.has_work(project):
             record = findings.analysed(result.record, project, lambda: self._is_outdated(due, project))
-            self.counting_since = None
             if record is None:
                 return None
             missed = findings.frames_missed(record)
@@ -280,8 +266,18 @@ class Player:
             frame = result.frame
         elif project.is_covering:
             frame = replace(frame, picture=ArrayPicture(np.zeros(frame.picture.size_wh[::-1], np.uint8)))
-        scaling = Scaling.between(findings.first_wh, frame.picture.size_wh)
-        return Display(frame, result, project, due.source, due.generation, skipped, False, scaling)
+        return Display(
+            frame,
+            result,
+            project,
+            due.source,
+            due.generation,
+            skipped,
+            is_repeat,
+            findings.first_wh,
+            findings.reviewed,
+            is_recalled,
+        )
 
     def _is_outdated(self, due: DueFrame, project: Project) -> bool:
         return due.generation != self.transport.generation or project is not self.project

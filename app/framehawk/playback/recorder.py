@@ -26,6 +26,7 @@ class Recorder:
         self.path = path
         self.frames = 0
         self.has_failed = False
+        self.warnings: list[str] = []  # the writer's, once it has finished
         self._failed = failed
         self._queue: SimpleQueue[Entry | None] = SimpleQueue()
         self._room = threading.Semaphore(BACKLOG)
@@ -74,3 +75,4 @@ class Recorder:
                 self.frames += 1
         if writer is None:
             raise OutputError(f"No frame was detected meanwhile, so {self.path.name} was not written.")
+        self.warnings = writer.warnings

@@ -2,28 +2,32 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from time import perf_counter
+from typing import NamedTuple
 
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
+from framehawk.playback.opening import Opened
 from framehawk.sources.base import USUAL_FPS, Source
 from framehawk.sources.cursor import Cursor
 
 MOST_LATE = 0.1  # seconds; any later, the clock slips rather than making the video rush
 
-Opener = Callable[[threading.Event], Source]  # the event is set when the source is no longer wanted
+Opener = Callable[[threading.Event], Opened]  # the event is set when the source is no longer wanted
 
 
-@dataclass(frozen=True)
-class DueFrame:
+class DueFrame(NamedTuple):
     """A frame whose time has come."""
 
     frame: Frame
-    source: Source
+    opened: Opened
     generation: int  # a pause, seek or new source makes all earlier frames stale
     segment: int  # the same for frames that follow each other, with no jump or loop between
     decode: float  # seconds
+
+    @property
+    def source(self) -> Source:
+        return self.opened.source
 
 
 class Transport:
@@ -57,15 +61,16 @@ class Transport:
         self._latest: DueFrame | None = None
         self._committed: DueFrame | None = None
 
-    def open(self, opener: Opener, repeat_still: bool = False) -> None:
+    def open(self, opener: Opener, take_over: Callable[[Opened], None], repeat_still: bool = False) -> None:
         """The present source plays on until the new one is open, and stays if that fails.
 
+        `take_over` is called between the old source's last frame and the new one's first.
         A still image opens paused, unless it is to be repeated like a video.
         """
         with self._changed:
-            self._give_up.set()
+            self.stop_opening()
             self._give_up = threading.Event()
-            arguments = opener, self._give_up, repeat_still
+            arguments = opener, take_over, self._give_up, repeat_still
             reader = threading.Thread(
                 target=self._read, args=arguments, name="framehawk-transport", daemon=True
             )
@@ -73,12 +78,17 @@ class Transport:
             self.is_opening = True
             reader.start()
 
+    def stop_opening(self) -> None:
+        with self._changed:
+            self._give_up.set()
+            self.is_opening = False
+
     def pause(self) -> None:
         with self._changed:
             if not self.paused and (current := self._committed):
                 self._restart(current.frame.index + 1)
                 self._segment, self._needs_frame = current.segment, False
-                self._waiting = self._latest = self._committed = replace(current, generation=self.generation)
+                self._waiting = self._latest = self._committed = current._replace(generation=self.generation)
             self.paused = True
             self._changed.notify_all()
 
@@ -152,17 +162,25 @@ class Transport:
         self._segment += 1
         self._restart(0)
 
-    def _read(self, opener: Opener, give_up: threading.Event, repeat_still: bool) -> None:
+    def _read(
+        self,
+        opener: Opener,
+        take_over: Callable[[Opened], None],
+        give_up: threading.Event,
+        repeat_still: bool,
+    ) -> None:
         source = None
         try:
-            with opener(give_up) as source:
+            opened = opener(give_up)
+            with opened.source as source:
                 with self._changed:
                     if give_up.is_set():
                         return
                     self._switch_to(source)
+                    take_over(opened)
                     self.paused = source.is_still and not repeat_still
                     self.is_opening, self._give_up = False, threading.Event()
-                (self._follow if source.is_live else self._play)(source)
+                (self._follow if source.is_live else self._play)(opened)
         except Exception as error:
             with self._changed:
                 matters = not give_up.is_set() if source is None else source is self.source
@@ -173,16 +191,18 @@ class Transport:
             if matters:
                 self._report(error)
 
-    def _follow(self, source: Source) -> None:
+    def _follow(self, opened: Opened) -> None:
+        source = opened.source
         for frame in source.frames():
             with self._changed:
                 if self.source is not source:
                     return
                 if self._needs_frame or not self.paused:
-                    self._offer(frame, source, 0.0)  # the wait for a camera is no decoding time
+                    self._offer(frame, opened, 0.0)  # the wait for a camera is no decoding time
         raise SourceError(f"{source.name} has ended. Open it again to reconnect.")
 
-    def _play(self, source: Source) -> None:
+    def _play(self, opened: Opened) -> None:
+        source = opened.source
         cursor = Cursor(source)
         previous: Frame | None = None
         due = 0.0
@@ -213,7 +233,7 @@ class Transport:
                 if jumped or not self.paced or due < now - MOST_LATE:
                     due = now
                 if self._await_turn(due, generation):
-                    self._offer(frame, source, now - started)
+                    self._offer(frame, opened, now - started)
                     previous = frame
 
     def _reach_end(self) -> None:
@@ -236,7 +256,7 @@ class Transport:
         self._changed.wait_for(lambda: stale() or has_room())
         return not stale()
 
-    def _offer(self, frame: Frame, source: Source, decode: float) -> None:
-        self._waiting = self._latest = DueFrame(frame, source, self.generation, self._segment, decode)
+    def _offer(self, frame: Frame, opened: Opened, decode: float) -> None:
+        self._waiting = self._latest = DueFrame(frame, opened, self.generation, self._segment, decode)
         self._next, self._needs_frame, self._must_keep = frame.index + 1, False, self.every_frame
         self._changed.notify_all()

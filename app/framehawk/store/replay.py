@@ -11,6 +11,7 @@ from framehawk.analysis.counting import Counter
 from framehawk.analysis.tracker import Tracker
 from framehawk.project.shapes import Layout
 from framehawk.record import Record
+from framehawk.store.database import LAST
 from framehawk.store.recall import Recall
 
 State = TypeVar("State")
@@ -54,21 +55,26 @@ class Replay:
     """For one thread. It keeps the ids in the store, so that a new shape needs no tracking."""
 
     def __init__(self, recall: Recall) -> None:
-        self._recall, self._first_wh = recall, recall.store.description.first_wh
+        self.recall, self._first_wh = recall, recall.store.description.first_wh
         self._tracking: _Progress[Tracker] | None = None
         self._counting = _Progress(_Counting())
         self._layout = Layout()
+        self._ids_end = LAST  # no frame from this one on has ids in the store
 
     @property
     def frames_counted(self) -> int:
         return self._counting.state.frames
 
-    def forget_from(self, frame: int) -> None:
-        """That frame was unknown, or has other detections now."""
-        self._recall.store.drop_ids(frame)
-        self._counting.forget_from(frame)
+    def add(self, record: Record) -> None:
+        """If the frame was unknown, or has other detections now, all that followed from it is forgotten."""
+        if not self.recall.store.add(record):
+            return
+        if record.frame < self._ids_end:
+            self.recall.store.drop_ids(record.frame)
+            self._ids_end = record.frame
+        self._counting.forget_from(record.frame)
         if self._tracking:
-            self._tracking.forget_from(frame)
+            self._tracking.forget_from(record.frame)
 
     def counted(self, record: Record, layout: Layout, give_up: Callable[[], bool] = bool) -> Record | None:
         """A stored frame with its ids and counts. None if told to `give_up` meanwhile; progress is kept."""
@@ -76,26 +82,28 @@ class Replay:
             self._counting, self._layout = _Progress(_Counting()), layout
         self._counting.approach(record.frame)
         if self._counting.next < record.frame:
-            for earlier in self._recall.records(self._counting.next, record.frame, masks=False, ids=True):
-                if give_up():
+            for earlier in self.recall.records(self._counting.next, record.frame, masks=False, ids=True):
+                if give_up() or not self._count(earlier, give_up):
                     return None
-                self._count(earlier)
-        return self._count(record)
+        return self._count(record, give_up)
 
-    def _count(self, record: Record) -> Record:
-        if record.detections.tracker_id is None:
-            record = self._with_ids(record)
+    def _count(self, record: Record, give_up: Callable[[], bool]) -> Record | None:
+        with_ids = self._with_ids(record, give_up) if record.detections.tracker_id is None else record
+        if with_ids is None:
+            return None
         state = self._counting.state
-        record = counted(record, state.counter, self._layout, self._first_wh)
+        record = counted(with_ids, state.counter, self._layout, self._first_wh)
         state.frames += 1
         self._counting.passed(record.frame)
         return record
 
-    def _with_ids(self, record: Record) -> Record:
+    def _with_ids(self, record: Record, give_up: Callable[[], bool]) -> Record | None:
         tracking = self._tracking = self._tracking or _Progress(Tracker())
         tracking.approach(record.frame)
         if tracking.next < record.frame:
-            for earlier in self._recall.records(tracking.next, record.frame, masks=False):
+            for earlier in self.recall.records(tracking.next, record.frame, masks=False):
+                if give_up():
+                    return None
                 self._track(tracking, earlier)
         return self._track(tracking, record)
 
@@ -103,5 +111,6 @@ class Replay:
         record = tracked(record, tracking.state, self._first_wh)
         tracking.passed(record.frame)
         assert record.detections.tracker_id is not None
-        self._recall.store.add_ids(record.frame, record.detections.tracker_id)
+        self.recall.store.add_ids(record.frame, record.detections.tracker_id)
+        self._ids_end = max(self._ids_end, record.frame + 1)
         return record

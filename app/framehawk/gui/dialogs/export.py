@@ -70,11 +70,15 @@ class ExportDialog(QDialog):
             if isinstance(findings, FileFindings)
             else None
         )
-        with JobPool([self._job], self._session.player.devices.scheduler(device), recall) as pool:
-            self._summary = summary = pool.summaries[0]
-            pool.start()
-            while not pool.wait(POLL) and not self._cancelled.is_set():
-                pass
+        scheduler = self._session.player.devices.scheduler(device)
+        try:
+            with JobPool([self._job], scheduler, recall) as pool:
+                self._summary = summary = pool.summaries[0]
+                pool.start()
+                while not pool.wait(POLL) and not self._cancelled.is_set():
+                    pass
+        finally:
+            scheduler.shrink()
         if summary.error:
             raise SourceError(summary.error)
         return summary
@@ -110,5 +114,4 @@ class ExportDialog(QDialog):
                 checks[MOST_STRETCHES:] = [
                     f"There are {len(checks) - MOST_STRETCHES} more; the command line lists all."
                 ]
-            notes = summary.warnings() + checks
-            (session.warned if notes else session.told).emit("\n".join([news, *notes]))
+            session.tell_written(news, summary.warnings() + checks)

@@ -3,7 +3,7 @@
 import html
 import os
 from concurrent.futures import Future
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import platformdirs
@@ -18,13 +18,14 @@ from framehawk.outputs.checks import check_free, existing_files
 from framehawk.outputs.sequence import frame_digits
 from framehawk.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, stem_of
 
+PICTURES = "Annotated pictures (*.png *.jpg)"
 EXPORT_KINDS = {
     "Annotated video (*.mp4 *.mkv *.avi)": ".mp4",
     "JSON Lines (*.jsonl)": ".jsonl",
     "Table (*.csv)": ".csv",
     "COCO (*.json)": ".json",
     "MOT (*.txt)": ".txt",
-    "Annotated pictures (*.png *.jpg)": ".png",
+    PICTURES: ".png",
     "Analysis (*.hawk)": ".hawk",
 }
 
@@ -58,16 +59,16 @@ def snapshot(window: Workspace) -> None:
 
     path = _unused(platformdirs.user_pictures_path(), stem, ".png")
 
-    def write() -> Path:
+    def write() -> list[str]:
         from framehawk.outputs.base import Context
 
         with open_writer(path, Context(display.project.changed(overlay=None))) as writer:
             writer.write(result)
-        return path
+        return writer.warnings
 
-    def written(done: "Future[Path]") -> None:
-        if session.outcome(done):
-            session.told.emit(f"Saved {path}")
+    def written(done: "Future[list[str]]") -> None:
+        if (warnings := session.outcome(done)) is not None:
+            session.tell_written(f"Saved {path}", warnings)
 
     session.background.run(write, written, writes=True)
 
@@ -88,7 +89,7 @@ def export(window: Workspace) -> None:
     dialog.setNameFilters(list(EXPORT_KINDS))
     dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(EXPORT_KINDS[kind]))
     if session.source and session.source.is_still:
-        dialog.selectNameFilter(list(EXPORT_KINDS)[-2])
+        dialog.selectNameFilter(PICTURES)
     dialog.setDefaultSuffix(EXPORT_KINDS[dialog.selectedNameFilter()])
     dialog.selectFile(f"{stem_of(session.path)}-detected")
     dialog.fileSelected.connect(lambda name: _export_to(window, name))
@@ -101,7 +102,8 @@ def _export_to(window: Workspace, name: str) -> None:
         job = export_job(window.session, name)
         [target] = job.targets
         in_the_way = existing_files([target])
-        check_free([Output(target, force=True)], in_the_way, job.reads)
+        sources = [each.source for each in window.session.origin.whole.sources]
+        check_free([Output(target, force=True)], in_the_way, [*job.reads, *sources])
     except FramehawkError as error:
         window.session.warned.emit(str(error))
         return
@@ -111,7 +113,7 @@ def _export_to(window: Workspace, name: str) -> None:
 
 
 def _may_replace(window: Workspace, paths: list[Path]) -> bool:
-    others = f" and {len(paths) - 1} more" * (len(paths) > 1)
+    others = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
     answers = QMessageBox.StandardButton
     question = f"<p>Replace {html.escape(paths[0].name)}{others}?</p>"
     return QMessageBox.question(window, "Export", question, defaultButton=answers.No) == answers.Yes
@@ -119,7 +121,8 @@ def _may_replace(window: Workspace, paths: list[Path]) -> bool:
 
 def _unused(folder: Path, stem: str, suffix: str) -> Path:
     stem = stem.replace("{", "(").replace("}", ")")  # braces mean something in an output's name
-    paths = (folder / "Framehawk" / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    paths = (folder / "Framehawk" / f"{each}{suffix}" for each in stems)
     path = next(path for path in paths if path not in _promised and not os.path.lexists(path))
     _promised.add(path)
     return path

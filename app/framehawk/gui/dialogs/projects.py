@@ -43,6 +43,7 @@ def save_to(window: Workspace, name: str) -> None:
     except FramehawkError as error:
         session.warned.emit(str(error))
         return
-    window.memory.add_recent(name)
+    session.saved_as(name)
+    window.show_origin()
     secrets = f"\nIt holds no secrets. To open it, set {', '.join(variables)} in the environment."
     session.told.emit(f"Saved {name}{secrets if variables else ''}")

@@ -71,7 +71,7 @@ class Menus:
         self._fill(self.recent, titles, "Nothing yet")
         self.sources.clear()
         self.sources.setEnabled(bool(session.origin.project_file))
-        for position, each in enumerate(session.origin.sources):
+        for position, each in enumerate(session.origin.whole.sources):
             title = public_name(each.source).replace("&", "&&")
             action = self.sources.addAction(title, partial(session.open_other_source, position))
             action.setCheckable(True)

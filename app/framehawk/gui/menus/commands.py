@@ -66,10 +66,11 @@ def _theme(name: str) -> Command:
 
 
 def _rescale(window: Workspace, factor: float) -> None:
-    scale = min(
-        max(window.session.project.specs[window.session.selected].scale * factor, SCALE.low), SCALE.high
-    )
-    window.session.change(scale=1 if abs(scale - 1) < 1e-9 else scale)
+    """Each detector from its own scale."""
+    project = window.session.project
+    for position, spec in enumerate(project.specs[: len(project.detectors) or 1]):
+        scale = min(max(spec.scale * factor, SCALE.low), SCALE.high)
+        window.session.change(position, scale=1 if abs(scale - 1) < 1e-9 else scale)
 
 
 def _next_detector(window: Workspace) -> None:

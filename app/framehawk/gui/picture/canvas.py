@@ -125,8 +125,8 @@ class Canvas(QWidget):
             if self.help_rows:
                 painter.setFont(self.font())
                 overlay.paint_help(painter, self.help_rows, QRectF(self.rect()))
-        if self._viewport() != session.viewport:  # the window went to a screen of another density
-            session.set_viewport(self._viewport())
+        if self._viewport() != session.presenter.viewport:  # the window went to a screen of another density
+            session.presenter.set_viewport(self._viewport())
 
     def _paint_scene(self, painter: QPainter, scene: Scene) -> None:
         area = self.picture_area(scene)
@@ -221,7 +221,7 @@ class Canvas(QWidget):
             self._focus = QPointF(middle.x() / area.width(), middle.y() / area.height())
         idle = Qt.CursorShape.OpenHandCursor if self.zoom > 1 else Qt.CursorShape.ArrowCursor
         self.setCursor(Qt.CursorShape.CrossCursor if self.sketch else idle)
-        self._session.set_viewport(self._viewport())
+        self._session.presenter.set_viewport(self._viewport())
         self.update()
 
     def _tick(self) -> None:

@@ -64,7 +64,8 @@ def figures_of(session: Session) -> Figures:
         notes.append(f"Check this frame: {record.doubt}")
     if record.too_flat:
         notes.append("Too little contrast; try Normalize")
-    return Figures(result.device, rate, timing, list(filter(None, facts)), notes)
+    device = result.device if result.device in DEVICE_TITLES else None  # an analysis may name any
+    return Figures(device, rate, timing, list(filter(None, facts)), notes)
 
 
 def titles_of(specs: Sequence[DetectorSpec]) -> str:
@@ -74,12 +75,13 @@ def titles_of(specs: Sequence[DetectorSpec]) -> str:
 def _notes(session: Session) -> list[str]:
     player = session.player
     warming = player.devices.warming
+    counting_since = player.findings and player.findings.counting_since
     notes = [
         "Detection has stopped"
         if player.problem
         else warming and f"Warming up the {DEVICE_TITLES[warming]}…",
         warming and session.warming_for > LONG_WARM_UP and "Only the first start takes this long",
-        perf_counter() - (player.counting_since or math.inf) > LONG_COUNT and "Counting the earlier frames…",
+        perf_counter() - (counting_since or math.inf) > LONG_COUNT and "Counting the earlier frames…",
         session.transport.is_opening and "Opening…",
         session.source and session.source.status,
         player.recorder and f"● Recording, {counted(player.recorder.frames, 'frame')}",

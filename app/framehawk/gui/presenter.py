@@ -1,0 +1,100 @@
+"""Takes the player's newest frame to the screen, one picture at a time."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from time import perf_counter
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from framehawk.gui.background import Background
+from framehawk.gui.history import History, mark_stored
+from framehawk.gui.scene import Scene, Viewport, render
+from framehawk.playback.client import explain
+from framehawk.playback.display import Display
+from framehawk.playback.player import Player
+from framehawk.project.project import Project
+
+
+class Presenter(QObject):
+    """The player's client."""
+
+    about_to_show = Signal()
+    pictured = Signal()  # there is a new `scene`
+    marked = Signal()  # the history has the marks of a stored analysis
+    warned = Signal(str)
+
+    def __init__(self, project: Project, background: Background, parent: QObject) -> None:
+        super().__init__(parent)
+        self.scene: Scene | None = None
+        self.history = History()
+        self.viewport = Viewport(640, 480)
+        self._background = background
+        self._newest: Display | None = None
+        self._is_rendering = False
+        self._refreshed_at = 0.0  # when the screen can show the next picture
+        self.player = Player(project, self)
+
+    def present(self, display: Display) -> None:
+        if self.history.add(display) and display.reviewed:
+            self._background.call_in_window(self._marking(display))
+        self._newest = display
+        if not self._is_rendering:  # else the end of that will look for the newest
+            self._background.call_in_window(self._render_newest)
+
+    def report(self, message: str) -> None:
+        self._background.call_in_window(lambda: self.warned.emit(message))
+
+    def set_viewport(self, viewport: Viewport) -> None:
+        self.viewport = viewport
+        self._render_newest()
+
+    def drop_if_bare(self) -> None:
+        """Takes down a picture that shows what is to be hidden by now."""
+        if self.scene and not self.player.hides_as(self.scene.display.project):
+            self.scene = None
+            self.pictured.emit()
+
+    def _marking(self, display: Display) -> Callable[[], None]:
+        marks = self.history.marks
+
+        def give_up() -> bool:
+            return self._background.is_closed or self.history.marks is not marks
+
+        # Damage is reported when playback gets there.
+        return lambda: self._background.run(
+            lambda: mark_stored(marks, display, give_up), lambda _: self.marked.emit()
+        )
+
+    def _render_newest(self) -> None:
+        display, viewport, scene = self._newest, self.viewport, self.scene
+        if (
+            display is None
+            or self._is_rendering
+            or self._background.is_closed
+            or not self.player.is_current(display)
+        ):
+            return
+        if not (scene and scene.display is display and scene.viewport == viewport):
+            self._is_rendering = True
+            self._refreshed_at = perf_counter() + 1 / viewport.refresh_rate
+            self._background.run(lambda: render(display, viewport), self._rendered)
+
+    def _rendered(self, done: "Future[Scene]") -> None:
+        if error := done.exception():
+            self._is_rendering = False
+            self.warned.emit(explain(error))
+            return
+        if self.player.is_current((scene := done.result()).display):
+            self.about_to_show.emit()
+            self.scene = scene
+            self.pictured.emit()
+        # Pictures that the screen cannot show would only take time from the detector.
+        rest = self._refreshed_at - perf_counter() if self.player.fast else 0
+        if rest > 0:
+            QTimer.singleShot(round(1000 * rest), self, self._render_again)
+        else:
+            self._render_again()
+
+    def _render_again(self) -> None:
+        self._is_rendering = False
+        self._render_newest()

@@ -1,0 +1,91 @@
+"""The player's own store: a seek, a loop or a new line loses nothing."""
+
+import random
+import threading
+
+import pytest
+
+import framehawk
+from framehawk.store import database, replay
+from gui.stand_ins import FRAMES, LONG, wait_until
+
+SHAPES = {"line": ["100,0,100,240", "200,240,200,0"], "zone": "120,100,180,100,180,240,120,240"}
+
+
+def seen_at(watcher, index):
+    watcher.transport.pause()
+    watcher.transport.seek(index)
+    return watcher.until(lambda shown: shown.result and shown.project is watcher.player.project)
+
+
+def watched_through(watch, **options):
+    watcher = watch(fast=True, loop=False, **options)
+    watcher.until(lambda shown: shown.result and shown.frame.index == FRAMES - 1)
+    return watcher
+
+
+def outcome(result):
+    return result.counts, result.detections.tracker_id.tolist()
+
+
+def test_new_shapes_count_all_earlier_frames_without_detecting_them(watch, engines, clip):
+    direct = [outcome(result) for result in framehawk.run(clip, **SHAPES)]
+    watcher = watched_through(watch)
+    watcher.change(**SHAPES)
+    calls = engines.calls["cpu"]
+    for index in (99, 3, 70, 64, 63, 0, 98):
+        shown = seen_at(watcher, index)
+        assert (outcome(shown.result), shown.skipped) == (direct[index], 0)
+    assert engines.calls["cpu"] - calls <= 8
+
+
+def test_frames_seen_in_any_order_add_up_to_a_direct_run(watch, clip):
+    direct = [outcome(result) for result in framehawk.run(clip, **SHAPES)]
+    watcher, order = watch(**SHAPES), random.Random(4).sample(range(FRAMES), FRAMES)
+    watcher.until()
+    for index in order:
+        shown = seen_at(watcher, index)
+        seen = {each.frame.index for each in watcher.shown if each.result}
+        assert shown.skipped <= len(set(range(index)) - seen)
+        assert shown.skipped or outcome(shown.result) == direct[index]
+    assert [outcome(seen_at(watcher, index).result) for index in order[:20]] == [
+        direct[index] for index in order[:20]
+    ]
+
+
+@pytest.mark.parametrize("pages", [1, 6])
+def test_playback_goes_on_when_the_temporary_disk_is_full(watch, monkeypatch, pages):
+    connect = database._connect
+
+    def connect_with_little_room(location):
+        connection = connect(location)
+        connection.execute(f"PRAGMA max_page_count = {pages}")
+        return connection
+
+    monkeypatch.setattr(database, "_connect", connect_with_little_room)
+    watcher = watched_through(watch, **SHAPES)
+    assert all(shown.result for shown in watcher.shown)
+    [report] = watcher.reports
+    assert "disk is full" in report
+    assert seen_at(watcher, 50).skipped == 50
+    seen_at(watcher, 0)
+    watcher.transport.play()
+    last = watcher.until(lambda shown: shown.frame.index == FRAMES - 1)
+    assert (last.skipped, [sum(line[1:3]) for line in last.result.counts.lines]) == (0, [1, 1])
+
+
+def test_closing_ends_a_recount(watch, monkeypatch):
+    watcher, closed, frames, count = watched_through(watch), threading.Event(), [], replay.counted
+
+    def count_slowly(record, *rest):
+        frames.append(record.frame)
+        assert closed.wait(LONG)
+        return count(record, *rest)
+
+    monkeypatch.setattr(replay, "counted", count_slowly)
+    watcher.change(**SHAPES)
+    wait_until(lambda: frames)
+    watcher.player.close()
+    closed.set()
+    assert watcher.player.join(LONG)
+    assert frames == [0]
