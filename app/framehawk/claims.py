@@ -9,6 +9,7 @@ import hashlib
 import os
 import shutil
 import stat
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -72,6 +73,10 @@ def check(path: Path, force: bool) -> None:
                 raise OutputError(f"{path} is not an ordinary file; choose another output name.")
             if not os.access(final, os.W_OK):
                 raise OutputError(f"Cannot write {path}: it is read-only.")
+        elif final.suffix.lower() != path.suffix.lower():  # such as a start-up script that is yet to exist
+            raise OutputError(
+                f"{path} is a link to {final}, another kind of file; choose another output name."
+            )
         folder = next(each for each in final.parents if each.exists())
     if not folder.is_dir():
         raise OutputError(f"Cannot write {path}: {folder} is not a folder.")
@@ -106,6 +111,20 @@ def save(path: Path, content: bytes, force: bool = False) -> None:
 
 
 @contextmanager
+def rewritten(path: Path) -> Iterator[Path]:
+    """Gives an empty file that replaces a claimed one, once the block has ended without an error."""
+    path = path.resolve()
+    descriptor, name = tempfile.mkstemp(".part", ".framehawk-", path.parent)
+    os.close(descriptor)
+    try:
+        yield Path(name)
+        copy_permissions(path, Path(name))
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+@contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Refuses if another run, or this one, is writing `path`. Makes missing folders."""
     if is_stream(path):
@@ -135,7 +154,16 @@ def locked(path: Path) -> Iterator[None]:
 
 def companion(path: Path, suffix: str) -> Path:
     """A hidden file that belongs to `path`, whose own name may leave no room for an addition."""
-    return path.with_name(f".framehawk-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}{suffix}")
+    return unlinked(
+        path.with_name(f".framehawk-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}{suffix}")
+    )
+
+
+def unlinked(path: Path) -> Path:
+    """For a file of our own. In a folder from somebody else, a link could lead it to any of the user's."""
+    if os.path.islink(path):  # noqa: PTH114 (Path raises on long names)
+        raise OutputError(f"{path} is a link, and Framehawk keeps its own file there. Remove it.")
+    return path
 
 
 def make_draft(path: Path, create: Callable[[Path], object]) -> Path:

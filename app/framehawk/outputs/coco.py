@@ -1,12 +1,7 @@
-"""COCO JSON: a data set whose annotations carry scores.
-
-Images go straight to the file, and annotations to a nameless one beside it that is appended at
-the end, so memory does not grow with the video.
-"""
+"""COCO JSON: a data set whose annotations carry scores. It is valid after every frame."""
 
 import json
-import shutil
-import tempfile
+from functools import lru_cache
 from typing import Any
 
 from pycocotools import mask as coco_mask
@@ -16,6 +11,7 @@ from framehawk.frame import Frame
 from framehawk.outputs.base import Writer
 from framehawk.outputs.fields import Fields, counts_fields, detection_fields, frame_fields
 from framehawk.outputs.sequence import frame_digits
+from framehawk.outputs.two_lists import TwoLists
 from framehawk.result import Result
 
 INFO = {"description": "Detections by Framehawk", "version": "1"}
@@ -24,10 +20,8 @@ RENAMED = {"box": "bbox", "mask": "segmentation", "track": "track_id"}
 
 class CocoWriter(Writer):
     def _open(self) -> None:
-        folder = self.location.parent if self.location.is_file() else None
-        self._annotations = tempfile.TemporaryFile("w+", encoding="ascii", dir=folder)  # noqa: SIM115
-        self._file = self.location.open("w", encoding="ascii")
-        self._file.write(f'{{"info": {json.dumps(INFO)}, "licenses": [], "images": [')
+        head = f'{{"info": {json.dumps(INFO)}, "licenses": [], "images": ['.encode()
+        self._lists = TwoLists(self.location, head, b'\n], "annotations": [', _tail(()))
         self._image_count = self._annotation_count = 0
         self._class_names: tuple[str, ...] = ()
 
@@ -44,11 +38,11 @@ class CocoWriter(Writer):
         }
         if result.counts:
             image["counts"] = counts_fields(result.counts)
-        self._file.write(_item(image))
-        rows = detection_fields(result, masks=True)
+        rows, annotations = detection_fields(result, masks=True), []
         for fields, class_id in zip(rows, self._class_ids(result.detections), strict=True):
             self._annotation_count += 1
-            self._annotations.write(_item(self._annotation(fields, class_id)))
+            annotations.append(_item(self._annotation(fields, class_id)))
+        self._lists.add(_item(image), b"".join(annotations), _tail(self._class_names))
 
     def _class_ids(self, found: Detections) -> list[int]:
         """Stored analyses of other models may bring further classes."""
@@ -79,13 +73,14 @@ class CocoWriter(Writer):
         }
 
     def _close(self) -> None:
-        categories = [{"id": number, "name": name} for number, name in enumerate(self._class_names, 1)]
-        with self._file, self._annotations:
-            self._file.write('\n], "annotations": [')
-            self._annotations.seek(0)
-            shutil.copyfileobj(self._annotations, self._file)
-            self._file.write(f'\n], "categories": {json.dumps(categories)}}}\n')
+        self._lists.close()
 
 
-def _item(fields: dict[str, Any]) -> str:
-    return ("\n" if fields["id"] == 1 else ",\n") + json.dumps(fields)
+@lru_cache(maxsize=4)
+def _tail(class_names: tuple[str, ...]) -> bytes:
+    categories = [{"id": number, "name": name} for number, name in enumerate(class_names, 1)]
+    return f'\n], "categories": {json.dumps(categories)}}}\n'.encode()
+
+
+def _item(fields: dict[str, Any]) -> bytes:
+    return (b"\n" if fields["id"] == 1 else b",\n") + json.dumps(fields).encode()

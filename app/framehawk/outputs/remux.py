@@ -1,8 +1,5 @@
 """Rewrites a finished video without encoding it again."""
 
-import os
-import shutil
-import tempfile
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -12,6 +9,7 @@ import numpy as np
 from av.container import OutputContainer
 from numpy.typing import NDArray
 
+from framehawk.claims import rewritten
 from framehawk.sources.container import open_container
 from framehawk.sources.location import Location
 from framehawk.sources.packets import Packet
@@ -58,30 +56,23 @@ def _remux(
     path: Path, kind: str, options: dict[str, str], timing: tuple[Fraction, NDArray[np.int64]] | None = None
 ) -> None:
     """The file is replaced only once the new one is whole."""
-    path = path.resolve()
-    descriptor, name = tempfile.mkstemp(".part", ".framehawk-", path.parent)
-    os.close(descriptor)
-    try:
-        with (
-            open_container(Location(f"file:{path}")) as old,
-            av.open(f"file:{name}", "w", kind, container_options=options) as new,
-        ):
-            streams = [new.add_stream_from_template(each, opaque=True) for each in old.streams]
-            if timing:
-                streams[0].time_base = 1 / timing[0]
-            count = previous = 0
-            for packet in old.demux():
-                if not packet.size:
-                    continue
-                is_picture = packet.stream_index == 0
-                packet.stream = streams[packet.stream_index]
-                if timing and is_picture:
-                    packet.time_base, packet.duration = 1 / timing[0], 1
-                    packet.pts = packet.dts = slot = int(timing[1][count])
-                    pad_avi(new, packet, previous)
-                    count, previous = count + 1, slot
-                new.mux(packet)
-        shutil.copymode(path, name)
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
+    with (
+        rewritten(path) as name,
+        open_container(Location(f"file:{path.absolute()}")) as old,
+        av.open(f"file:{name}", "w", kind, container_options=options) as new,
+    ):
+        streams = [new.add_stream_from_template(each, opaque=True) for each in old.streams]
+        if timing:
+            streams[0].time_base = 1 / timing[0]
+        count = previous = 0
+        for packet in old.demux():
+            if not packet.size:
+                continue
+            is_picture = packet.stream_index == 0
+            packet.stream = streams[packet.stream_index]
+            if timing and is_picture:
+                packet.time_base, packet.duration = 1 / timing[0], 1
+                packet.pts = packet.dts = slot = int(timing[1][count])
+                pad_avi(new, packet, previous)
+                count, previous = count + 1, slot
+            new.mux(packet)
