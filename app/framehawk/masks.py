@@ -36,6 +36,17 @@ def paste(
     return left, top, cv2.warpAffine(mask, matrix, (right - left, bottom - top)) > CUT
 
 
+def frame_masks(detections: Detections, frame_wh: tuple[int, int]) -> NDArray[np.bool_] | None:
+    """[object, y, x] over the whole frame. None if the detections have no masks."""
+    if detections.box_masks is None:
+        return None
+    masks = np.zeros((len(detections), *frame_wh[::-1]), bool)
+    for index, mask in enumerate(masks):
+        left, top, patch = paste(detections, index, frame_wh)
+        mask[top : top + patch.shape[0], left : left + patch.shape[1]] = patch
+    return masks
+
+
 def cut_out(full: NDArray[np.float32], xyxy: NDArray[np.float32], side: int) -> NDArray[Any]:
     """The reverse of `paste`: a square box mask from a map of probability over the whole frame."""
     corners = _snapped_corners(xyxy, np.array([side, side]))

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from framehawk.project.kinds import File
 from framehawk.project.options import Options
 from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
+from framehawk.project.specs import DetectorSpec
 from framehawk.sources.base import Source
 from framehawk.sources.image_formats import is_one_picture
 from framehawk.sources.names import expand, skipped_in, stem_of
@@ -150,19 +152,17 @@ def _from_analysis(source: str, typed: Project) -> Job:
     try:
         with Store.open(Path(source)) as store:
             stored = store.description
-            project = stored.project.overridden(replace(typed, sources=())).without_idle(refuse=typed)
+            project = stored.project_under(typed).without_idle(refuse=typed)
             if typed.permissions.resume and not stored.is_complete:
                 return _continuation(source, stored, project)
-            lacking = Recall(store, project.checked().passes).lacking
+            lacking = Recall(store, project.passes).lacking
     except SourceError as error:
         return Job(source, typed, error=str(error))
     if lacking and not project.analysis.anonymize:  # what is to be hidden is sought in any case
-        held = " and ".join(
-            " ".join(["--detector", spec.kind, *spec.words()]) for spec in stored.project.specs
-        )
+        held = shlex.join(word for spec in stored.project.specs for word in _words_of(spec))
         raise UsageError(
-            f"{source} holds what {held} found. It can be filtered, but not searched anew; "
-            f"for other detectors or options, or a lower threshold, run {stored.name} again."
+            f"{source} holds only what {held} finds. For other detectors or options, "
+            f"or a lower threshold, run {stored.name} again."
         )
     return Job(source, project, stored)
 
@@ -172,3 +172,9 @@ def _continuation(source: str, stored: Description, project: Project) -> Job:
         raise SourceError(f"{source} cannot be continued, as {stored.name} is not where it was.")
     project = project.changed(**stored.span.given, output=[source, *project.outputs.output])
     return Job(video, project.for_input(Input(video, project.input)), stored)
+
+
+def _words_of(spec: DetectorSpec) -> list[str]:
+    """With the model and the threshold, also where they are the defaults."""
+    named = (spec.model_option, *spec.filters)
+    return spec.changed(**{name: value for name in named if (value := getattr(spec, name))}).words()

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from framehawk.addresses import is_analysis
-from framehawk.claims import destination, identity
+from framehawk.claims import destination, identity, unlinked
 from framehawk.errors import UsageError
 from framehawk.jobs.job import Job, model_digests
 from framehawk.jobs.summary import Stretch, Summary
@@ -63,6 +63,7 @@ class Manifest:
                 )
         elif others:
             self._path = common_folder(others[0]) / FILE_NAME
+            unlinked(destination(self._path.parent) / FILE_NAME)
             if self._resume or permissions.force:
                 self._read(destination(self._path))
 

@@ -105,7 +105,8 @@ class Reading:
         self._video = store.description.find_video(self._job.source)
         bounds = store.bounds()
         self._stored = range(store.first_at(self._span.start), bounds.stop)
-        self._takes_ids = self._stored.start == bounds.start and self.recall.has_same_tracks
+        is_tracked_alike = self._stored.start == bounds.start and self.recall.has_same_tracks
+        self._takes_ids = is_tracked_alike and self._job.project.is_tracking
 
     def _leading_records(self, recall: Recall, masks: bool) -> Iterator[Record]:
         """Up to the first frame that is unknown."""

@@ -56,7 +56,7 @@ class File(Kind):
     metavar: str = "FILE"
 
     def parse(self, value: Any) -> str:
-        if not isinstance(value, str | os.PathLike) or not value:
+        if not isinstance(value, str | os.PathLike) or not value or "\0" in str(value):
             raise ValueError(self.metavar)
         return str(os.fspath(value))
 

@@ -11,7 +11,7 @@ from framehawk.addresses import spec_text
 from framehawk.addresses.urls import without_secrets
 from framehawk.errors import ProjectError, UsageError
 from framehawk.project.inputs import Input, InputOptions
-from framehawk.project.kinds import Kind, Mover
+from framehawk.project.kinds import Flag, Kind, Mover
 from framehawk.project.options import Options
 from framehawk.project.paths import FromFolder, ToFolder
 from framehawk.project.sections import SECTION_OF, SECTIONS, Permissions
@@ -45,7 +45,9 @@ def from_tables(tables: Table, move: FromFolder) -> dict[str, Any]:
     try:
         valid: Any = _schema().model_validate(tables)
     except ValidationError as error:
-        raise ProjectError(without_secrets(_explained(error.errors()[0], tables))) from None
+        # A misspelt key explains a missing one.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        raise ProjectError(without_secrets(_explained(first, tables))) from None
     return {
         "sources": tuple(
             Input(move.source(each.path), _options(InputOptions, each, move)) for each in valid.sources
@@ -97,6 +99,8 @@ def _model(options: type[Options], **more: Any) -> type[BaseModel]:
 
 
 def _parsed(kind: Kind, value: Any) -> Any:
+    if isinstance(value, bool) and not isinstance(kind, Flag):
+        value = None  # which no kind takes, while True would pass for 1
     return kind.parse(value.isoformat() if hasattr(value, "isoformat") else value)  # TOML has bare times
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -106,6 +106,13 @@ class Description:
             "first_wh": (width, height),
         }
         return cls(**(plain | own))
+
+    def project_under(self, typed: Project) -> Project:
+        """The stored project, overridden. What an analysis happens to hold does not decide what is hidden."""
+        stored = self.project
+        if typed.analysis.anonymize and not (stored.analysis.anonymize or typed.detectors):
+            stored = Project(input=stored.input, analysis=stored.analysis)
+        return stored.overridden(replace(typed, sources=())).checked()
 
     def find_video(self, analysis: str) -> str | None:
         """None if it is gone. Raises if only another file stands in its place."""

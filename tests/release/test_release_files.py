@@ -1,0 +1,95 @@
+import lzma
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import framehawk
+from framehawk.batch import run_all
+
+HERE = Path(__file__).parent
+RUNS = {
+    "plain": {"output": "plain/{stem}.jsonl"},
+    "counted": {
+        "output": ["counted/{stem}.csv", "counted/{stem}.jpg"],
+        "counts": "counted/{stem}-counts.csv",
+        "cascade": "lbpcascade_frontalface",
+        "device": "cpu",
+        "scale": 1.5,
+        "min_size": 20,
+        "min_neighbors": 2,
+        "line": "80,0,80,120",
+        "zone": ["0,0,160,0,160,120,0,120", "0,0,9,0,9,9"],
+        "cover": "1,2,3,4",
+        "cover_style": "fill",
+        "frames": 2,
+        "overlay": False,
+        "largest": True,
+    },
+    "people": {
+        "output": "people/{stem}.txt",
+        "detector": "maskrcnn",
+        "confidence": 0.7,
+        "input_size": 128,
+        "track": True,
+        "batch": 2,
+    },
+    "hidden": {"output": "hidden/{stem}.json", "anonymize": True, "input_size": 128, "min_neighbors": 3},
+}
+
+
+@pytest.fixture
+def archive(tmp_path, monkeypatch):
+    """A manifest knows its inputs by their full paths, so this folder passes for theirs."""
+    with tarfile.open(HERE / "archive.tar.xz") as packed:
+        packed.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+    class InArchive(type(tmp_path)):
+        def resolve(self):
+            return InArchive("/archive", self)
+
+        def stat(self, **options):
+            return Path(str(self).removeprefix("/archive/")).stat(**options)
+
+    monkeypatch.setattr("framehawk.jobs.manifest.Path", InArchive)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_manifest_resumes(archive, name):
+    summaries = run_all("in", resume=True, **RUNS[name])
+    assert [each.skipped for each in summaries] == [True, True]
+    assert [each.frames for each in summaries] == ([2, 2] if name == "counted" else [3, 4])
+    if name == "counted":
+        counts = summaries[0].counts
+        assert [each.name for each in (*counts.lines, *counts.zones)] == ["line1", "zone1", "zone2"]
+        assert counts.zones[0].visits == pd.read_csv("counted/a-counts.csv").zone1_visits.iloc[-1]
+
+
+@pytest.mark.parametrize("name", ["plain", "counted"])
+def test_an_input_whose_output_is_gone_gets_the_same_again(archive, name):
+    lost = next(Path(name).glob("b.*"))
+    before = {path: path.read_bytes() for path in Path(name).glob("b*")}
+    lost.unlink()
+    assert [each.skipped for each in run_all("in", resume=True, **RUNS[name])] == [True, False]
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_an_exported_model_finds_what_it_found(archive):
+    options = {"confidence": 0.3, "max_detections": 3, "frames": 1, "device": "cpu", "output": "now.csv"}
+    [result] = framehawk.run("in/a.mp4", model=HERE / "exported.onnx", **options)
+    assert (result.detections.class_names, len(result.detections)) == (("bolt", "nut"), 3)
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv(HERE / "exported.csv"), atol=0.02)
+
+
+def test_a_checkpoint_keeps_every_tensor_and_its_place_in_the_schedule(tmp_path):
+    pytest.importorskip("torchvision")
+    from framehawk.training.checkpoint import read_checkpoint
+
+    (path := tmp_path / "a.pt").write_bytes(lzma.decompress((HERE / "checkpoint.pt.xz").read_bytes()))
+    checkpoint = read_checkpoint(path)
+    assert (checkpoint.labels, checkpoint.step, checkpoint.fraction) == (["bolt", "nut"], 120, 0.25)
+    tensors = checkpoint.model.state_dict().values()
+    assert all((tensor == position).all() for position, tensor in enumerate(tensors, 1))
+    assert checkpoint.model.transform.max_size == 128
