@@ -23,11 +23,11 @@ HEADER = "# A Framehawk project. Paths are relative to this file.\n"
 def read_project(path: str | os.PathLike[str], build: Callable[[dict[str, Any]], Built]) -> Built:
     """`build` makes the project of its parts, and what it refuses is blamed on the file too."""
     try:
-        with Path(path).open("rb") as file:
+        with Path(path).open(encoding="utf-8-sig") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise ProjectError(f"It is larger than the limit of {MAX_BYTES >> 20} MB for a project.")
-        tables = tomllib.loads(content.decode("utf-8-sig"))
+        tables = tomllib.loads(content)
         if not tables:
             raise ProjectError("It is empty.")
         return build(from_tables(tables, FromFolder(Path(path).parent)))
@@ -36,7 +36,7 @@ def read_project(path: str | os.PathLike[str], build: Callable[[dict[str, Any]],
     except UnicodeError:
         raise ProjectError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = " Write / for each \\ in a path." if b"\\" in content else ""
+        hint = " Write / for each \\ in a path." if "\\" in content else ""
         raise ProjectError(f"{path} is not valid TOML: {error}.{hint}") from None
     except UsageError as error:
         raise ProjectError(f"{path}: {error}") from None

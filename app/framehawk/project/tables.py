@@ -5,13 +5,13 @@ from difflib import get_close_matches
 from functools import cache, partial
 from typing import Annotated, Any, Literal, Union
 
-from pydantic import BaseModel, BeforeValidator, Discriminator, Tag, ValidationError, create_model
+from pydantic import BaseModel, BeforeValidator, Discriminator, Field, Tag, ValidationError, create_model
 
 from framehawk.addresses import spec_text
 from framehawk.addresses.urls import without_secrets
 from framehawk.errors import ProjectError, UsageError
 from framehawk.project.inputs import Input, InputOptions
-from framehawk.project.kinds import Flag, Kind, Mover
+from framehawk.project.kinds import Flag, Kind, Mover, numbers
 from framehawk.project.options import Options
 from framehawk.project.paths import FromFolder, ToFolder
 from framehawk.project.sections import SECTION_OF, SECTIONS, Permissions
@@ -38,9 +38,9 @@ def to_tables(parts: Mapping[str, Any], move: ToFolder) -> Table:
 
 def from_tables(tables: Table, move: FromFolder) -> dict[str, Any]:
     """Fields of a `Project`. Raises `ProjectError`, which names the key."""
-    if isinstance(version := tables.get("version"), int) and version > VERSION:
+    if (version := numbers(str(tables.get("version")), ",")[0]) > VERSION:
         raise ProjectError(
-            f"It has format version {version}, and this Framehawk reads up to {VERSION}. Upgrade Framehawk."
+            f"It has format version {version:g}, and this Framehawk reads up to {VERSION}. Upgrade Framehawk."
         )
     try:
         valid: Any = _schema().model_validate(tables)
@@ -83,7 +83,7 @@ def _schema() -> type[BaseModel]:
     detector: Any = Annotated[Union[detectors], Discriminator(_kind_of)]  # noqa: UP007
     return _model(
         Options,
-        version=(Literal[VERSION], VERSION),
+        version=(Annotated[int, Field(ge=1)], VERSION),
         sources=(list[source], []),  # type: ignore[valid-type]
         detectors=(list[detector], []),
         **{name: (_model(options), None) for name, options in STORED_SECTIONS.items()},
