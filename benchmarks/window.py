@@ -24,7 +24,6 @@ def open_window(source, **given):
     from framehawk import Project
     from framehawk.gui.application import make_application
     from framehawk.gui.window import Window
-    from framehawk.project.project import Project
 
     make_application()
     window = Window(Project.of(*filter(None, [source]), **given))

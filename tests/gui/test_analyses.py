@@ -11,6 +11,7 @@ import framehawk
 from footage import FACES
 from framehawk.cli.main import main
 from framehawk.engine.scheduler import Scheduler
+from framehawk.errors import ModelError
 from framehawk.outputs.video import VideoWriter
 from gui.stand_ins import FRAMES, our_threads
 
@@ -84,6 +85,26 @@ def test_what_an_analysis_lacks_is_detected_and_hidden(launch, engines, analysis
     shown = user.sees()
     assert len(shown.result.record.covers)
     assert not shown.is_recalled
+
+
+def test_anonymizing_goes_on_in_an_analysis(launch, engines, analysis, clip):
+    user = launch(clip, anonymize=True)
+    first = user.sees()
+    user.drop(analysis)
+    assert len(
+        user.sees(lambda shown: shown.result and shown.source is not first.source).result.record.covers
+    )
+
+
+def test_a_part_of_a_video_is_reviewed_from_its_start_even_if_the_model_is_gone(
+    launch, engines, clip, tmp_path
+):
+    analysis = analyse(clip, tmp_path / "part.hawk", "--start", "0.4", "--end", "0.6")
+    engines.faults["cpu"] = ModelError("The model is gone.")
+    user = launch(analysis)
+    assert user.until(lambda: user.session.player.opened).first_frame == 40
+    user.until(lambda: user.session.player.problem)
+    assert user.pause_at(50).is_recalled
 
 
 def test_an_analysis_of_a_video_that_changed_is_refused(user, analysis, clip):

@@ -45,7 +45,7 @@ def test_the_switch_goes_to_the_gpu_last_chosen_or_the_only_one(watch, engines, 
 
 def test_without_a_gpu_the_switch_says_why(watch):
     devices = watch().player.devices
-    devices._found_gpu.result(LONG)
+    devices._probed.result(LONG)
     with pytest.raises(DeviceError, match=NO_GPU):
         devices.other("auto")
 

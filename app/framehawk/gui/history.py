@@ -59,7 +59,8 @@ class History:
             first = min(before.frame.index, last)  # bridges the frames that were skipped in between
         if last < (total := display.source.expected_frames or 0):
             parts = len(self.marks)
-            self.marks[first * parts // total : last * parts // total + 1] = True
+            for part in range(first * parts // total, last * parts // total + 1):
+                self.marks[part] = True
 
     def typical(self, device: str, among: int = TYPICAL_OF) -> Timings | None:
         """Medians over the latest frames, since that device took over."""
@@ -92,8 +93,5 @@ def mark_stored(marks: NDArray[np.bool_], display: Display, give_up: Callable[[]
 
 
 def _finds_the_same(one: Display, other: Display) -> bool:
-    return (one.source, one.reviewed, one.project.passes) == (
-        other.source,
-        other.reviewed,
-        other.project.passes,
-    )
+    is_same_place = one.source is other.source and one.reviewed is other.reviewed
+    return is_same_place and (one.project is other.project or one.project.passes == other.project.passes)

@@ -115,8 +115,9 @@ class Session(QObject):
         if not spec or not (is_project(spec) or is_analysis(spec)):
             self._start(Origin(Project.of(spec) if spec else Project()), None)
             return
+        anonymize = self.project.analysis.anonymize or None  # goes on in an analysis, as in any source
         try:
-            project = Project.load(spec) if is_project(spec) else Project.of(spec)
+            project = Project.load(spec) if is_project(spec) else Project.of(spec, anonymize=anonymize)
         except FramehawkError as error:
             self.warned.emit(str(error))
         else:

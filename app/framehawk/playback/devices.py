@@ -26,16 +26,19 @@ class Task(NamedTuple):
     keep_seen: bool = False
     decode_seconds: float = 0.0
 
-    @property
-    def kernels(self) -> tuple[object, ...]:
-        """What decides which models load and which kernels run, and so may have to be compiled."""
-        return self.frame.source, *(
-            (
-                (spec.identity, spec.grey, spec.normalize, spec.resize, spec.filter, bool(spec.blur)),
-                (spec.scale != 1, bool(spec.spin or self.spun or spec.rotate), bool(spec.angles)),
-            )
-            for spec, _ in self.passes
+
+Kernels = tuple[object, ...]
+
+
+def _kernels_of(task: Task) -> Kernels:
+    """What decides which models load and which kernels run, and so may have to be compiled."""
+    return task.frame.source, *(
+        (
+            (spec.identity, spec.grey, spec.normalize, spec.resize, spec.filter, bool(spec.blur)),
+            (spec.scale != 1, bool(spec.spin or task.spun or spec.rotate), bool(spec.angles)),
         )
+        for spec, _ in task.passes
+    )
 
 
 class _Device:
@@ -43,23 +46,22 @@ class _Device:
         self.name = name
         self.scheduler = Scheduler(name)
         self.outcome: Future[list[Result]] | None = None
-        self.tried: set[tuple[object, ...]] = set()  # the kernels that have run with the present models
+        self.tried: set[Kernels] = set()  # the kernels that have run with the present models
         self._models: list[object] = []
 
     @property
     def is_busy(self) -> bool:
         return self.outcome is not None and not self.outcome.done()
 
-    def is_warm(self, task: Task) -> bool:
+    def is_warm(self, kernels: Kernels) -> bool:
         outcome = self.outcome
-        return (
-            task.kernels in self.tried and outcome is not None and outcome.done() and not outcome.exception()
-        )
+        return kernels in self.tried and outcome is not None and outcome.done() and not outcome.exception()
 
-    def start(self, task: Task) -> Future[list[Result]]:
-        if (models := [each.search.identity for each in task.passes]) != self._models:
-            self._models, self.tried = list(models), set()
-        self.tried.add(task.kernels)
+    def start(self, task: Task, kernels: Kernels) -> Future[list[Result]]:
+        if kernels not in self.tried:
+            if (models := [each.search.identity for each in task.passes]) != self._models:
+                self._models, self.tried = list(models), set()
+            self.tried.add(kernels)
         work = Work.on(task.frame, task.passes, task.keep_seen)
         request = Request(None, work, [task.frame], [spin_after(task.spun)], task.decode_seconds)
         self.outcome = self.scheduler.submit(request)
@@ -75,17 +77,20 @@ class Devices:
         self._devices = {name: _Device(name) for name in DEVICES}
         self._previous = self._devices["cpu"]
         self._awaited: Future[list[Result]] | None = None
+        self._kernels: Kernels = ()  # of the latest task
+        self._kernels_for: object = None
         self._chosen_gpu: str | None = None
+        self._usable_gpu: str | None = None  # once the probe has found one
         self._prober = ThreadPoolExecutor(1, "framehawk-probe")
-        self._found_gpu = self._prober.submit(_first_usable_gpu)
-        self._found_gpu.add_done_callback(lambda _: warmed_up())
+        self._probed = self._prober.submit(self._probe)
+        self._probed.add_done_callback(lambda _: warmed_up())
         self._prober.shutdown(wait=False)
 
     def resolve(self, device: str) -> str:
         """`auto` is the CPU until a GPU has been found."""
         if device != "auto":
             return device
-        return "gpu" if self._found_gpu.done() and self._found_gpu.result() == "gpu" else "cpu"
+        return "gpu" if self._usable_gpu == "gpu" else "cpu"
 
     def scheduler(self, device: str) -> Scheduler:
         return self._devices[device].scheduler
@@ -94,12 +99,14 @@ class Devices:
         """The CPU for a GPU, and for the CPU the GPU last chosen. Raises if there is none."""
         if self.resolve(device) != "cpu":
             return "cpu"
-        if self._found_gpu.done() and not self._found_gpu.result():
+        if self._probed.done() and not self._usable_gpu:
             raise DeviceError(f"Staying on the CPU: {availability('gpu').detail}.")
         return self._spare_gpu() or "gpu"
 
     def detect(self, task: Task, patient: bool = False) -> Result | None:
         """None while the device warms up and no other can stand in; if `patient`, wait instead."""
+        if self._kernels_for != (key := (task.frame.source, task.passes, bool(task.spun))):
+            self._kernels_for, self._kernels = key, _kernels_of(task)
         device = self._devices[self.resolve(task.device)]
         if result := self._from_wanted(device, task, patient):
             self._previous = device
@@ -110,15 +117,15 @@ class Devices:
         if device.outcome and device.outcome is not self._awaited:
             self._awaited = device.outcome
             device.outcome.add_done_callback(lambda _: self._warmed_up())
-        if self._previous is not device and self._previous.is_warm(task):
+        if self._previous is not device and self._previous.is_warm(self._kernels):
             with suppress(DeviceError):
-                return self._previous.start(task).result()[0]
+                return self._previous.start(task, self._kernels).result()[0]
         return None
 
     def join(self, deadline: float) -> bool:
         """Once nothing more is asked: whether all work has ended by that `perf_counter` time."""
         work: list[Future[Any]] = [device.outcome for device in self._devices.values() if device.outcome]
-        if wait([*work, self._found_gpu], max(deadline - perf_counter(), 0)).not_done:
+        if wait([*work, self._probed], max(deadline - perf_counter(), 0)).not_done:
             return False
         self._prober.shutdown()
         for device in self._devices.values():
@@ -126,29 +133,32 @@ class Devices:
         return True
 
     def _from_wanted(self, device: _Device, task: Task, patient: bool) -> Result | None:
-        is_ready = task.kernels in device.tried and not device.is_busy
+        is_busy = device.is_busy
+        is_ready = self._kernels in device.tried and not is_busy
         self.warming = None if is_ready else device.name
-        if device.is_busy and not patient:
+        if is_busy and not patient:
             return None
         patience = PATIENCE if device.outcome else 0
-        outcome = device.start(task)
+        outcome = device.start(task, self._kernels)
         if not (is_ready or patient or wait([outcome], patience).done):
             return None
-        failure = outcome.exception()
-        self.warming = None
-        if failure:
+        try:
+            return outcome.result()[0]
+        except Exception:
             device.tried.clear()
-        return outcome.result()[0]
+            raise
+        finally:
+            self.warming = None
 
     def _warm_other(self, device: _Device, task: Task) -> None:
         if name := self._spare_gpu() if device.name == "cpu" else "cpu":
             other = self._devices[name]
-            if task.kernels not in other.tried and not other.is_busy:
-                other.start(task)
+            if self._kernels not in other.tried and not other.is_busy:
+                other.start(task, self._kernels)
 
     def _spare_gpu(self) -> str | None:
-        return self._chosen_gpu or (self._found_gpu.result() if self._found_gpu.done() else None)
+        return self._chosen_gpu or self._usable_gpu
 
-
-def _first_usable_gpu() -> str | None:
-    return next((device for device in DEVICES if device != "cpu" and availability(device).usable), None)
+    def _probe(self) -> None:
+        usable = (device for device in DEVICES if device != "cpu" and availability(device).usable)
+        self._usable_gpu = next(usable, None)

@@ -20,6 +20,7 @@ class Opened(NamedTuple):
     path: str  # of the file, camera or stream; may hold a password
     project: Project | None = None  # if the source brings its own
     reviewed: Store | None = None  # a copy of the analysis
+    first_frame: int = 0  # where playing begins
 
 
 def open_input(project: Project, give_up: threading.Event | None = None) -> Opened:
@@ -37,7 +38,7 @@ def open_input(project: Project, give_up: threading.Event | None = None) -> Open
     video = spec_text(Path(video))  # never a camera's number
     source = open_source(video)
     source.name = stored.name
-    return Opened(source, video, own, reviewed)
+    return Opened(source, video, own, reviewed, reviewed.bounds().start)
 
 
 def with_edits(project: Project, before: Project, after: Project) -> Project:

@@ -211,18 +211,20 @@ class Player:
         return None
 
     def _result_of(self, task: Task, project: Project, findings: LiveFindings) -> tuple[Result | None, bool]:
-        """Also whether it was recalled."""
+        """Also whether it was recalled, which goes on when detection has stopped."""
         source = findings.source
-        if self._failed == (project, source):
+        has_failed = self._failed == (project, source)
+        if not has_failed:
+            self.problem = None
+        elif not findings.reviewed:
             return None, False
-        self.problem = None
         try:
             if (passes := findings.passes_for(project)) is not task.passes:
                 task = task._replace(passes=passes)
             record = findings.recalled(task.frame.index, ids=project.is_tracking)
-            if record and not task.keep_seen:
+            if record and (has_failed or not task.keep_seen):
                 return Result(task.frame, record), True
-            result = self._detected(task, source)
+            result = None if has_failed else self._detected(task, source)
             return result and Result(result.frame, record or findings.add(result.record), result.seen), False
         except Exception as error:
             self._failed, self.problem = (project, source), explain(error)

@@ -155,12 +155,12 @@ class Transport:
         self._waiting = self._latest = self._committed = None
         self._changed.notify_all()
 
-    def _switch_to(self, source: Source | None) -> None:
+    def _switch_to(self, source: Source | None, index: int = 0) -> None:
         if self.source:
             self.source.interrupt()
-        self.source, self.position, self.last_index, self.has_failed = source, 0, None, False
+        self.source, self.position, self.last_index, self.has_failed = source, index, None, False
         self._segment += 1
-        self._restart(0)
+        self._restart(index)
 
     def _read(
         self,
@@ -176,7 +176,7 @@ class Transport:
                 with self._changed:
                     if give_up.is_set():
                         return
-                    self._switch_to(source)
+                    self._switch_to(source, opened.first_frame)
                     take_over(opened)
                     self.paused = source.is_still and not repeat_still
                     self.is_opening, self._give_up = False, threading.Event()

@@ -6,7 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QWidget
 
 from framehawk.gui.editing import with_another_detector
+from framehawk.gui.picture.overlay import titles_of
 from framehawk.gui.session import Session
+from framehawk.gui.side.editors import short_name
 
 
 class DetectorList(QWidget):
@@ -45,8 +47,14 @@ class DetectorList(QWidget):
 
     def _show(self) -> None:
         project = self._session.project
-        titles = [f"{spec.title}: {Path(spec.model_name).stem}" for spec in project.specs]
-        titles = titles if project.detectors else [" and ".join(titles)]
+        specs = project.specs
+        if len(project.detectors) < 2:
+            titles = [titles_of(specs)]
+        else:
+            titles = [
+                f"{number} of {len(specs)}: {spec.title}, {short_name(Path(spec.model_name).stem)}"
+                for number, spec in enumerate(specs, 1)
+            ]
         if titles != self._titles:
             self._titles = titles
             self.chooser.clear()

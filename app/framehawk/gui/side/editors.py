@@ -30,11 +30,11 @@ def editor_for(option: Option, commit: Commit) -> "_Switch | _Chooser | _Stepper
         return _Chooser(option, commit, {name: name for name in kind.choices})
     if isinstance(kind, File):
         names = kind.names() if isinstance(kind, Model) else ()
-        return _Chooser(option, commit, {_short(name): name for name in names}, browses=True)
+        return _Chooser(option, commit, {short_name(name): name for name in names}, browses=True)
     return _Stepper(option, commit) if isinstance(kind, Number | Size) else _Field(option, commit)
 
 
-def _short(name: str) -> str:
+def short_name(name: str) -> str:
     return name.replace("haarcascade_", "Haar ").replace("lbpcascade_", "LBP ").replace("_", " ")
 
 
