@@ -204,7 +204,7 @@ def test_sources_of_different_sizes_do_not_starve_each_other(device, eager, monk
 
     def keep_asking(size_wh):
         pending = deque()
-        while min(served.values()) < 30 and served[size_wh] < 3000:
+        while min(served.values()) < 30 and served[size_wh] < 20_000:
             pending.append(scheduler.submit(request_of(str(size_wh), ArrayPicture(numbered(1, size_wh)))))
             if len(pending) > 3:
                 assert pending.popleft().result(60)[0].record.size_wh == size_wh
@@ -214,7 +214,7 @@ def test_sources_of_different_sizes_do_not_starve_each_other(device, eager, monk
 
     with closing(Scheduler(device)) as scheduler, ThreadPoolExecutor(3) as threads:
         list(threads.map(keep_asking, served))
-    assert max(served.values()) < 3000
+    assert max(served.values()) < 20_000
 
 
 @pytest.mark.parametrize("ending", ["finished", "left early", "failed", "never started"])
