@@ -31,7 +31,8 @@ DIM_SAMPLE_STEP = 16
 class _Step(NamedTuple):
     spec: DetectorSpec
     model: Model
-    preprocess: Callable[..., Array]  # shared by passes that see the same images
+    images: int  # the first pass that sees the same ones
+    preprocess: Callable[..., Array]
 
 
 class _Search(NamedTuple):
@@ -72,8 +73,8 @@ class Engine:
                 for spec in specs
             ]
             self._steps = [
-                _Step(spec, model, self._preprocessor(images.index(seen), spec.needs_colour, layout))
-                for spec, model, seen in zip(specs, models, images, strict=True)
+                _Step(spec, model, first, self._preprocessor(first, spec.needs_colour, layout))
+                for spec, model, first in zip(specs, models, map(images.index, images), strict=True)
             ]
             self._planned = passes, layout
         return [step.model.class_names for step in self._steps]
@@ -94,28 +95,28 @@ class Engine:
         self.load(passes, layout)
         spins = spins or [0.0] * len(frames)
         pictures = [frame.picture for frame in frames]
-        prepared: dict[Any, tuple[Array, list[View]]] = {}
+        prepared: dict[int, tuple[Array, list[View]]] = {}
         searches, preprocessing = [], 0.0
         seen: list[Seen | None] = [None] * len(frames)
         with self._device.active():
             started = perf_counter()
             try:
-                for spec, model, preprocess in self._steps:
-                    if preprocess not in prepared:
+                for spec, model, first, preprocess in self._steps:
+                    if first not in prepared:
                         begun = perf_counter()
                         views = [
                             view_of(each, passes, spec, spin)
                             for each, spin in zip(pictures, spins, strict=True)
                         ]
-                        prepared[preprocess] = preprocess(pictures, views, spec), views
+                        prepared[first] = preprocess(pictures, views, spec), views
                         self._device.wait()
                         preprocessing += perf_counter() - begun
-                    searches.append(_searched(model, spec, *prepared[preprocess]))
+                    searches.append(_searched(model, spec, *prepared[first]))
             finally:
                 self._uploads.forget()
             detecting = perf_counter() - started - preprocessing
             if keep_seen:
-                images, views = prepared[self._steps[0].preprocess]
+                images, views = prepared[0]
                 seen = [
                     Seen(_as_image(self._device.download(images[index * len(view.angles)])), view)
                     for index, view in enumerate(views)
