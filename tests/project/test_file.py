@@ -320,3 +320,11 @@ def test_the_manuals_example_loads():
     project = Project.load("manual.toml")
     assert [spec.kind for spec in project.specs] == ["maskrcnn", "cascade"]
     assert [len(project.for_input(each).layout.zone) for each in project.inputs] == [0, 1]
+
+
+def test_a_cover_for_all_sources_is_saved_beside_a_sources_own(tmp_path):
+    (path := tmp_path / "two.toml").write_text(
+        "[[sources]]\npath = 'a.mp4'\ncover.cover1 = [1, 1, 5, 5]\n[[sources]]\npath = 'b.mp4'"
+    )
+    Project.load(path).overridden(Project.of(cover="9,9,9,9")).save(path, force=True)
+    assert [len(each.options.cover) for each in Project.load(path).inputs] == [2, 1]

@@ -153,6 +153,9 @@ class Project:
         }
         covers = options.pop("cover", ())
         project = project.changed(**options)
+        if any(each.options.cover for each in project.sources):  # in a file, a name that one has would clash
+            taken = [cover for each in project.inputs for cover in each.options.cover]
+            covers = SHAPE_KINDS["cover"].named([*taken, *covers])[len(taken) :]
         if covers:  # one more region to hide must not uncover the others
             project = replace(project, input=project.input.changed(cover=merged(project.input.cover, covers)))
         return project
