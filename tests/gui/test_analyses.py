@@ -13,6 +13,7 @@ from framehawk.cli.main import main
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import ModelError
 from framehawk.outputs.video import VideoWriter
+from framehawk.store import database
 from gui.stand_ins import FRAMES, our_threads
 
 GATE = "gate=150,0,150,240"
@@ -85,6 +86,24 @@ def test_what_an_analysis_lacks_is_detected_and_hidden(launch, engines, analysis
     shown = user.sees()
     assert len(shown.result.record.covers)
     assert not shown.is_recalled
+
+
+def test_an_analysis_plays_without_room_for_a_copy(launch, engines, analysis, monkeypatch):
+    connect, before = database._connect, analysis.read_bytes()
+
+    def connect_with_no_temporary_room(location):
+        connection = connect(location)
+        if location is None:
+            connection.execute("PRAGMA max_page_count = 1")
+        return connection
+
+    monkeypatch.setattr(database, "_connect", connect_with_no_temporary_room)
+    user = launch(analysis, line=GATE)
+    assert sum(user.play_through().result.counts.lines[0][1:3]) == 1
+    user.until(lambda: "disk is full" in user.window.banner.text)
+    user.leave()
+    assert not engines.opened
+    assert analysis.read_bytes() == before
 
 
 def test_anonymizing_goes_on_in_an_analysis(launch, engines, analysis, clip):

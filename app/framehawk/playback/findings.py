@@ -89,6 +89,8 @@ class FileFindings(LiveFindings):
         self._replay: Replay | None = None  # None without a working store
         self._has_failed = False
         self._frames_counted, self._last_counted = 0, -1  # since the last jump, without a store
+        if opened.copy_error:
+            self._do_without_store(opened.copy_error)
 
     def passes_for(self, project: Project) -> Passes:
         if project.passes != self._passes:
@@ -160,7 +162,7 @@ class FileFindings(LiveFindings):
         self._last_counted = record.frame
         return super()._counted(record, project, give_up)
 
-    def _do_without_store(self, error: Exception) -> None:
+    def _do_without_store(self, error: Exception | str) -> None:
         self._has_failed, self._replay, self._own = True, None, None
         self._report(f"{error}\nCounts now begin again after a seek or a loop.")
 

@@ -21,6 +21,7 @@ class Opened(NamedTuple):
     project: Project | None = None  # if the source brings its own
     reviewed: Store | None = None  # a copy of the analysis
     first_frame: int = 0  # where playing begins
+    copy_error: str | None = None  # why `reviewed` is the analysis itself, which must not be written
 
 
 def open_input(project: Project, give_up: threading.Event | None = None) -> Opened:
@@ -34,11 +35,15 @@ def open_input(project: Project, give_up: threading.Event | None = None) -> Open
         if video is None:
             raise SourceError(f"{stored.missing_video(path)} Without it, -o can still write tables.")
         own = stored.project.overridden(replace(project, sources=())).checked()
-        reviewed = store.temporary_copy()
+        try:
+            reviewed, copy_error = store.temporary_copy(), None
+        except SourceError as error:  # such as a full temporary disk
+            reviewed, copy_error = Store.open(Path(path)), f"Cannot copy {path}: {error.__cause__}."
+            reviewed.has_gaps = True
     video = spec_text(Path(video))  # never a camera's number
     source = open_source(video)
     source.name = stored.name
-    return Opened(source, video, own, reviewed, reviewed.bounds().start)
+    return Opened(source, video, own, reviewed, reviewed.bounds().start, copy_error)
 
 
 def with_edits(project: Project, before: Project, after: Project) -> Project:
