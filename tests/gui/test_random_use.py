@@ -107,7 +107,7 @@ def test_with_the_real_detectors(launch, device, tmp_path):
     samples = deque(maxlen=12)
 
     def belongs(shown):
-        if shown.frame.index % 5 == 0:
+        if shown.frame.index % 5 == 0 and not shown.project.is_covering:  # else not what was searched
             samples.append(shown)
         return shown.result.record.size_wh == shown.frame.picture.size_wh
 
