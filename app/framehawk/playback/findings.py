@@ -112,9 +112,10 @@ class FileFindings(LiveFindings):
         try:
             if self._replay:
                 self._replay.add(record)
+            return self.recalled(record.frame, ids=False) or record
         except OutputError as error:
             self._do_without_store(error)
-        return self.recalled(record.frame, ids=False) or record
+            return record
 
     def frames_missed(self, record: Record) -> int | None:
         counted = self._replay.frames_counted if self._replay else self._frames_counted

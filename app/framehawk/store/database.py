@@ -4,8 +4,10 @@ import sqlite3
 import struct
 import threading
 import weakref
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -23,6 +25,7 @@ VERSION = 1
 APPLICATION_ID = int.from_bytes(b"HAWK")
 LAST = 2**62  # beyond any frame
 CHUNK_FRAMES = 128  # that are read at a time
+QUEUED_ROWS = 64  # that are written at a time
 NUMBERS = struct.Struct("<qdqqd")  # a frame's number, time, size and spin, for its checksum
 
 SCHEMA = f"""
@@ -71,6 +74,8 @@ class Store:
         self.has_gaps = False  # frames may be unknown anywhere, as in the window's own
         self._connection = connection
         self._lock = threading.RLock()
+        self._queued: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)  # by table
+        self._end: int | None = None  # after the last frame
         self.close = weakref.finalize(self, connection.close)
 
     @classmethod
@@ -98,6 +103,7 @@ class Store:
 
     def temporary_copy(self) -> Self:
         with self._lock, _explained(self.path):
+            self._flush()
             self._connection.backup(copy := _connect(None))
         store = type(self)(copy, self.path, self.description)
         store.has_gaps = True
@@ -112,26 +118,23 @@ class Store:
     def add(self, record: Record) -> bool:
         """Whether the frame was unknown, or had other detections."""
         boxes, masks = pack(record.found, record.capped)
-        numbers = record.frame, record.time, *record.size_wh, record.spin
+        frame, device = record.frame, record.device
+        numbers = frame, record.time, *record.size_wh, record.spin
+        total = checksum(NUMBERS.pack(*numbers), boxes)
         with self._lock:
             if not self.description.class_names:
                 self.description.class_names = [each.class_names for each in record.found]
-            before = self._write("SELECT boxes, device FROM frames WHERE frame = ?", record.frame).fetchone()
-            if before == (boxes, record.device):
-                return False
-            self._write(
-                "INSERT OR REPLACE INTO frames VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(*numbers, record.device, record.too_flat, boxes, checksum(NUMBERS.pack(*numbers), boxes)),
-            )
-            if masks:
-                self._write(
-                    "INSERT OR REPLACE INTO masks VALUES (?, ?, ?)", record.frame, masks, checksum(masks)
-                )
-        return before is None or before[0] != boxes
+            before = self._added_before(frame)
+            if before != (total, device):
+                self._queue("frames", (*numbers, device, record.too_flat, boxes, total))
+                if masks:
+                    self._queue("masks", (frame, masks, checksum(masks)))
+        return before is None or before[0] != total
 
     def add_ids(self, frame: int, ids: NDArray[np.int64]) -> None:
         packed = ids.astype(TRACK, copy=False).tobytes()
-        self._write("INSERT OR REPLACE INTO tracks VALUES (?, ?, ?)", frame, packed, checksum(packed))
+        with self._lock:
+            self._queue("tracks", (frame, packed, checksum(packed)))
 
     def drop_ids(self, first: int = 0) -> None:
         self._write("DELETE FROM tracks WHERE frame >= ?", first)
@@ -168,21 +171,8 @@ class Store:
             first = rows[-1][0] + 1
 
     def _unpacked(self, row: tuple[Any, ...], traits: list[dict[str, Any]]) -> Stored:
-        (
-            frame,
-            time,
-            width,
-            height,
-            spin,
-            device,
-            too_flat,
-            boxes,
-            total,
-            ids,
-            ids_total,
-            masks,
-            masks_total,
-        ) = row
+        frame, time, width, height, spin, device, too_flat, boxes, total = row[:9]
+        ids, ids_total, masks, masks_total = row[9:]
         try:
             if (
                 checksum(NUMBERS.pack(frame, time, width, height, spin), boxes) != total
@@ -191,29 +181,45 @@ class Store:
             ):
                 raise ValueError
             tracks = None if ids is None else np.frombuffer(bytearray(ids), TRACK)
-            return Stored(
-                frame,
-                time,
-                (width, height),
-                spin,
-                device,
-                bool(too_flat),
-                *unpack(boxes, masks, traits),
-                tracks,
-            )
+            found, capped = unpack(boxes, masks, traits)
         except (ValueError, TypeError, struct.error):
             raise SourceError(f"{self.path} is damaged at frame {frame}. Analyse the video again.") from None
+        return Stored(frame, time, (width, height), spin, device, bool(too_flat), found, capped, tracks)
+
+    def _added_before(self, frame: int) -> tuple[int, str] | None:
+        """The frame's checksum and device. From now on, it counts as added."""
+        if self._end is None:
+            self._end = self.bounds().stop
+        if frame >= self._end:
+            self._end = frame + 1
+            return None
+        rows = self._read("SELECT checksum, device FROM frames WHERE frame = ?", frame)
+        return rows[0] if rows else None
+
+    def _queue(self, table: str, row: tuple[Any, ...]) -> None:
+        """Each statement gives up the GIL, and in a busy window it comes back after more than a frame."""
+        rows = self._queued[table]
+        rows.append(row)
+        if len(rows) >= QUEUED_ROWS:
+            self._flush()
+
+    def _flush(self) -> None:
+        while self._queued:
+            table, rows = self._queued.popitem()
+            places = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
+            with _explained(self.path, writing=True):
+                self._connection.execute(f"INSERT OR REPLACE INTO {table} VALUES {places}", [*chain(*rows)])
 
     def _read(self, query: str, *values: Any) -> list[Any]:
-        with self._lock, _explained(self.path):
-            return self._connection.execute(query, values).fetchall()
+        with self._lock:
+            self._flush()
+            with _explained(self.path):
+                return self._connection.execute(query, values).fetchall()
 
-    def _write(self, statement: str, *values: Any) -> sqlite3.Cursor:
-        try:  # not `_explained`, which would cost more than the statement
-            with self._lock:
-                return self._connection.execute(statement, values)
-        except sqlite3.Error as error:
-            raise OutputError(f"Cannot write {self.path}: {error}.") from error
+    def _write(self, statement: str, *values: Any) -> None:
+        with self._lock, _explained(self.path, writing=True):
+            self._flush()
+            self._connection.execute(statement, values)
 
 
 def _connect(location: Path | None) -> sqlite3.Connection:
