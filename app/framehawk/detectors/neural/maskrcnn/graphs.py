@@ -75,16 +75,15 @@ def in_precision(model: onnx.ModelProto, dtype: DTypeLike) -> onnx.ModelProto:
 
 
 def with_visible_overflow(model: onnx.ModelProto) -> onnx.ModelProto:
-    """The same function, but an overflow anywhere reaches the outputs.
+    """Changes the model so that an overflow anywhere reaches the outputs.
 
     An infinity becomes NaN within two layers, and on the GPU a ReLU turns NaN into 0. A leaky ReLU of
     slope 0 does the same work and keeps it.
     """
-    nodes = [
-        helper.make_node("LeakyRelu", node.input, node.output, alpha=0.0) if node.op_type == "Relu" else node
-        for node in model.graph.node
-    ]
-    return rebuilt(model, nodes, weights_of(model))
+    for node in model.graph.node:
+        if node.op_type == "Relu":
+            node.CopyFrom(helper.make_node("LeakyRelu", node.input, node.output, alpha=0.0))
+    return model
 
 
 def with_float32_ends(model: onnx.ModelProto) -> onnx.ModelProto:
