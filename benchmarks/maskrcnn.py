@@ -26,7 +26,7 @@ import torch
 from torchvision.models.detection import maskrcnn_resnet50_fpn
 
 import framehawk
-from framehawk.detectors.neural.maskrcnn.detector import create
+from framehawk.detectors.neural.detector import create
 from framehawk.detectors.neural.session import onnxruntime  # with its telemetry off
 from framehawk.devices import availability, open_device
 from framehawk.devices.base import CORES
@@ -34,7 +34,7 @@ from framehawk.engine.engine import Engine
 from framehawk.frame import ArrayPicture, Frame
 from framehawk.modeltools.evaluate import evaluate
 from framehawk.modeltools.sampling import planar
-from framehawk.project.specs import MaskRcnnSpec, passes_of
+from framehawk.project.specs import NetworkSpec, passes_of
 from framehawk.sources import open_source
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -107,7 +107,7 @@ def resnet50(folder, seconds):
     image = torch.from_numpy(pixels[0]).cuda() / 255
     model = random_resnet50(image)
     framehawk.export(model, folder / "resnet50.onnx")
-    spec = MaskRcnnSpec(
+    spec = NetworkSpec(
         model=folder / "resnet50.onnx", confidence=model.roi_heads.score_thresh, max_detections=DETECTIONS
     )
     device = open_device("gpu")
@@ -141,7 +141,7 @@ def full_hd_frames(folder):
 
 
 def person_gpu(folder, seconds):
-    passes = passes_of([MaskRcnnSpec()])
+    passes = passes_of([NetworkSpec()])
     print("person, 1080p in host memory to masks, GPU, one frame at a time")
     for name, frame in full_hd_frames(folder).items():
         process = partial(Engine("gpu").process, [frame], passes)
@@ -153,7 +153,7 @@ def person_cpu(folder, seconds):
     torch.set_num_threads(CORES)
     image = bgr_frame(PEDESTRIANS)
     model = person_module()
-    model.roi_heads.score_thresh = MaskRcnnSpec.confidence
+    model.roi_heads.score_thresh = NetworkSpec.confidence
     with torch.inference_mode():
         rival = milliseconds(lambda: model([torch.from_numpy(planar(image)[0]) / 255]), seconds)
     print(f"person, 768x576, {CORES} cores\n  torchvision eager: {rival:.0f} ms")
@@ -167,7 +167,7 @@ def accuracy(annotations):
     runs = [("cpu", "fp32"), ("cpu", "int8")] + [("gpu", "fp16")] * availability("gpu").usable
     print(f"person on {annotations.name}")
     for device, precision in runs:
-        mask = evaluate(MaskRcnnSpec(precision=precision), annotations, device=device).mask
+        mask = evaluate(NetworkSpec(precision=precision), annotations, device=device).mask
         print(f"  {precision} on {device}: mask AP {mask['AP']:.4f}, AP50 {mask['AP50']:.4f}")
 
 

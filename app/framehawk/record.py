@@ -99,7 +99,10 @@ def reported(passes: Passes, found: tuple[Detections, ...]) -> tuple[Detections,
 
 def selection(found: Detections, spec: DetectorSpec) -> NDArray[np.bool_]:
     """The rows that `spec` would have given, among those of a search that includes it."""
-    kept: NDArray[Any] = ~(found.confidence < spec.least_score)
+    least = (
+        spec.least_score if "confidence" in spec.given else max(spec.least_score, found.score_kinds[0].usual)
+    )
+    kept: NDArray[Any] = ~(found.confidence < least)
     if (wanted := spec.wanted_classes) is not None:
         kept &= np.array([label.casefold() in wanted for label in found.labels], bool)
     if spec.largest and kept.any():

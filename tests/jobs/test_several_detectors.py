@@ -13,7 +13,7 @@ from footage import FACES, PEDESTRIANS
 from framehawk.bundled import bundled
 from framehawk.cli.main import main
 from framehawk.errors import UsageError
-from framehawk.project.specs import CascadeSpec, HogSpec, MaskRcnnSpec
+from framehawk.project.specs import CascadeSpec, HogSpec, NetworkSpec
 
 FRONTAL, ALT = "haarcascade_frontalface_default", "haarcascade_frontalface_alt2"
 TINY = Path(__file__).parents[1] / "release/exported.onnx"
@@ -31,10 +31,10 @@ def rows(path):
 def test_together_they_write_what_each_writes_alone(device):
     specs = (
         CascadeSpec(cascade="haarcascade_eye", min_neighbors=8, angles="-10:20:10", scale=0.8),
-        MaskRcnnSpec(input_size=192, confidence=0.3, largest=True),
+        NetworkSpec(input_size=192, confidence=0.3, largest=True),
         CascadeSpec(),
         HogSpec(hit_threshold=-2, scale=0.5),
-        MaskRcnnSpec(model=TINY, confidence=0.3, max_detections=2, rotate=180),
+        NetworkSpec(model=TINY, confidence=0.3, max_detections=2, rotate=180),
     )
     common = {"frames": 3, "device": device}
     for name, chosen in {"all": specs, **{place: (spec,) for place, spec in enumerate(specs)}}.items():
@@ -81,7 +81,7 @@ def test_an_option_goes_to_every_detector_that_uses_it():
         model="person", cascade=["a.xml", "b.xml"], scale=2, confidence=0.5, min_neighbors=9
     )
     assert project.specs == (
-        MaskRcnnSpec(model="person", scale=2, confidence=0.5),
+        NetworkSpec(model="person", scale=2, confidence=0.5),
         CascadeSpec(cascade="a.xml", scale=2, min_neighbors=9),
         CascadeSpec(cascade="b.xml", scale=2, min_neighbors=9),
     )

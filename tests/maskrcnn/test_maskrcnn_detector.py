@@ -21,7 +21,7 @@ from framehawk.devices.base import Device
 from framehawk.engine.engine import Engine
 from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.modeltools.agreement import compare, run_lengths
-from framehawk.project.specs import MaskRcnnSpec
+from framehawk.project.specs import NetworkSpec
 
 PERSON = {"detector": "maskrcnn"}
 STREET_WH = (768, 576)
@@ -122,7 +122,7 @@ def test_engines_load_and_run_side_by_side(detect, street, device):
 def test_the_bundled_model_stays_on_the_card():
     device = open_device("gpu")
     with device.active():
-        assert create_model(MaskRcnnSpec(), device).replays
+        assert create_model(NetworkSpec(), device).replays
 
 
 @pytest.mark.opencv_cuda

@@ -15,7 +15,7 @@ from framehawk.cli.status import DONE, status_of
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.project.kinds import Number, numbers
 from framehawk.project.sections import DEVICES
-from framehawk.project.specs import MaskRcnnSpec
+from framehawk.project.specs import NetworkSpec
 from framehawk.wording import counted
 
 
@@ -101,7 +101,7 @@ def evaluate(annotations: Path, images: Path | None = None, device: str = "auto"
     from framehawk.modeltools.evaluate import evaluate as score
 
     bar = partial(track, description="Scoring", console=Console(stderr=True), transient=True)
-    print(score(MaskRcnnSpec(**options), annotations, images, device, bar))
+    print(score(NetworkSpec(**options), annotations, images, device, bar))
 
 
 def _need_torch(command: str) -> None:
@@ -171,7 +171,7 @@ def _parser() -> Parser:
     add("model", help="person, coco or a model file.")
     add("annotations", type=Path, help="A COCO-format annotations file with masks.")
     add("--device", choices=("auto", *DEVICES))
-    add("--precision", metavar=MaskRcnnSpec.declared["precision"].kind.metavar)
+    add("--precision", metavar=NetworkSpec.declared["precision"].kind.metavar)
     add("--tensorrt", action="store_true", help="Run through TensorRT.")
     return parser
 

@@ -1,6 +1,6 @@
 """What a loaded model must offer. Each family's options are declared in `framehawk.project.specs`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
@@ -18,9 +18,15 @@ class Model(Protocol):
     """One model on one device, for one thread at a time."""
 
     class_names: tuple[str, ...]
+    defaults: Mapping[str, Any] = {}  # its own values for options that were not given
 
     def detect(self, images: Array, spec: Any) -> Found:
-        """`images` come from `Preprocessor`. Options that are not `loaded_with` may change freely."""
+        """`images` come from `Preprocessor`, and `spec` is `settled`. Only its `loaded_with` must stay."""
+
+
+class Network(Model, Protocol):
+    def tile_side(self, spec: Any) -> int:
+        """Of the largest square image that it searches without shrinking it."""
 
 
 def create_model(spec: DetectorSpec, device: Device) -> Model:

@@ -73,7 +73,12 @@ class Engine:
                 for spec in specs
             ]
             self._steps = [
-                _Step(spec, model, first, self._preprocessor(first, spec.needs_colour, layout))
+                _Step(
+                    spec.settled(model.defaults),
+                    model,
+                    first,
+                    self._preprocessor(first, spec.needs_colour, layout),
+                )
                 for spec, model, first in zip(specs, models, map(images.index, images), strict=True)
             ]
             self._planned = passes, layout

@@ -15,7 +15,7 @@ from framehawk.detections import Detections
 from framehawk.engine.engine import Engine
 from framehawk.errors import ModelError, SourceError
 from framehawk.masks import encode_rle
-from framehawk.project.specs import MaskRcnnSpec, passes_of
+from framehawk.project.specs import NetworkSpec, passes_of
 from framehawk.sources import open_source
 from framehawk.training.dataset import read_dataset
 
@@ -41,7 +41,7 @@ class Scores:
 
 
 def evaluate(
-    spec: MaskRcnnSpec,
+    spec: NetworkSpec,
     annotations: Path,
     images: Path | None = None,
     device: str = "auto",

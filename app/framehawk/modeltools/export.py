@@ -28,7 +28,7 @@ from framehawk.errors import ModelError, UsageError
 from framehawk.modeltools.agreement import Agreement
 from framehawk.modeltools.dense import DenseLayers
 from framehawk.modeltools.parity import check_parity
-from framehawk.project.specs.maskrcnn import MOST_PROPOSALS
+from framehawk.project.specs.network import MOST_PROPOSALS
 from framehawk.sources.references import files_behind
 
 OPSET = 17

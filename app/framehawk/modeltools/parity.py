@@ -11,13 +11,13 @@ from pycocotools import mask as coco_mask
 
 from framehawk.addresses import public_name
 from framehawk.detections import Detections
-from framehawk.detectors.neural.maskrcnn.detector import create
+from framehawk.detectors.neural.detector import create
 from framehawk.devices.base import Device, image_size
 from framehawk.errors import ModelError
 from framehawk.masks import CUT
 from framehawk.modeltools.agreement import Agreement, RunLengths, compare, run_lengths
 from framehawk.modeltools.sampling import sample_images
-from framehawk.project.specs import MaskRcnnSpec
+from framehawk.project.specs import NetworkSpec
 
 FRAMES = 8
 CONFIDENCE = 0.5
@@ -30,7 +30,7 @@ def check_parity(model: Any, exported: Path, video: Path | str) -> Agreement:
     model = deepcopy(model).cpu().float().eval()
     heads = model.roi_heads
     heads.score_thresh = CONFIDENCE
-    spec = MaskRcnnSpec(
+    spec = NetworkSpec(
         model=str(exported.absolute()),
         precision="fp32",
         confidence=CONFIDENCE,

@@ -12,10 +12,10 @@ import onnx
 from numpy.typing import NDArray
 
 from framehawk.claims import check_target, save
+from framehawk.detectors.neural.detector import create
 from framehawk.detectors.neural.files import locate, read_model
 from framehawk.detectors.neural.maskrcnn import graphs
 from framehawk.detectors.neural.maskrcnn.description import STAGES, Description, description_of, file_content
-from framehawk.detectors.neural.maskrcnn.detector import create
 from framehawk.detectors.neural.maskrcnn.network import Network
 from framehawk.detectors.neural.session import Session
 from framehawk.devices.base import Device, image_size
@@ -23,11 +23,11 @@ from framehawk.errors import ModelError, SourceError
 from framehawk.modeltools.agreement import Agreement, compare, run_lengths
 from framehawk.modeltools.int8 import Layout, quantized
 from framehawk.modeltools.sampling import sample_images
-from framehawk.project.specs import MaskRcnnSpec
+from framehawk.project.specs import NetworkSpec
 from framehawk.sources.references import files_behind
 
 FRAMES = 32
-CALIBRATION = MaskRcnnSpec(confidence=0.3, max_detections=20)
+CALIBRATION = NetworkSpec(confidence=0.3, max_detections=20)
 COVERED = 0.99999  # of a tensor's values; the rest saturate, which buys finer steps for all others
 
 
@@ -101,7 +101,7 @@ def _watcher(model: onnx.ModelProto, outputs: list[str], name: str) -> tuple[Ses
 
 
 def _report(model: str, output: Path, images: list[NDArray[np.uint8]]) -> Report:
-    original = MaskRcnnSpec(model=model, precision="fp32")
+    original = NetworkSpec(model=model, precision="fp32")
     seconds, answers = [], []
     for spec in (original, original.changed(model=str(output.absolute()), precision="int8")):
         detector = create(spec, Device())

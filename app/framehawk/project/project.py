@@ -23,6 +23,7 @@ from framehawk.project.sections import (
 from framehawk.project.shapes import SHAPE_KINDS, Layout, merged
 from framehawk.project.specs import (
     ANONYMIZE_PRESET,
+    BY_DETECTOR_NAME,
     BY_MODEL_OPTION,
     DEFAULT_PRESET,
     FAMILIES,
@@ -35,7 +36,7 @@ from framehawk.project.specs import (
 
 DETECTOR = Option(
     None,
-    Repeated(Choice(tuple(FAMILIES))),
+    Repeated(Choice(tuple(BY_DETECTOR_NAME))),
     "Detector",
     "What finds the objects: a cascade, unless --svm or --model is given.",
     unset="default (cascade)",
@@ -72,7 +73,8 @@ class Project:
             if (family := BY_MODEL_OPTION.get(name))
         }
         detectors = []
-        for kind in dict.fromkeys(DETECTOR.parse(options.pop("detector", ())) or models):
+        named = [BY_DETECTOR_NAME[name].kind for name in DETECTOR.parse(options.pop("detector", ()))]
+        for kind in dict.fromkeys(named or models):
             family = FAMILIES[kind]
             detectors += [family(**{family.model_option: name}) for name in models.pop(kind, 0) or [None]]
         options |= {FAMILIES[kind].model_option: names[0] for kind, names in models.items() if names}

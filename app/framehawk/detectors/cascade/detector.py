@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from framehawk.detections import Detections
-from framehawk.detectors import Found
+from framehawk.detectors import Found, Model
 from framehawk.detectors.cascade.finder import make_finder
 from framehawk.detectors.cascade.plan import level_factors
 from framehawk.detectors.cascade.stock import label_of, load_cascade
@@ -15,7 +15,7 @@ SCALE_FACTORS = (1.1, 1.08, 1.06, 1.05, 1.04, 1.03, 1.02, 1.01)
 ENOUGH_LEVELS = 4
 
 
-class CascadeDetector:
+class CascadeDetector(Model):
     def __init__(self, spec: CascadeSpec, device: Device) -> None:
         cascade = load_cascade(spec.cascade)
         self._window_wh = cascade.window_wh

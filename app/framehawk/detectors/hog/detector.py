@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.detections import Detections
-from framehawk.detectors import Found
+from framehawk.detectors import Found, Model
 from framehawk.detectors.grouping import group_boxes
 from framehawk.detectors.hog.model import HogModel, load_model
 from framehawk.detectors.hog.plan import Plan, hits_of, make_plan
@@ -60,7 +60,7 @@ def make_windows(model: HogModel, stride: int, device: Device) -> Windows:
     return ScoredWindows(model, stride, CpuScorer(model, stride))
 
 
-class HogDetector:
+class HogDetector(Model):
     def __init__(self, spec: HogSpec, device: Device) -> None:
         self._model = load_model(spec.svm)
         self.class_names: tuple[str, ...] = (self._model.label,)

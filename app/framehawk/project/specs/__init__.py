@@ -9,18 +9,19 @@ from framehawk.project.options import Options
 from framehawk.project.specs.base import DetectorSpec
 from framehawk.project.specs.cascade import CascadeSpec
 from framehawk.project.specs.hog import HogSpec
-from framehawk.project.specs.maskrcnn import MaskRcnnSpec
+from framehawk.project.specs.network import NetworkSpec
 
-__all__ = ["FAMILIES", "CascadeSpec", "DetectorSpec", "HogSpec", "MaskRcnnSpec"]
+__all__ = ["FAMILIES", "CascadeSpec", "DetectorSpec", "HogSpec", "NetworkSpec"]
 
 FAMILIES: dict[str, type[DetectorSpec]] = {
-    family.kind: family for family in (CascadeSpec, HogSpec, MaskRcnnSpec)
+    family.kind: family for family in (CascadeSpec, HogSpec, NetworkSpec)
 }
+BY_DETECTOR_NAME = FAMILIES | {"maskrcnn": NetworkSpec}  # whose default model is one
 BY_MODEL_OPTION = {family.model_option: family for family in FAMILIES.values()}
 
 # What runs when no detector is named. Only the first one's detections are reported.
 DEFAULT_PRESET: tuple[DetectorSpec, ...] = (CascadeSpec(),)
-ANONYMIZE_PRESET: tuple[DetectorSpec, ...] = (MaskRcnnSpec(), CascadeSpec())
+ANONYMIZE_PRESET: tuple[DetectorSpec, ...] = (NetworkSpec(), CascadeSpec())
 
 DetectionOptions: type[Options] = type(
     "DetectionOptions",

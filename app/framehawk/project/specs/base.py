@@ -1,5 +1,6 @@
 """What every family of detectors declares, and the options that all of them have."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 from framehawk.errors import UsageError
@@ -103,6 +104,10 @@ class DetectorSpec(PreprocessOptions):
     def most_detections(self) -> int | None:
         """In one image. With that many, others may have been left out."""
         return None
+
+    def settled(self, defaults: Mapping[str, Any]) -> Self:
+        """With a loaded model's own values for what was not given."""
+        return self.changed(**{**defaults, **self.given}) if defaults.keys() - self.given.keys() else self
 
     def uses(self, name: str) -> bool:
         return name in self.declared

@@ -18,7 +18,7 @@ from framehawk.detectors.neural.maskrcnn.plan import Size
 from framehawk.detectors.neural.session import Session
 from framehawk.devices.base import Array, Device, image_size
 from framehawk.errors import ModelError, UsageError
-from framehawk.project.specs import MaskRcnnSpec
+from framehawk.project.specs import NetworkSpec
 
 MASK_SIDE = 28
 # How ONNX Runtime words the failure of an operator that was given no detections.
@@ -54,13 +54,15 @@ class Adapter(ABC):
     mask_side = MASK_SIDE
     usual_labels = COCO_BY_ID  # for a file that does not show how many classes it has
 
+    defaults = plan.DEFAULTS
+
     def __init__(
         self,
         model: onnx.ModelProto,
         name: str,
         inputs: list[Port],
         outputs: list[Port],
-        spec: MaskRcnnSpec,
+        spec: NetworkSpec,
         device: Device,
     ) -> None:
         self._name, self._inputs, self._outputs, self._device = name, inputs, outputs, device
@@ -95,7 +97,8 @@ class Adapter(ABC):
     def box_mask(self, mask: NDArray[Any], xyxy: NDArray[Any]) -> NDArray[Any]:
         return mask
 
-    def detect(self, images: Array, spec: MaskRcnnSpec) -> Found:
+    def detect(self, images: Array, spec: NetworkSpec) -> Found:
+        spec = spec.settled(self.defaults)
         wanted = self._wanted(spec)
         xywh, input_wh = self.layout(image_size(images), spec.input_size)
         found = []
@@ -110,7 +113,7 @@ class Adapter(ABC):
         return Found(found)
 
     def _detections(
-        self, raw: Raw, xywh: Sequence[int], image_wh: Size, wanted: NDArray[np.bool_], spec: MaskRcnnSpec
+        self, raw: Raw, xywh: Sequence[int], image_wh: Size, wanted: NDArray[np.bool_], spec: NetworkSpec
     ) -> Detections:
         class_id = raw.labels.astype(np.int32) - 1
         if class_id.max(initial=0) >= len(self.class_names):
@@ -133,7 +136,7 @@ class Adapter(ABC):
             box_masks=np.array(box_masks or np.empty((0, self.mask_side, self.mask_side)), np.float32),
         )
 
-    def _wanted(self, spec: MaskRcnnSpec) -> NDArray[np.bool_]:
+    def _wanted(self, spec: NetworkSpec) -> NDArray[np.bool_]:
         if spec.proposals is not None:
             raise self._fixed("--proposals")
         if spec.nms_threshold is not None:

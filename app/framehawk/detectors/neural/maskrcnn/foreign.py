@@ -14,7 +14,7 @@ from framehawk.detectors.neural.maskrcnn.adapter import MASK_SIDE, Adapter, Port
 from framehawk.detectors.neural.maskrcnn.plan import Size
 from framehawk.devices.base import Array, Device
 from framehawk.errors import ModelError
-from framehawk.project.specs import MaskRcnnSpec
+from framehawk.project.specs import NetworkSpec
 
 EXPECTED = (
     "Expected a file from framehawk-model export; or one image [3,H,W] or [1,3,H,W] giving boxes, labels, "
@@ -23,7 +23,7 @@ EXPECTED = (
 PLANAR_OUTPUTS = (("f", 2), ("i", 1), ("f", 1), ("f", 4))  # boxes, labels, scores and masks, by `_kind`
 
 
-def adapter_for(model: onnx.ModelProto, name: str, spec: MaskRcnnSpec, device: Device) -> Adapter:
+def adapter_for(model: onnx.ModelProto, name: str, spec: NetworkSpec, device: Device) -> Adapter:
     weights = {tensor.name for tensor in model.graph.initializer}
     inputs = [Port.of(value) for value in model.graph.input if value.name not in weights]
     outputs = [Port.of(value) for value in model.graph.output]

@@ -18,7 +18,7 @@ from framehawk.detectors.neural.maskrcnn.program import Program
 from framehawk.detectors.neural.session import Session, address
 from framehawk.devices.base import Array, Device, Step, image_size
 from framehawk.errors import ModelError
-from framehawk.project.specs import MaskRcnnSpec
+from framehawk.project.specs import NetworkSpec
 
 MOST_GPU_PIXELS = 2**24  # in one pass
 
@@ -35,6 +35,8 @@ class _Pass(NamedTuple):
 
 
 class Network:
+    defaults = plan.DEFAULTS
+
     def __init__(
         self,
         model: onnx.ModelProto,
@@ -86,7 +88,8 @@ class Network:
         on_cpu = any(session.nodes_on_cpu for session in self._sessions.values())
         self.replays = operators <= REPLAYABLE and not on_cpu and not tensorrt
 
-    def detect(self, images: Array, spec: MaskRcnnSpec) -> Found:
+    def detect(self, images: Array, spec: NetworkSpec) -> Found:
+        spec = spec.settled(self.defaults)
         found = self._attempt(images, spec)
         if found is None and self._model is not None:
             logging.getLogger("framehawk").warning(
@@ -101,7 +104,7 @@ class Network:
             )
         return found
 
-    def _attempt(self, images: Array, spec: MaskRcnnSpec) -> Found | None:
+    def _attempt(self, images: Array, spec: NetworkSpec) -> Found | None:
         """None if a value overflowed."""
         model = self.description
         image_wh = image_size(images)

@@ -1,15 +1,16 @@
 """Sizes and the small tables that steer the kernels. They are computed on the host."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.detectors.neural.maskrcnn.description import Description, Pooling
-from framehawk.project.specs import MaskRcnnSpec
-from framehawk.project.specs.maskrcnn import MOST_PROPOSALS
+from framehawk.project.specs import NetworkSpec
+from framehawk.project.specs.network import MOST_PROPOSALS
+from framehawk.scores import PROBABILITY
 
 Size = tuple[int, int]
 
@@ -23,6 +24,7 @@ LEAST_SIDE, MOST_OVERLAP, MIN_WIDTH, MIN_HEIGHT, MAX_WIDTH, MAX_HEIGHT, LEAST_SC
 # The entries of a pooling.
 FIRST_LEVEL, LAST_LEVEL, SAMPLES, BASE_SIZE = range(4)
 
+DEFAULTS: Mapping[str, Any] = {"confidence": PROBABILITY.usual, "max_detections": 100}
 NO_LIMITS = (0, 0, math.inf, math.inf)
 
 
@@ -47,11 +49,11 @@ def rounded_up(size: Size, multiple: int) -> Size:
     return math.ceil(size[0] / multiple) * multiple, math.ceil(size[1] / multiple) * multiple
 
 
-def shape_of(model: Description, spec: MaskRcnnSpec, images: int, fitted_wh: Size) -> Shape:
+def shape_of(model: Description, spec: NetworkSpec, images: int, fitted_wh: Size) -> Shape:
     proposals = spec.proposals or model.proposals
     candidates = max(model.candidates, model.candidates * proposals // model.proposals)
     input_wh = rounded_up(fitted_wh, model.size_multiple)
-    return Shape(images, input_wh, min(candidates, MOST_PROPOSALS), proposals, spec.max_detections)
+    return Shape(images, input_wh, min(candidates, MOST_PROPOSALS), proposals, spec.given["max_detections"])
 
 
 def level_table(strides: Sequence[int], shape: Shape) -> NDArray[np.int32]:
@@ -79,7 +81,7 @@ def pooling_table(pooling: Pooling, strides: Sequence[int]) -> NDArray[np.float3
     return np.array([first, last, pooling.samples, base_size], np.float32)
 
 
-def size_limits(spec: MaskRcnnSpec, zoom_xy: Any) -> tuple[float, ...]:
+def size_limits(spec: NetworkSpec, zoom_xy: Any) -> tuple[float, ...]:
     """From `MIN_WIDTH` to `MAX_HEIGHT`, where a pixel of the detector's image measures `zoom_xy`."""
     limits = (*(spec.min_size or NO_LIMITS[:2]), *(spec.max_size or NO_LIMITS[2:]))
     return tuple(limit * spec.scale * zoom_xy[index % 2] for index, limit in enumerate(limits))
@@ -92,7 +94,7 @@ def proposal_rules(model: Description, fitted_wh: Size) -> list[float]:
 
 
 def detection_rules(
-    model: Description, spec: MaskRcnnSpec, fitted_wh: Size, image_wh: Size, wanted: NDArray[np.bool_]
+    model: Description, spec: NetworkSpec, fitted_wh: Size, image_wh: Size, wanted: NDArray[np.bool_]
 ) -> list[float]:
     overlap = model.box_overlap if spec.nms_threshold is None else spec.nms_threshold
     limits = size_limits(spec, (fitted_wh[0] / image_wh[0], fitted_wh[1] / image_wh[1]))

@@ -1,4 +1,4 @@
-"""Mask R-CNN."""
+"""Neural networks. Their files say which family they belong to."""
 
 from typing import Self
 
@@ -7,16 +7,16 @@ from framehawk.project.options import option
 from framehawk.project.specs.base import DetectorSpec
 from framehawk.scores import PROBABILITY
 
-GROUP = "Mask R-CNN"
+GROUP = "Network"
 MOST_PROPOSALS = 2000
 COVER_CONFIDENCE = 0.05
 COVER_PROPOSALS = 300  # enough that --max-detections is the cap that a crowd meets first
 
 
-class MaskRcnnSpec(DetectorSpec):
-    kind = "maskrcnn"
+class NetworkSpec(DetectorSpec):
+    kind = "network"
     title = GROUP
-    module = "neural.maskrcnn.detector"
+    module = "neural.detector"
     model_option = "model"
     loaded_with = ("model", "labels", "precision", "tensorrt")
     filters = ("largest", "confidence", "classes")
@@ -27,13 +27,12 @@ class MaskRcnnSpec(DetectorSpec):
     model: str = option(
         "person", Model("person|coco|FILE", lambda: ("person", "coco"), ".onnx"), GROUP, "The network to run."
     )
-    confidence: float = option(
-        0.7,
+    confidence: float | None = option(
+        None,
         Number(0, 1, step=0.05, metavar="P"),
         GROUP,
-        "The least score to report.",
-        unset="default (0.7)",
-        first_step=0.7,
+        "The least score to report. The model's own: 0.25 for YOLO, 0.7 for Mask R-CNN.",
+        first_step=0.5,
     )
     classes: tuple[str, ...] | None = option(None, Names(), GROUP, "Report only these classes.", unset="all")
     labels: str | None = option(
@@ -43,9 +42,19 @@ class MaskRcnnSpec(DetectorSpec):
         None,
         Number(0, 1, step=0.05, metavar="IOU"),
         GROUP,
-        "Of two boxes of a class that overlap by more, the weaker is dropped. The model's own, usually 0.5.",
+        "Of two boxes of a class that overlap by more, the weaker is dropped. The model's own.",
         title="NMS threshold",
         first_step=0.5,
+    )
+    suppress_across: tuple[str, ...] | None = option(
+        None,
+        Names(),
+        GROUP,
+        "Classes that suppress each other, so that one object gets one box.",
+        unset="none",
+    )
+    tiles: bool = option(
+        False, Flag(), GROUP, "Also search overlapping tiles at full resolution, for small objects."
     )
     input_size: int | None = option(
         None,
@@ -58,17 +67,21 @@ class MaskRcnnSpec(DetectorSpec):
         None,
         Number(1, MOST_PROPOSALS, step=50, whole=True),
         GROUP,
-        "How many regions of a frame are classified. The model's own.",
+        "How many regions of a frame a Mask R-CNN classifies. The model's own.",
         first_step=100,
     )
-    max_detections: int = option(
-        100, Number(1, 1000, step=10, whole=True), GROUP, "The most objects to report in a frame."
+    max_detections: int | None = option(
+        None,
+        Number(1, 1000, step=10, whole=True),
+        GROUP,
+        "The most objects to report in a frame. The model's own: 300 for YOLO, 100 for Mask R-CNN.",
+        first_step=100,
     )
     precision: str = option(
         "auto",
-        Choice(("auto", "fp32", "fp16", "int8")),
+        Choice(("auto", "fp32", "fp16", "bf16", "int8")),
         GROUP,
-        "auto is fp16 on a GPU; on the CPU, int8 for person and for quantized files, else fp32.",
+        "auto takes the fastest that keeps the accuracy. fp32 gives the model's plain answer.",
     )
     tensorrt: bool = option(
         False, Flag(), GROUP, "Run the network through TensorRT, which you install.", title="TensorRT"
@@ -76,7 +89,7 @@ class MaskRcnnSpec(DetectorSpec):
 
     @property
     def least_score(self) -> float:
-        return self.confidence
+        return super().least_score if self.confidence is None else self.confidence
 
     @property
     def wanted_classes(self) -> frozenset[str] | None:
@@ -84,7 +97,7 @@ class MaskRcnnSpec(DetectorSpec):
 
     @property
     def most_detections(self) -> int:
-        return min(self.max_detections, self.proposals or MOST_PROPOSALS)
+        return min(self.max_detections or MOST_PROPOSALS, self.proposals or MOST_PROPOSALS)
 
     def uses(self, name: str) -> bool:
         """The filter only merges what is found at several angles."""
@@ -93,7 +106,8 @@ class MaskRcnnSpec(DetectorSpec):
     def searches_to_hide(self, is_preset: bool) -> tuple[Self, ...]:
         wide = self
         if is_preset or "confidence" not in self.given:
-            wide = wide.changed(confidence=min(self.confidence, COVER_CONFIDENCE))
-        if self.model == MaskRcnnSpec.model and self.proposals is None:
-            wide = wide.changed(proposals=min(max(COVER_PROPOSALS, 3 * self.max_detections), MOST_PROPOSALS))
+            wide = wide.changed(confidence=min(self.given.get("confidence", 1), COVER_CONFIDENCE))
+        if self.model == NetworkSpec.model and self.proposals is None:
+            proposals = max(COVER_PROPOSALS, 3 * (self.max_detections or 0))
+            wide = wide.changed(proposals=min(proposals, MOST_PROPOSALS))
         return wide, wide.as_filmed()
