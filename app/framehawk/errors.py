@@ -17,6 +17,10 @@ class ModelError(FramehawkError):
     """A cascade, SVM or network file cannot be used."""
 
 
+class ModelUnavailableError(ModelError):
+    """A model is not on this machine, and cannot be downloaded."""
+
+
 class SourceError(FramehawkError):
     """A video, image, camera or stream cannot be read."""
 

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from framehawk.detections import Detections
 from framehawk.detectors import Found
-from framehawk.detectors.neural.labels import COCO_BY_ID, default_labels, read_labels, wanted_classes
+from framehawk.detectors.neural.labels import default_labels, read_labels, wanted_classes
 from framehawk.detectors.neural.maskrcnn import kernels_for, plan
 from framehawk.detectors.neural.maskrcnn.plan import Size
 from framehawk.detectors.neural.session import Session
 from framehawk.devices.base import Array, Device, image_size
 from framehawk.errors import ModelError, UsageError
+from framehawk.project.coco import COCO_BY_ID
 from framehawk.project.specs import NetworkSpec
 
 MASK_SIDE = 28

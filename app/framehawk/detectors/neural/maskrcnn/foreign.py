@@ -8,12 +8,12 @@ import onnx
 from numpy.typing import NDArray
 
 from framehawk import masks
-from framehawk.detectors.neural.labels import COCO_NAMES
 from framehawk.detectors.neural.maskrcnn import plan
 from framehawk.detectors.neural.maskrcnn.adapter import MASK_SIDE, Adapter, Port, Raw
 from framehawk.detectors.neural.maskrcnn.plan import Size
 from framehawk.devices.base import Array, Device
 from framehawk.errors import ModelError
+from framehawk.project.coco import COCO_NAMES
 from framehawk.project.specs import NetworkSpec
 
 EXPECTED = (
