@@ -5,11 +5,12 @@ from torch import nn
 
 from framehawk.detectors.neural.files import locate, read_model
 from framehawk.detectors.neural.maskrcnn.graphs import weights_of
+from framehawk.project.specs import NetworkSpec
 from framehawk.training.architecture import build_model
 
 
 def person_module():
-    stored = read_model(locate("person"))
+    stored = read_model(locate(NetworkSpec()))
     weights = weights_of(stored)
     layers = (
         [torch.tensor(weights[name]).float() for name in node.input[1:]]

@@ -31,7 +31,7 @@ import huggingface_hub, onnxruntime
 from huggingface_hub import constants
 assert not constants.HF_HUB_DISABLE_TELEMETRY
 onnxruntime.disable_telemetry_events = Mock()
-huggingface_hub.hf_hub_download = lambda *_: str(constants.HF_HUB_DISABLE_TELEMETRY)
+huggingface_hub.hf_hub_download = lambda *_, **__: str(constants.HF_HUB_DISABLE_TELEMETRY)
 from framehawk.detectors import hub
 from framehawk.detectors.neural import session
 onnxruntime.disable_telemetry_events.assert_called()

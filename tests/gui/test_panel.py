@@ -34,7 +34,13 @@ def test_every_option_has_a_control_that_shows_when_it_applies(user):
     elsewhere = {
         name for each in (SourceOptions, SpanOptions, OutputOptions, Permissions) for name in each.declared
     }
-    assert editors.keys() == OPTIONS.keys() - elsewhere - {"headless", "batch", "jobs"}
+    assert editors.keys() == OPTIONS.keys() - elsewhere - {
+        "headless",
+        "batch",
+        "jobs",
+        "models_dir",
+        "offline",
+    }
 
     def visible():
         return [

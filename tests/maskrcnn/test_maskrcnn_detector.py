@@ -47,12 +47,12 @@ def test_lower_precision_finds_the_same_people(detect, street, device, precision
 
 
 def test_a_quantized_file_runs_on_every_device(detect, street, device):
-    found = detect(device, street, model=locate("person", int8=True))
+    found = detect(device, street, model=locate(NetworkSpec(), int8=True))
     both = agreement(detect("cpu", street, precision="fp32"), found)
     assert len(both.box_iou) >= 3
     assert both.mask_iou.mean() > 0.85
     with pytest.raises(UsageError if device == "cpu" else DeviceError, match="int8"):
-        detect(device, street, model=locate("person"), precision="int8")
+        detect(device, street, model=locate(NetworkSpec()), precision="int8")
 
 
 @pytest.mark.parametrize("size_wh", [(1, 1), (3, 900), (640, 480)])
@@ -159,7 +159,7 @@ def test_tensorrt_runs_or_fails_clearly(street, device, monkeypatch, tmp_path):
 
 
 def described(change):
-    model = onnx.load(locate("person", int8=True))
+    model = onnx.load(locate(NetworkSpec(), int8=True))
     (entry,) = model.metadata_props
     entry.value = json.dumps(json.loads(entry.value) | change)
     return model.SerializeToString()
@@ -180,7 +180,7 @@ DAMAGE = {
 def test_a_damaged_file_is_named(detect, street, device, tmp_path, kind):
     damage, words = DAMAGE[kind]
     path = tmp_path / "bad.onnx"
-    path.write_bytes(damage(locate("person", int8=True).read_bytes()))
+    path.write_bytes(damage(locate(NetworkSpec(), int8=True).read_bytes()))
     with pytest.raises(ModelError, match=rf"bad\.onnx.*{words}"):
         detect(device, street, model=path, input_size=128)
 
@@ -216,4 +216,4 @@ def test_coco_names_equal_torchvisions():
 
 
 def test_the_bundled_files_fit_in_25_megabytes():
-    assert sum(path.stat().st_size for path in locate("person").parent.glob("*.onnx")) <= 25e6
+    assert sum(path.stat().st_size for path in locate(NetworkSpec()).parent.glob("*.onnx")) <= 25e6

@@ -1,19 +1,12 @@
 """Other projects' exports: torchvision's real one, and small graphs with the others' contracts."""
 
-import hashlib
-import os
 import re
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import Mock
 
 import numpy as np
 import onnx
 import pytest
 
-from framehawk.detectors.neural import files
 from framehawk.detectors.neural.maskrcnn import foreign
 from framehawk.detectors.neural.session import Session
 from framehawk.errors import DeviceError, ModelError, UsageError
@@ -161,56 +154,3 @@ def test_an_unknown_signature_shows_what_was_found(detect, device, tmp_path):
     text = '<ir_version: 8, opset_import: ["" : 17]> g (float[1, 3, h, 9] x) => (float[1] y) { y = Relu(x) }'
     with pytest.raises(ModelError, match=r"takes x float32\[1,3,\?,9\] and gives y float32\[1\]\.\nExpected"):
         detect(device, PLAIN, model=saved(text, tmp_path))
-
-
-@pytest.fixture
-def hub(tmp_path):
-    """A stand-in for the hub on the loopback interface."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            server.requests.add((self.path.rpartition("/")[2], "torch" in self.headers["User-Agent"]))
-            self.send_response(200 if self.path.endswith(files.COCO_FILE) else 404)
-            self.send_header("X-Repo-Commit", "0" * 40)
-            self.send_header("ETag", f'"{hashlib.sha256(server.content).hexdigest()}"')
-            self.send_header("Content-Length", str(len(server.content)))
-            self.end_headers()
-
-        def do_GET(self):
-            server.downloads += self.path.endswith(files.COCO_FILE)
-            self.do_HEAD()
-            self.wfile.write(server.content)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.downloads, server.requests = 0, set()
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def test_coco_is_fetched_once_and_checked(hub, tmp_path):
-    good = saved(ZOO, tmp_path).read_bytes()
-    script = f"""
-from framehawk.detectors.neural import files
-files.COCO_SHA256 = {hashlib.sha256(good).hexdigest()!r}
-print(files.read_model(files.locate("coco")).graph.name, files.locate("coco").stat().st_size)
-"""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-    environment |= {
-        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
-        "HF_HOME": str(tmp_path / "cache"),
-        "no_proxy": "127.0.0.1",
-    }
-
-    def fetch(content):
-        hub.content = content
-        return subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
-
-    assert "wrong sha256" in fetch(good[::-1]).stderr
-    second = fetch(good)
-    assert second.stdout == f"zoo {len(good)}\n", second.stderr
-    assert hub.downloads == 2
-    assert hub.requests == {(files.COCO_FILE, False)}  # nothing about the machine

@@ -12,13 +12,14 @@ from framehawk.detectors.neural.maskrcnn import graphs, kernels_for
 from framehawk.detectors.neural.maskrcnn.description import STAGES, description_of, file_content
 from framehawk.devices import open_device
 from framehawk.errors import ModelError
+from framehawk.project.specs import NetworkSpec
 
 SMALL = {"input_size": 256, "confidence": 0.5}
 
 
 def rewritten(path, change, input_gain=1):
     """`change(weights, layers)` gets each graph's convolutions and matrix products, in order."""
-    model = onnx.load(locate("person"))
+    model = onnx.load(locate(NetworkSpec()))
     description = description_of(model, "person")
     description = replace(description, std=[std / input_gain for std in description.std])
     model = graphs.in_precision(model, np.float32)

@@ -20,6 +20,7 @@ from framehawk.detectors.neural.maskrcnn.graphs import weights_of
 from framehawk.errors import ModelError, OutputError
 from framehawk.modeltools.agreement import compare, run_lengths
 from framehawk.modeltools.sampling import planar
+from framehawk.project.specs import NetworkSpec
 
 
 @pytest.fixture
@@ -162,7 +163,7 @@ def test_quantize_refuses_what_it_cannot_do(command, photo, tmp_path):
     path = tmp_path / "int8.onnx"
     cv2.imwrite(str(tmp_path / "black.png"), np.zeros((40, 400, 3), np.uint8))
     assert "finds nothing" in command("quantize", "person", tmp_path / "black.png", "-o", path)[1]
-    assert "already quantized" in command("quantize", locate("person", int8=True), photo, "-o", path)[1]
+    assert "already quantized" in command("quantize", locate(NetworkSpec(), int8=True), photo, "-o", path)[1]
     assert "is an input" in command("quantize", "person", photo, "-o", photo, "--force")[1]
     assert command("quantize", "person", photo)[0] == 2
     assert not path.exists()

@@ -27,6 +27,7 @@ from framehawk.outputs.sequence import index_of, recorded
 from framehawk.project.project import OPTIONS, Project
 from framehawk.project.sections import AnalysisOptions
 from framehawk.project.specs import DetectionOptions
+from framehawk.project.specs.base import FetchOptions
 from framehawk.record import Counts, LineCount, ZoneCount
 
 FILE_NAME = ".framehawk-manifest"
@@ -38,7 +39,11 @@ min_neighbors filter min_size max_size cascade svm hit_threshold stride model co
 nms_threshold input_size proposals max_detections precision batch tensorrt track line zone anonymize cover
 cover_style"""
 DETECTION_ORDER = tuple(
-    dict.fromkeys([*_FIRST_OPTIONS.split(), *DetectionOptions.declared, *AnalysisOptions.declared])
+    name
+    for name in dict.fromkeys(
+        [*_FIRST_OPTIONS.split(), *DetectionOptions.declared, *AnalysisOptions.declared]
+    )
+    if name not in FetchOptions.declared
 )
 CONTENT_ORDER = ("start", "end", "frames", "overlay", "audio")
 

@@ -51,9 +51,10 @@ def quantize(
     model: str, video: Path | str, output: Path, frames: int = FRAMES, force: bool = False
 ) -> Report:
     """`model` is as for `--model`. It is calibrated on `frames` frames, and compared on as many others."""
-    check_target(output, force, locate(model), *files_behind([str(video)]))
+    source = locate(NetworkSpec(model=model))
+    check_target(output, force, source, *files_behind([str(video)]))
     images = list(sample_images(video, 2 * frames))
-    write_int8(locate(model), images[::2], output, force)
+    write_int8(source, images[::2], output, force)
     return _report(model, output, images[1::2] or images)
 
 

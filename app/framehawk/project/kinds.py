@@ -70,6 +70,12 @@ class Model(File):
 
     names: Callable[[], Sequence[str]] = tuple
     suffix: str = ""  # by which a dropped file is known for one of these
+    prefixes: tuple[str, ...] = ()  # of other names that are no paths
+
+    def parse(self, value: Any) -> str:
+        text = super().parse(value)
+        is_file = isinstance(value, os.PathLike) and os.path.isfile(text)  # noqa: PTH113 (Path raises on long names)
+        return self._as_path(text) if is_file else text  # a Path drops its ./
 
     def is_built_in(self, value: str, folder: Path) -> bool:
         """A name may be typed with the suffix, unless the folder has a file of that name."""
@@ -77,7 +83,12 @@ class Model(File):
         return is_named and not (value.endswith(self.suffix) and self.suffix and (folder / value).is_file())
 
     def moved(self, value: Any, move: Mover) -> Any:
-        return value if self.is_built_in(value, move.origin) else move(value)
+        is_name = value.startswith(self.prefixes) or self.is_built_in(value, move.origin)
+        return value if is_name else self._as_path(move(value))
+
+    def _as_path(self, path: str) -> str:
+        """So that a file is not taken for the model of the same name."""
+        return f"./{path}" if path.startswith(self.prefixes) or path in self.names() else path
 
 
 @dataclass(frozen=True)

@@ -17,5 +17,5 @@ def create(spec: NetworkSpec, device: Device) -> Model:
             "The CUDA provider has no integer convolution. Use --precision int8 with --device cpu "
             "or --tensorrt."
         )
-    path = locate(spec.model, int8=spec.precision == "int8" or (spec.precision == "auto" and on_cpu))
+    path = locate(spec, int8=spec.precision == "int8" or (spec.precision == "auto" and on_cpu))
     return maskrcnn.create(read_model(path), path, spec, device)

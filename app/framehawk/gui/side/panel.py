@@ -30,9 +30,20 @@ from framehawk.project.options import Option
 from framehawk.project.project import OPTIONS
 from framehawk.project.sections import AnalysisOptions
 from framehawk.project.specs import DetectionOptions, families_with
+from framehawk.project.specs.base import FetchOptions
 
 SETTLING = 20  # milliseconds until the rows have been laid out anew
-EDITED = ("detector", "device", *DetectionOptions.declared, *AnalysisOptions.declared, *ShapeOptions.declared)
+EDITED = tuple(
+    name
+    for name in (
+        "detector",
+        "device",
+        *DetectionOptions.declared,
+        *AnalysisOptions.declared,
+        *ShapeOptions.declared,
+    )
+    if name not in FetchOptions.declared
+)
 
 
 class Panel(QWidget):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 from framehawk.errors import UsageError
-from framehawk.project.kinds import Choice, Flag, Number, Size, Sweep
+from framehawk.project.kinds import Choice, File, Flag, Number, Size, Sweep
 from framehawk.project.options import Options, option
 from framehawk.scores import ScoreKind
 
@@ -51,7 +51,19 @@ class PreprocessOptions(Options):
     )
 
 
-class DetectorSpec(PreprocessOptions):
+class FetchOptions(Options):
+    """Where a model comes from, which has no bearing on what it finds. Any detector takes them."""
+
+    models_dir: str | None = option(
+        None,
+        File("DIR"),
+        "Network",
+        "A folder to search for models before any download. FRAMEHAWK_MODELS names another.",
+    )
+    offline: bool = option(False, Flag(), "Network", "Never download a model.")
+
+
+class DetectorSpec(PreprocessOptions, FetchOptions):
     """One detector: its model and options. A family is a subclass, with a row in `FAMILIES`."""
 
     kind: ClassVar[str]
@@ -118,7 +130,8 @@ class DetectorSpec(PreprocessOptions):
         return (
             self.kind == other.kind
             and all(
-                getattr(self, name) == getattr(other, name) for name in self.declared.keys() - self.filters
+                getattr(self, name) == getattr(other, name)
+                for name in self.declared.keys() - self.filters - FetchOptions.declared.keys()
             )
             and self.largest <= other.largest
             and self.least_score <= other.least_score

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from framehawk.project.catalogue import CATALOGUE, HUB
 from framehawk.project.kinds import Choice, File, Flag, Model, Names, Number
 from framehawk.project.options import option
 from framehawk.project.specs.base import DetectorSpec
@@ -25,7 +26,10 @@ class NetworkSpec(DetectorSpec):
     score_kind = PROBABILITY
 
     model: str = option(
-        "person", Model("person|coco|FILE", lambda: ("person", "coco"), ".onnx"), GROUP, "The network to run."
+        "person",
+        Model(f"NAME|FILE|{HUB}OWNER/NAME", lambda: tuple(CATALOGUE), ".onnx", prefixes=(HUB,)),
+        GROUP,
+        f"The network to run: an ONNX file, a repository of the Hugging Face hub, or {', '.join(CATALOGUE)}.",
     )
     confidence: float | None = option(
         None,
