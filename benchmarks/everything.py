@@ -122,7 +122,7 @@ def rival_for(options, device):
 
     project = Project.of(**options)
     [spec] = project.specs
-    if spec.kind == "maskrcnn":
+    if spec.is_network:
         import torch
 
         sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -130,7 +130,7 @@ def rival_for(options, device):
 
         place = "cuda" if device == "gpu" else "cpu"
         model = person_module().to(place)
-        model.roi_heads.score_thresh = spec.confidence
+        model.roi_heads.score_thresh = spec.confidence or spec.score_kind.usual
         return lambda frame, _: model(
             [torch.from_numpy(frame.image).to(place).permute(2, 0, 1).flip(0) / 255]
         )[0]["boxes"].cpu()

@@ -15,7 +15,7 @@ MODULES = {
     "cv2": "needed",
     "av": "needed",
     "PySide6": "needed for the window",
-    "onnxruntime": "needed for Mask R-CNN",
+    "onnxruntime": "needed for networks",
     "cupy": "only for the GPU: the gpu extra",
     "torch": "only for framehawk-model export and train: the train extra",
 }

@@ -1,5 +1,6 @@
 """All that is known of a frame, without its pixels."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -79,6 +80,7 @@ class Record(NamedTuple):
     spin: float = 0.0  # degrees
     too_flat: bool = False  # nothing was found, and the frame has too little contrast to tell
     timings: Timings = Timings()
+    defaults: tuple[Mapping[str, Any], ...] = ()  # for each pass, its model's own values
     counts: Counts | None = None  # when tracking; a `tracker_id` of -1 is an object without an id yet
     covers: NDArray[np.int32] | None = None  # xyxy of what is to be hidden
     doubt: str | None = None  # when anonymizing, why a person should check this frame

@@ -183,7 +183,7 @@ def test_options_survive_the_trip_through_words():
 @pytest.mark.parametrize(
     ("options", "need"),
     [
-        ("--classes dog", "--detector maskrcnn"),
+        ("--classes dog", "--find or --model"),
         ("--detector hog --cascade haarcascade_eye", "--detector cascade"),
         ("--detector maskrcnn --min-neighbors 9", "--detector cascade or hog"),
         ("--cover-style fill", "--anonymize or --cover"),

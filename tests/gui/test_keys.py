@@ -104,7 +104,7 @@ def test_d_takes_the_demo_along_but_not_the_users_video(launch, engines, clip):
     user.sees()
     user.press("D")
     shown = user.sees()
-    assert (shown.frame.source, shown.project.specs[0].kind) == (clip, "maskrcnn")
+    assert (shown.frame.source, shown.project.specs[0].kind) == (clip, "network")
 
 
 def test_h_lists_every_key_and_no_key_has_two_meanings(user):

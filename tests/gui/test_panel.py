@@ -53,7 +53,7 @@ def test_every_option_has_a_control_that_shows_when_it_applies(user):
     user.press("D")
     assert visible() == ["model", "scale"]
     assert editors["max_size"].isVisible()
-    assert editors["detector"].currentText() == "maskrcnn"
+    assert editors["detector"].currentText() == "network"
 
 
 def test_controls_apply_to_the_paused_frame_and_copy_as_a_command_line(user, clip):

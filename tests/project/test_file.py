@@ -51,7 +51,7 @@ WORDS = {
     "max_detections": "100", "precision": "fp32", "cover_style": "fill", "output": 'out/{stem} "x".jsonl',
     "counts": "c.csv", "device": "cpu", "batch": "2", "jobs": "3", "detector": "hog",
     "spin": True, "largest": True, "filter": False, "tensorrt": True, "track": True, "anonymize": True,
-    "overlay": False, "audio": True, "headless": True,
+    "overlay": False, "audio": True, "headless": True, "tiles": True, "suppress_across": "car,truck",
     "models_dir": "../models", "offline": True,
 }  # fmt: skip
 
@@ -319,7 +319,7 @@ def test_the_manuals_example_loads():
     manual = (Path(__file__).parents[2] / "docs/projects.md").read_text()
     Path("manual.toml").write_text(manual.split("```toml")[1].split("```")[0])
     project = Project.load("manual.toml")
-    assert [spec.kind for spec in project.specs] == ["maskrcnn", "cascade"]
+    assert [spec.kind for spec in project.specs] == ["network", "cascade"]
     assert [len(project.for_input(each).layout.zone) for each in project.inputs] == [0, 1]
 
 

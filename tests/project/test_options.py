@@ -50,7 +50,7 @@ def test_a_model_implies_its_detector():
 
     assert kinds(svm="daimler") == ["hog"]
     assert kinds(model="person", detector="cascade") == ["cascade"]
-    assert kinds(model="person", cascade=["a.xml", "b.xml"]) == ["maskrcnn", "cascade", "cascade"]
+    assert kinds(model="person", cascade=["a.xml", "b.xml"]) == ["network", "cascade", "cascade"]
     with pytest.raises(UsageError, match="'scal'"):
         Project.of(scal=2)
 

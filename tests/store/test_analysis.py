@@ -19,6 +19,8 @@ from framehawk.batch import run_all
 from framehawk.cli.main import main
 from framehawk.errors import OutputError, SourceError, UsageError
 from framehawk.sources import open_source
+from framehawk.store.database import Store
+from framehawk.store.recall import Recall
 from servers import http_server, send_mjpeg, wait_until
 
 TINY = Path(__file__).parents[1] / "release/exported.onnx"
@@ -67,6 +69,7 @@ def written(source, folder, kinds=TABLES, **options):
     [
         ("street", PEOPLE, {}),
         ("street", PEOPLE, SHAPES),
+        ("street", {**PEOPLE, "confidence": None}, {"confidence": 0.8, "max_detections": 100, "track": True}),
         ("street", PEOPLE, {**SHAPES, "confidence": 0.8, "classes": "person"}),
         ("street", PEOPLE, {"largest": True, "track": True, "start": 0.5, "frames": 6}),
         ("street", {**PEOPLE, "largest": True}, {"largest": False, "end": 0.8}),
@@ -133,6 +136,17 @@ def test_what_was_not_sought_is_refused(options):
         UsageError, match=r"holds only what --model person --confidence 0\.3 .*run street\.mp4 again"
     ):
         framehawk.run("a.hawk", **options)
+
+
+def test_a_models_own_confidence_is_a_number_like_any_other():
+    run_all("street.mp4", output="a.hawk", frames=1, model="person", input_size=128)
+    with pytest.raises(UsageError, match=r"holds only what --model person --confidence 0\.7 "):
+        framehawk.run("a.hawk", confidence=0.5)
+    for confidence, is_lacking in (0.3, False), (0.9, True):
+        run_all("street.mp4", output="a.hawk", force=True, frames=1, **{**PEOPLE, "confidence": confidence})
+        with Store.open(Path("a.hawk")) as store:
+            usual = store.description.project.changed(confidence=None)
+            assert Recall(store, usual.passes).lacking == is_lacking
 
 
 def test_anonymizing_seeks_people_whatever_the_analysis_holds():

@@ -25,7 +25,7 @@ from framehawk.frame import Frame
 from framehawk.preprocess.frames import Preprocessor
 from framehawk.project.project import Project
 from framehawk.project.sections import DEVICES
-from framehawk.project.specs import Passes
+from framehawk.project.specs import Passes, detector_name
 from framehawk.record import Timings, reported
 from framehawk.result import Result
 from framehawk.sources import open_source
@@ -75,7 +75,7 @@ def measure(
     return Report(
         Path(public_name(spec)).name,
         size_wh,
-        " + ".join(spec.kind for spec in project.specs),
+        " + ".join(map(detector_name, project.specs)),
         count or 0,
         len(checks.frames),
         rows,

@@ -158,6 +158,7 @@ class Engine:
             spin,
             too_flat,
             timings,
+            tuple(step.model.defaults for step in self._steps),
         )
 
 

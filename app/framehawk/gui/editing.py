@@ -5,7 +5,7 @@ from typing import Any
 from framehawk.project.inputs import ShapeOptions
 from framehawk.project.kinds import Model, Names
 from framehawk.project.project import DETECTOR, OPTIONS, Project
-from framehawk.project.specs import FAMILIES, DetectionOptions
+from framehawk.project.specs import BY_DETECTOR_NAME, FAMILIES, DetectionOptions
 
 # A model that was chosen earlier, or a choice among its classes, may know no people.
 MAY_MISS_PEOPLE = [
@@ -23,11 +23,11 @@ def edited(project: Project, options: dict[str, Any], position: int | None = Non
     if position is None or len(project.detectors) < 2:
         if "detector" in options:
             kinds = DETECTOR.parse(options.pop("detector") or ())
-            project = project.with_detectors(FAMILIES[kind]() for kind in kinds)
+            project = project.with_detectors(BY_DETECTOR_NAME[kind]() for kind in kinds)
         return project.changed(**options)
     if "detector" in options or DetectionOptions.picked(options):
         spec = project.specs[position]
-        family = FAMILIES[options.pop("detector", None) or spec.kind]
+        family = BY_DETECTOR_NAME[options.pop("detector", None) or spec.kind]
         project = project.with_own(position, family(**family.picked({**spec.given, **options})))
     return project.changed(
         **{name: value for name, value in options.items() if name not in DetectionOptions.declared}

@@ -16,7 +16,7 @@ from framehawk.project.inputs import ShapeOptions
 from framehawk.project.kinds import File
 from framehawk.project.project import DETECTOR, OPTIONS, Project
 from framehawk.project.sections import AnalysisOptions
-from framehawk.project.specs import FAMILIES, DetectionOptions
+from framehawk.project.specs import BY_DETECTOR_NAME, DetectionOptions, detector_name
 
 VERSION = 1
 MOST_RECENT = 10
@@ -90,7 +90,7 @@ class Memory:
         project = typed
         for own in self.detectors or [{"detector": self.options.get("detector")}]:
             with suppress(UsageError, TypeError, LookupError):  # one bad value does not cost the others
-                family = FAMILIES[own["detector"]]
+                family = BY_DETECTOR_NAME[own["detector"]]
                 project = replace(project, detectors=(*project.detectors, family(**family.picked(own))))
         for name, value in self.options.items():
             if name in wanted:
@@ -102,7 +102,11 @@ class Memory:
     @staticmethod
     def words_of(project: Project) -> list[str]:
         """What was remembered, as on a command line. Each detector is followed by its own options."""
-        own = [word for spec in project.detectors for word in (*DETECTOR.words([spec.kind]), *spec.words())]
+        own = [
+            word
+            for spec in project.detectors
+            for word in (*DETECTOR.words([detector_name(spec)]), *spec.words())
+        ]
         shapes = ShapeOptions(**ShapeOptions.picked(project.input.given))
         return [*own, *project.detection.words(), *project.analysis.words(), *shapes.words()]
 

@@ -159,7 +159,12 @@ def _from_analysis(source: str, typed: Project) -> Job:
     except SourceError as error:
         return Job(source, typed, error=str(error))
     if lacking and not project.analysis.anonymize:  # what is to be hidden is sought in any case
-        held = shlex.join(word for spec in stored.project.specs for word in _words_of(spec))
+        reports = [
+            stored.settled(each.report, place)
+            for place, each in enumerate(stored.project.passes)
+            if each.report
+        ]
+        held = shlex.join(word for spec in reports for word in _words_of(spec))
         raise UsageError(
             f"{source} holds only what {held} finds. For other detectors or options, "
             f"or a lower threshold, run {stored.name} again."

@@ -26,7 +26,7 @@ from framehawk.outputs.names import STEM, Target, common_folder
 from framehawk.outputs.sequence import index_of, recorded
 from framehawk.project.project import OPTIONS, Project
 from framehawk.project.sections import AnalysisOptions
-from framehawk.project.specs import DetectionOptions
+from framehawk.project.specs import MASKRCNN, DetectionOptions
 from framehawk.project.specs.base import FetchOptions
 from framehawk.record import Counts, LineCount, ZoneCount
 
@@ -45,6 +45,9 @@ DETECTION_ORDER = tuple(
     )
     if name not in FetchOptions.declared
 )
+DEFAULTS = {name: option.default for name, option in OPTIONS.items()}
+# Release 0.1, whose entries say nothing of a ledger, ran Mask R-CNN alone.
+FIRST_DEFAULTS = DEFAULTS | {"confidence": 0.7, "max_detections": 100}
 CONTENT_ORDER = ("start", "end", "frames", "overlay", "audio")
 
 
@@ -54,7 +57,7 @@ class Manifest:
         self._resume, self._existing = permissions.resume, existing
         self._path: Path | None = None
         self._entries: dict[str, dict[str, Any]] = {}
-        self._recipes: dict[int, list[Any]] = {}  # by project, which the files of a folder share
+        self._recipes: dict[tuple[int, bool], list[Any]] = {}  # by project, which the files of a folder share
         self._lock = threading.Lock()
         names = dict.fromkeys(name for job in jobs for name in job.project.outputs.names)
         # An analysis knows by itself how far it got, and then the other outputs are of its one input.
@@ -136,20 +139,21 @@ class Manifest:
 
     def _entry(self, job: Job) -> dict[str, Any] | None:
         entry = self._entries.get(self._key(job)) if self._entries and self._resume else None
-        return entry if entry and entry.get("fingerprint") == self._fingerprint(job) else None
+        is_same = entry and entry.get("fingerprint") == self._fingerprint(job, "has_ledger" not in entry)
+        return entry if is_same else None
 
     def _key(self, job: Job) -> str:
         assert self._path is not None
         return "|".join(os.path.relpath(target.path, self._path.parent) for target in job.targets)
 
-    def _fingerprint(self, job: Job) -> str | None:
+    def _fingerprint(self, job: Job, as_at_first: bool = False) -> str | None:
         """None if there is no manifest, or the input is no file."""
         if self._path is None or not os.path.isfile(job.source):  # noqa: PTH113 (Path raises on long URLs)
             return None
         source = Path(job.source).resolve()
         status = source.stat()
-        if not (recipe := self._recipes.get(id(job.project))):
-            recipe = self._recipes[id(job.project)] = _recipe(job.project)
+        if not (recipe := self._recipes.get(key := (id(job.project), as_at_first))):
+            recipe = self._recipes[key] = _recipe(job.project, FIRST_DEFAULTS if as_at_first else DEFAULTS)
         described = json.dumps([str(source), status.st_size, status.st_mtime_ns, recipe])
         return hashlib.sha256(described.encode()).hexdigest()
 
@@ -164,27 +168,29 @@ def _size(paths: list[Path]) -> int:
     return sum(path.stat().st_size for path in map(destination, paths) if identity(path))
 
 
-def _recipe(project: Project) -> list[Any]:
+def _recipe(project: Project, defaults: Mapping[str, Any]) -> list[Any]:
     """All that decides the outputs' content, besides the input."""
-    parts = [{"detector": (spec.kind,), **spec.given} for spec in project.specs]
+    parts = [
+        {"detector": (MASKRCNN if spec.is_network else spec.kind,), **spec.given} for spec in project.specs
+    ]
     if not project.detectors:
         parts = [{name: value for spec in project.specs for name, value in spec.given.items()}]
     shared = {**project.run.given, **project.analysis.given, **project.input.given, **project.outputs.given}
     parts[-1] |= shared
-    # When anonymizing, a confidence that was given limits the covers, even if it equals the default.
-    even_if_default = ("confidence",) if project.analysis.anonymize else ()
+    if project.analysis.anonymize:  # a confidence that was given limits the covers, whatever its value
+        defaults = {**defaults, "confidence": None}
     return [
-        [word for part in parts for word in _words(part, DETECTION_ORDER, even_if_default)],
-        _words(shared, CONTENT_ORDER),
+        [word for part in parts for word in _words(part, DETECTION_ORDER, defaults)],
+        _words(shared, CONTENT_ORDER, defaults),
         model_digests(project),
     ]
 
 
-def _words(given: Mapping[str, Any], order: Sequence[str], even_if_default: Sequence[str] = ()) -> list[str]:
+def _words(given: Mapping[str, Any], order: Sequence[str], defaults: Mapping[str, Any]) -> list[str]:
     return [
         word
         for name in order
-        if name in given and (given[name] != OPTIONS[name].default or name in even_if_default)
+        if name in given and given[name] != defaults[name]
         for word in OPTIONS[name].words(given[name])
     ]
 

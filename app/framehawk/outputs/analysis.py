@@ -25,7 +25,7 @@ class AnalysisWriter(Writer):
             raise OutputError(f"Cannot write {self.path}: an analysis needs an ordinary file.")
         if self.location.stat().st_size:
             self._store = Store.open(self.path)
-            description.class_names = self._store.description.class_names
+            description.traits = self._store.description.traits
             self._store.description = description
         else:
             if (replaced := destination(self.path)) != self.location:

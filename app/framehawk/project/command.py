@@ -9,7 +9,7 @@ from typing import Any
 from framehawk.addresses import is_project, is_url, public_name, spec_text
 from framehawk.errors import UsageError
 from framehawk.project.project import Project
-from framehawk.project.specs import BY_MODEL_OPTION, DetectionOptions
+from framehawk.project.specs import BY_MODEL_OPTION, DetectionOptions, detector_name
 
 
 def project_of(sources: Sequence[Any], options: Mapping[str, Any], strict: bool = True) -> Project:
@@ -55,7 +55,8 @@ def _detector_words(project: Project) -> list[str]:
     words = []
     if project.detectors and len(models) < len(specs):
         kinds = [spec.kind for spec in specs]
-        words += [word for kind in dict.fromkeys(kinds) for word in ("--detector", kind)]
+        names = {spec.kind: detector_name(spec) for spec in specs}
+        words += [word for name in names.values() for word in ("--detector", name)]
         models = [
             (spec.model_option, spec.model_name)
             for spec in specs

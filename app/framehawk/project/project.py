@@ -29,6 +29,7 @@ from framehawk.project.specs import (
     FAMILIES,
     DetectionOptions,
     DetectorSpec,
+    NetworkSpec,
     Passes,
     families_with,
     passes_of,
@@ -207,7 +208,9 @@ class Project:
         if any(is_analysis(each.source) for each in self.sources):  # its own project has a say too
             return self
         needs = {
-            name: f"--detector {' or '.join(family.kind for family in families_with(name))}"
+            name: f"--detector {' or '.join(family.kind for family in families_with(name))}".replace(
+                f"--detector {NetworkSpec.kind}", "--find or --model"
+            )
             for name in self.detection.given
             if not any(spec.uses(name) for spec in self.specs)
         }

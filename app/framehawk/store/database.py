@@ -18,7 +18,7 @@ from framehawk.claims import destination
 from framehawk.detections import Detections
 from framehawk.errors import OutputError, SourceError, UsageError
 from framehawk.record import Record
-from framehawk.store.description import Description
+from framehawk.store.description import Description, Traits
 from framehawk.store.packing import TRACK, checksum, pack, unpack
 
 VERSION = 1
@@ -122,8 +122,8 @@ class Store:
         numbers = frame, record.time, *record.size_wh, record.spin
         total = checksum(NUMBERS.pack(*numbers), boxes)
         with self._lock:
-            if not self.description.class_names:
-                self.description.class_names = [each.class_names for each in record.found]
+            if not self.description.traits:
+                self.description.traits = Traits.all_of(record)
             before = self._added_before(frame)
             if before != (total, device):
                 self._queue("frames", (*numbers, device, record.too_flat, boxes, total))
@@ -161,8 +161,8 @@ class Store:
         """The known ones, in order."""
         while rows := self._read(QUERIES[masks], first, end, CHUNK_FRAMES):
             traits = [
-                {"class_names": names, "score_kinds": (spec.score_kind,)}
-                for names, spec in zip(self.description.class_names, self.description.searches, strict=True)
+                {"class_names": each.class_names, "score_kinds": (each.score_kind,)}
+                for each in self.description.traits
             ]
             for row in rows:
                 yield self._unpacked(row, traits)
@@ -250,7 +250,7 @@ def _description_in(connection: sqlite3.Connection, path: Path) -> Description:
             value_of("SELECT json FROM description"),
             destination(path).parent if path.is_symlink() else path.parent,
         )
-        if len(description.class_names) != len(description.searches) or min(description.first_wh) < 1:
+        if not description.searches or min(description.first_wh) < 1:
             raise ValueError
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, UsageError):
         raise SourceError(

@@ -14,6 +14,8 @@ from framehawk.project.inputs import InputOptions, ShapeOptions, SpanOptions
 from framehawk.project.paths import FromFolder, ToFolder
 from framehawk.project.project import Project
 from framehawk.project.specs import DetectorSpec
+from framehawk.record import Record
+from framehawk.scores import ScoreKind
 
 SAMPLE_BLOCKS, BLOCK_BYTES = 64, 2**20
 
@@ -28,6 +30,31 @@ class Video(NamedTuple):
         return [cls(source, digest_of(source))] if is_file(source) and Path(source).is_file() else []
 
 
+class Traits(NamedTuple):
+    """What a search's model told of itself, so that the store answers without it."""
+
+    class_names: tuple[str, ...]
+    score_kind: ScoreKind
+    defaults: dict[str, Any]  # for the options that were not given
+
+    @classmethod
+    def all_of(cls, record: Record) -> list[Self]:
+        return [
+            cls(found.class_names, found.score_kinds[0], dict(defaults))
+            for found, defaults in zip(record.found, record.defaults or [{}] * len(record.found), strict=True)
+        ]
+
+    @classmethod
+    def read(cls, plain: Any, search: DetectorSpec) -> Self:
+        names, (kind, strong, digits, usual), defaults = plain
+        search.changed(**defaults)  # checks them
+        if digits not in range(10):
+            raise ValueError
+        return cls(
+            tuple(map(str, names)), ScoreKind(str(kind), float(strong), int(digits), float(usual)), defaults
+        )
+
+
 @dataclass
 class Description:
     name: str  # of the source, as its outputs give it
@@ -35,7 +62,7 @@ class Description:
     videos: list[Video]  # where the video may be; none for a source that cannot be read again
     project: Project  # without sources or outputs
     searches: tuple[DetectorSpec, ...]  # of each pass
-    class_names: list[tuple[str, ...]] = field(default_factory=list)  # likewise
+    traits: list[Traits] = field(default_factory=list)  # likewise, from the first frame on
     models: list[str] = field(default_factory=list)  # the digests of their files
     span: SpanOptions = field(default_factory=SpanOptions)
     first_wh: tuple[int, int] = (0, 0)
@@ -93,6 +120,7 @@ class Description:
         places += [(move.joined(Path(place).name), digest) for place, digest in places[:1]]
         parts = from_tables(plain["project"], move)
         width, height = map(int, plain["first_wh"])
+        searches = from_tables(plain["searches"], move)["detectors"]
         own = {
             "name": str(plain["name"]),
             "stem": Path(plain["stem"]).name,  # it becomes part of the outputs' names
@@ -100,12 +128,17 @@ class Description:
             "project": Project(
                 **{name: parts[name] for name in ("detectors", "input", "detection", "analysis")}
             ),
-            "searches": from_tables(plain["searches"], move)["detectors"],
-            "class_names": [tuple(map(str, names)) for names in plain["class_names"]],
+            "searches": searches,
+            "traits": [Traits.read(*each) for each in zip(plain["traits"], searches, strict=True)],
             "span": SpanOptions(**plain["span"]),
             "first_wh": (width, height),
         }
         return cls(**(plain | own))
+
+    def settled(self, spec: DetectorSpec, place: int) -> DetectorSpec:
+        """As the model of that search would run it."""
+        is_known = self.traits and spec.kind == self.searches[place].kind
+        return spec.settled(self.traits[place].defaults) if is_known else spec
 
     def project_under(self, typed: Project) -> Project:
         """The stored project, overridden. What an analysis happens to hold does not decide what is hidden."""

@@ -28,9 +28,13 @@ class Recall:
         description = store.description
         self.lacking = searches_lacking(description, passes)
         self._origins = list(filter(None, _origins(description, passes)))
+        self._searches = [
+            description.settled(each.search, place)
+            for each, (place, _) in zip(passes, self._origins, strict=False)
+        ]
         self._is_same = self._origins == [(place, False) for place in range(len(description.searches))]
-        if description.class_names and not self.lacking:
-            classes = [description.class_names[place] for place, _ in self._origins]
+        if description.traits and not self.lacking:
+            classes = [description.traits[place].class_names for place, _ in self._origins]
             check_classes([each.search for each in passes], classes)
 
     @property
@@ -42,11 +46,19 @@ class Recall:
         """Whether the stored ids are those that tracking from the first stored frame would give."""
         description = self.store.description
         mine, stored = (
-            [_resolved(each.report) for each in passes if each.report]
-            for passes in (self._passes, description.project.passes)
+            [
+                description.settled(_resolved(each.report), place)
+                for each, place in zip(passes, places, strict=False)
+                if each.report
+            ]
+            for passes, places in (
+                (self._passes, [place for place, _ in self._origins]),
+                (description.project.passes, range(len(description.searches))),
+            )
         )
         return (
             description.tracker_version == TRACKER_VERSION
+            and not self.lacking
             and len(mine) == len(stored)
             and all(
                 one.includes(other) and other.includes(one) for one, other in zip(mine, stored, strict=True)
@@ -77,7 +89,7 @@ class Recall:
         if not self._is_same:
             narrowed = [
                 self._narrowed(stored, search, *origin)
-                for (search, _), origin in zip(self._passes, self._origins, strict=True)
+                for search, origin in zip(self._searches, self._origins, strict=True)
             ]
             if None in narrowed:
                 return None
@@ -85,8 +97,22 @@ class Recall:
         detections, suspects = reported(self._passes, found)
         if with_ids and ids is not None and len(ids) == len(detections):
             detections = detections.changed(tracker_id=ids)
-        name = self.store.description.name
-        return Record(name, frame, time, size_wh, found, capped, detections, suspects, device, spin, too_flat)
+        name, traits = self.store.description.name, self.store.description.traits
+        defaults = tuple(traits[place].defaults for place, _ in self._origins)
+        return Record(
+            name,
+            frame,
+            time,
+            size_wh,
+            found,
+            capped,
+            detections,
+            suspects,
+            device,
+            spin,
+            too_flat,
+            defaults=defaults,
+        )
 
     def _narrowed(
         self, stored: Stored, search: DetectorSpec, place: int, is_wider: bool
@@ -109,10 +135,14 @@ def searches_lacking(description: Description, passes: Passes) -> bool:
 
 def _origins(description: Description, passes: Passes) -> list[tuple[int, bool] | None]:
     """For each pass, the stored search that includes it, and whether that one is wider."""
-    stored = list(enumerate(map(_resolved, description.searches)))
+    stored = [description.settled(_resolved(own), place) for place, own in enumerate(description.searches)]
     origins = []
     for wanted in (_resolved(each.search) for each in passes):
-        fitting = [(place, not wanted.includes(own)) for place, own in stored if own.includes(wanted)]
+        fitting = [
+            (place, not asked.includes(own))
+            for place, own in enumerate(stored)
+            if own.includes(asked := description.settled(wanted, place))
+        ]
         origins.append(min(fitting, key=lambda origin: origin[1], default=None))
     return origins
 

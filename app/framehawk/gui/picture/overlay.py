@@ -69,7 +69,7 @@ def figures_of(session: Session) -> Figures:
 
 
 def titles_of(specs: Sequence[DetectorSpec]) -> str:
-    return " + ".join(spec.title for spec in specs)
+    return " + ".join(spec.caption for spec in specs)
 
 
 def _notes(session: Session) -> list[str]:

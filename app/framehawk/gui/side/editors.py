@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QFileDialo
 
 from framehawk.project.kinds import Choice, File, Flag, Model, Number, Repeated, Size
 from framehawk.project.options import Option
+from framehawk.project.specs import MASKRCNN
 
 Commit = Callable[[Any], object]
 
@@ -27,7 +28,7 @@ def editor_for(option: Option, commit: Commit) -> "_Switch | _Chooser | _Stepper
     if isinstance(kind, Flag):
         return _Switch(commit)
     if isinstance(kind, Choice):
-        return _Chooser(option, commit, {name: name for name in kind.choices})
+        return _Chooser(option, commit, {name: name for name in kind.choices if name != MASKRCNN})
     if isinstance(kind, File):
         names = kind.names() if isinstance(kind, Model) else ()
         return _Chooser(option, commit, {short_name(name): name for name in names}, browses=True)

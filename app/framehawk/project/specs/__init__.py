@@ -9,14 +9,15 @@ from framehawk.project.options import Options
 from framehawk.project.specs.base import DetectorSpec
 from framehawk.project.specs.cascade import CascadeSpec
 from framehawk.project.specs.hog import HogSpec
-from framehawk.project.specs.network import NetworkSpec
+from framehawk.project.specs.network import MASK_RCNNS, NetworkSpec
 
 __all__ = ["FAMILIES", "CascadeSpec", "DetectorSpec", "HogSpec", "NetworkSpec"]
 
 FAMILIES: dict[str, type[DetectorSpec]] = {
     family.kind: family for family in (CascadeSpec, HogSpec, NetworkSpec)
 }
-BY_DETECTOR_NAME = FAMILIES | {"maskrcnn": NetworkSpec}  # whose default model is one
+MASKRCNN = "maskrcnn"  # another name for the network, whose default model is one
+BY_DETECTOR_NAME = FAMILIES | {MASKRCNN: NetworkSpec}
 BY_MODEL_OPTION = {family.model_option: family for family in FAMILIES.values()}
 
 # What runs when no detector is named. Only the first one's detections are reported.
@@ -46,6 +47,11 @@ Passes = tuple[Pass, ...]
 
 def families_with(option: str) -> list[type[DetectorSpec]]:
     return [family for family in FAMILIES.values() if family().uses(option)]
+
+
+def detector_name(spec: DetectorSpec) -> str:
+    """As `--detector` says it best."""
+    return MASKRCNN if spec.is_network and spec.model_name in MASK_RCNNS else spec.kind
 
 
 def passes_of(specs: Sequence[DetectorSpec], anonymize: bool = False, is_preset: bool = False) -> Passes:

@@ -1,6 +1,7 @@
 """What every family of detectors declares, and the options that all of them have."""
 
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any, ClassVar, Self
 
 from framehawk.errors import UsageError
@@ -97,6 +98,16 @@ class DetectorSpec(PreprocessOptions, FetchOptions):
     @property
     def model_name(self) -> str:
         return str(getattr(self, self.model_option))
+
+    @property
+    def short_model_name(self) -> str:
+        """Without a file's folder."""
+        return self.model_name if self.model_name.startswith("hf:") else PurePath(self.model_name).name
+
+    @property
+    def caption(self) -> str:
+        """In the window."""
+        return self.title
 
     @property
     def identity(self) -> tuple[Any, ...]:

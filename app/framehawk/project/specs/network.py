@@ -9,6 +9,7 @@ from framehawk.project.specs.base import DetectorSpec
 from framehawk.scores import PROBABILITY
 
 GROUP = "Network"
+MASK_RCNNS = ("person", "coco")
 MOST_PROPOSALS = 2000
 COVER_CONFIDENCE = 0.05
 COVER_PROPOSALS = 300  # enough that --max-detections is the cap that a crowd meets first
@@ -92,6 +93,10 @@ class NetworkSpec(DetectorSpec):
     )
 
     @property
+    def caption(self) -> str:
+        return "Mask R-CNN" if self.model in MASK_RCNNS else self.short_model_name
+
+    @property
     def least_score(self) -> float:
         return super().least_score if self.confidence is None else self.confidence
 
@@ -106,6 +111,10 @@ class NetworkSpec(DetectorSpec):
     def uses(self, name: str) -> bool:
         """The filter only merges what is found at several angles."""
         return bool(self.angles) if name == "filter" else super().uses(name)
+
+    def includes(self, other: DetectorSpec) -> bool:
+        """A model's own confidence compares with no number, until both specs are `settled`."""
+        return super().includes(other) and ("confidence" in self.given) == ("confidence" in other.given)
 
     def searches_to_hide(self, is_preset: bool) -> tuple[Self, ...]:
         wide = self
