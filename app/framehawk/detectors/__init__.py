@@ -12,6 +12,7 @@ from framehawk.project.specs import DetectorSpec
 class Found(NamedTuple):
     per_image: list[Detections]  # in pixels of the images that were passed
     flat_shares: Sequence[float] = ()  # of each image's windows, that were rejected for want of contrast
+    capped: Sequence[bool] = ()  # for each image, where the number found does not tell
 
 
 class Model(Protocol):

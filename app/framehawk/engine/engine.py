@@ -165,13 +165,14 @@ class Engine:
 def _searched(model: Model, spec: DetectorSpec, images: Array, views: list[View]) -> list[_Search]:
     found = model.detect(images, with_stretched_limits(spec, views[0]))
     angles, most = len(views[0].angles), spec.most_detections
+    capped = found.capped or [most is not None and len(each) >= most for each in found.per_image]
     searches = []
     for index, view in enumerate(views):
         own = slice(index * angles, (index + 1) * angles)
         searches.append(
             _Search(
                 in_source(found.per_image[own], view, spec),
-                most is not None and max(map(len, found.per_image[own])) >= most,
+                any(capped[own]),
                 sum(found.flat_shares[own]) >= NEARLY_ALL * angles,
             )
         )

@@ -1,11 +1,11 @@
 """The models that one engine has loaded."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
-from framehawk.detectors import Model, create_model
+from framehawk.detectors import Model, Network, create_model
 from framehawk.devices.base import Device
-from framehawk.project.specs import DetectorSpec, check_classes
+from framehawk.project.specs import DetectorSpec, NetworkSpec, check_classes
 
 SPARE_MODELS = 3  # stay loaded besides those in use, so that switching back is quick
 
@@ -14,6 +14,7 @@ class Models:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._loaded: dict[Any, Model] = {}  # the most recently used last
+        self._tiled: dict[Any, Model] = {}  # the same networks, for specs with tiles
 
     def for_specs(self, specs: Sequence[DetectorSpec], layout: int) -> list[Model]:
         """A network is loaded once. The others are cheap, so each use keeps buffers of its own."""
@@ -27,6 +28,17 @@ class Models:
             )
         for key in list(self._loaded)[: -len(keys) * (1 + SPARE_MODELS)]:
             del self._loaded[key]
-        models = [self._loaded[key] for key in keys]
+            self._tiled.pop(key, None)
+        models = [
+            self._with_tiles(key, spec) if isinstance(spec, NetworkSpec) and spec.tiles else self._loaded[key]
+            for key, spec in zip(keys, specs, strict=True)
+        ]
         check_classes(specs, [model.class_names for model in models])
         return models
+
+    def _with_tiles(self, key: Any, spec: NetworkSpec) -> Model:
+        if key not in self._tiled:
+            from framehawk.detectors.neural.tiles import Tiled
+
+            self._tiled[key] = Tiled(cast(Network, self._loaded[key]), spec, self._device)
+        return self._tiled[key]

@@ -114,6 +114,12 @@ class NetworkSpec(DetectorSpec):
 
     def includes(self, other: DetectorSpec) -> bool:
         """A model's own confidence compares with no number, until both specs are `settled`."""
+        # Tiles' boxes are merged with weaker ones and with other classes, which no filter undoes.
+        if self.tiles and (self.least_score, self.wanted_classes) != (
+            other.least_score,
+            other.wanted_classes,
+        ):
+            return False
         return super().includes(other) and ("confidence" in self.given) == ("confidence" in other.given)
 
     def searches_to_hide(self, is_preset: bool) -> tuple[Self, ...]:

@@ -56,6 +56,7 @@ class Adapter(ABC):
     usual_labels = COCO_BY_ID  # for a file that does not show how many classes it has
 
     defaults = plan.DEFAULTS
+    keeps_one_shape = True
 
     def __init__(
         self,
@@ -91,6 +92,9 @@ class Adapter(ABC):
     @abstractmethod
     def layout(self, image_wh: Size, input_size: int | None) -> tuple[tuple[int, int, int, int], Size]:
         """Where the resized image lies in the graph's input, as xywh, and the size of that input."""
+
+    @abstractmethod
+    def tile_side(self, spec: NetworkSpec) -> int: ...
 
     @abstractmethod
     def run(self, image: Array, xywh: tuple[int, int, int, int], input_wh: Size) -> Raw: ...

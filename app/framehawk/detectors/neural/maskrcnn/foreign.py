@@ -20,6 +20,7 @@ EXPECTED = (
     "Expected a file from framehawk-model export; or one image [3,H,W] or [1,3,H,W] giving boxes, labels, "
     "scores and masks (ONNX zoo, torchvision); or matterport's image, image meta and anchors."
 )
+USUAL_SIZES = 800, 1333  # the limits of the short and the long side
 PLANAR_OUTPUTS = (("f", 2), ("i", 1), ("f", 1), ("f", 4))  # boxes, labels, scores and masks, by `_kind`
 
 
@@ -49,6 +50,11 @@ class _PlanarAdapter(Adapter):
             and inputs[0].shape[:-2] in ((3,), (None,), (1, 3), (None, 3))
             and sorted(map(_kind, outputs)) == sorted(PLANAR_OUTPUTS)
         )
+
+    def tile_side(self, spec: NetworkSpec) -> int:
+        """A torchvision export does not show the size that it resizes to, so the usual one is assumed."""
+        height, width = self._inputs[0].shape[-2:]
+        return min(width, height) if width and height else plan.square_side(*USUAL_SIZES, spec.input_size)
 
     def fixed_layout(self, image_wh: Size, input_size: int | None) -> Any:
         """The layout of a graph that takes only one size; else None."""
@@ -82,7 +88,7 @@ class Zoo(_PlanarAdapter):
         return len(COCO_NAMES)
 
     def layout(self, image_wh: Size, input_size: int | None) -> Any:
-        fitted_wh = plan.fitted(image_wh, 800, 1333, input_size)
+        fitted_wh = plan.fitted(image_wh, *USUAL_SIZES, input_size)
         return self.fixed_layout(image_wh, input_size) or ((0, 0, *fitted_wh), plan.rounded_up(fitted_wh, 32))
 
 
@@ -138,10 +144,16 @@ class Matterport(Adapter):
         fields = self._port(2).shape[1]
         return fields and fields - self.META_FIELDS - 1
 
-    def layout(self, image_wh: Size, input_size: int | None) -> Any:
+    def tile_side(self, spec: NetworkSpec) -> int:
+        return self._side(spec.input_size)
+
+    def _side(self, input_size: int | None) -> int:
         if input_size and self._port(4).shape[1]:
             raise self._fixed("--input-size")
-        side = self._port(4).shape[1] or plan.rounded_up((input_size or 1024, 1), 64)[0]
+        return self._port(4).shape[1] or plan.rounded_up((input_size or 1024, 1), 64)[0]
+
+    def layout(self, image_wh: Size, input_size: int | None) -> Any:
+        side = self._side(input_size)
         scale = min(max(1, 800 / min(image_wh)), side / max(image_wh))
         width, height = (max(round(length * scale), 1) for length in image_wh)
         return ((side - width) // 2, (side - height) // 2, width, height), (side, side)

@@ -36,6 +36,7 @@ class _Pass(NamedTuple):
 
 class Network:
     defaults = plan.DEFAULTS
+    keeps_one_shape = True
 
     def __init__(
         self,
@@ -87,6 +88,9 @@ class Network:
         operators = {node.op_type for node in model.graph.node} - {graphs.QUANTIZE, graphs.DEQUANTIZE}
         on_cpu = any(session.nodes_on_cpu for session in self._sessions.values())
         self.replays = operators <= REPLAYABLE and not on_cpu and not tensorrt
+
+    def tile_side(self, spec: NetworkSpec) -> int:
+        return plan.square_side(self.description.min_size, self.description.max_size, spec.input_size)
 
     def detect(self, images: Array, spec: NetworkSpec) -> Found:
         spec = spec.settled(self.defaults)

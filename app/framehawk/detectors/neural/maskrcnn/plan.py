@@ -45,6 +45,11 @@ def fitted(image_wh: Size, min_size: int, max_size: int, input_size: int | None)
     return max(int(image_wh[0] * scale), 1), max(int(image_wh[1] * scale), 1)
 
 
+def square_side(min_size: int, max_size: int, input_size: int | None) -> int:
+    """Of the square that `fitted` leaves as it is."""
+    return fitted((1, 1), min_size, max_size, input_size)[0]
+
+
 def rounded_up(size: Size, multiple: int) -> Size:
     return math.ceil(size[0] / multiple) * multiple, math.ceil(size[1] / multiple) * multiple
 
