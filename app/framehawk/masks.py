@@ -60,12 +60,16 @@ def _cells_to_pixels(cell: NDArray[Any], corner: NDArray[Any]) -> NDArray[Any]:
     return np.column_stack([cell, corner + cell.sum(axis=1) / 2 - 0.5])
 
 
-def _snapped_corners(xyxy: NDArray[np.float32], mask_wh: NDArray[Any]) -> NDArray[np.float64]:
-    """The box as torchvision places a mask: with a border of one cell, it spans whole pixels."""
-    border = (xyxy[2:] - xyxy[:2]) / mask_wh
-    start, end = np.trunc(xyxy[:2] - border), np.trunc(xyxy[2:] + border) + 1
+def snapped_boxes(xyxy: NDArray[np.float32], mask_wh: Any) -> NDArray[np.float64]:
+    """Boxes as torchvision places a mask: with a border of one cell, each spans whole pixels."""
+    border = (xyxy[..., 2:] - xyxy[..., :2]) / np.asarray(mask_wh)
+    start, end = np.trunc(xyxy[..., :2] - border), np.trunc(xyxy[..., 2:] + border) + 1
     border = (end - start) / (mask_wh + 2)
-    (left, top), (right, bottom) = start + border, end - border
+    return np.concatenate([start + border, end - border], axis=-1)
+
+
+def _snapped_corners(xyxy: NDArray[np.float32], mask_wh: NDArray[Any]) -> NDArray[np.float64]:
+    left, top, right, bottom = snapped_boxes(xyxy, mask_wh)
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
 
 

@@ -71,6 +71,9 @@ class Device:
         """For results: what kernels write to `device` can be read from `host` after `wait`."""
         return self.inbox(shape, dtype)
 
+    def fetch(self, inbox: Mirrored) -> None:
+        """A step: the reverse of `upload`."""
+
     def download(self, array: Array) -> NDArray[Any]:
         """A copy in host memory."""
         return np.array(array)

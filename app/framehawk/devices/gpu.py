@@ -130,6 +130,12 @@ class GpuDevice(Device):
         memory = cupy.cuda.UnownedMemory(host.ctypes.data, host.nbytes, host, cupy.cuda.get_device_id())
         return Mirrored(host, cupy.ndarray(shape, dtype, cupy.cuda.MemoryPointer(memory, 0)))
 
+    def fetch(self, inbox: Mirrored) -> None:
+        runtime, host = cupy.cuda.runtime, inbox.host
+        runtime.memcpyAsync(
+            host.ctypes.data, inbox.device.data.ptr, host.nbytes, runtime.memcpyDeviceToHost, self.stream.ptr
+        )
+
     def download(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.get(stream=self.stream))
 

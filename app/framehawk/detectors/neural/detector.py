@@ -18,4 +18,9 @@ def create(spec: NetworkSpec, device: Device) -> Model:
             "or --tensorrt."
         )
     path = locate(spec, int8=spec.precision == "int8" or (spec.precision == "auto" and on_cpu))
-    return maskrcnn.create(read_model(path), path, spec, device)
+    model = read_model(path)
+    if found := maskrcnn.create(model, path, spec, device):
+        return found
+    from framehawk.detectors.neural.onestage.network import OneStageNetwork
+
+    return OneStageNetwork(model, path, spec, device)

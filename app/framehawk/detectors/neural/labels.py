@@ -1,6 +1,8 @@
 """Class names: COCO's, a user's file of them, and the choice made with `--classes`."""
 
+import logging
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from framehawk.project.coco import COCO_BY_ID, COCO_NAMES, UNUSED
 from framehawk.wording import counted
 
 BACKGROUND_NAMES = ("background", "bg")
+UNCOUNTED_CLASSES = 2000  # get a number, in a file that does not show how many it has
 
 
 def default_labels(count: int) -> tuple[str, ...]:
@@ -19,14 +22,39 @@ def default_labels(count: int) -> tuple[str, ...]:
     return known.get(count) or tuple(f"class {number + 1}" for number in range(count))
 
 
+def labels_for(file: str | None, own: tuple[str, ...], count: int | None, model: str) -> tuple[str, ...]:
+    """For a model that has no class for the background, and counts from 0."""
+    if file:
+        names = _lines(Path(file))
+        return tuple(names) if len(names) == count else fitted_labels(names, count, file)
+    if own and count in (None, len(own)):
+        return own
+    if count == len(COCO_NAMES):
+        _say_once(
+            f"{model} names no classes. It has COCO's {count}, so it gets those; --labels gives others."
+        )
+        return COCO_NAMES
+    return tuple(f"class {number}" for number in range(count or UNCOUNTED_CLASSES))
+
+
+@cache
+def _say_once(message: str) -> None:
+    """Each engine loads the model anew."""
+    logging.getLogger("framehawk").warning(message)
+
+
 def read_labels(path: Path, count: int | None) -> tuple[str, ...]:
+    return fitted_labels(_lines(path), count, str(path))
+
+
+def _lines(path: Path) -> list[str]:
     try:
         lines = path.read_text("utf-8-sig").splitlines()
     except OSError as error:
         raise ModelError(f"Cannot read the labels {path}: {error.strerror}.") from error
     except UnicodeError as error:
         raise ModelError(f"{path} is not UTF-8 text. Save it as UTF-8, one name on each line.") from error
-    return fitted_labels([line.strip() for line in lines if line.strip()], count, str(path))
+    return [line.strip() for line in lines if line.strip()]
 
 
 def fitted_labels(names: Sequence[str], count: int | None, origin: str) -> tuple[str, ...]:

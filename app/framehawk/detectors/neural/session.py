@@ -23,7 +23,7 @@ try:
     import onnxruntime
 except ModuleNotFoundError as missing:
     raise ModelError(
-        "Mask R-CNN needs ONNX Runtime, which is not installed. It is left out on Python 3.15 and newer; "
+        "Networks need ONNX Runtime, which is not installed. It is left out on Python 3.15 and newer; "
         "use Python 3.14, or pip install onnxruntime once it supports yours."
     ) from missing
 

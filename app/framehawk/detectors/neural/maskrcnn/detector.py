@@ -16,7 +16,8 @@ from framehawk.errors import UsageError
 from framehawk.project.specs import NetworkSpec
 
 
-def create(model: onnx.ModelProto, path: Path, spec: NetworkSpec, device: Device) -> Model:
+def create(model: onnx.ModelProto, path: Path, spec: NetworkSpec, device: Device) -> Model | None:
+    """None if it is no Mask R-CNN."""
     description = description_of(model, str(path))
     if description is None:
         return adapter_for(model, str(path), spec, device)
@@ -30,6 +31,8 @@ def create(model: onnx.ModelProto, path: Path, spec: NetworkSpec, device: Device
 def _precision(spec: NetworkSpec, on_cpu: bool, quantized: bool) -> str:
     if spec.precision == "int8" and not quantized:
         raise UsageError(f"{spec.model} is not quantized. Make an int8 copy with framehawk-model quantize.")
+    if spec.precision == "bf16":
+        raise UsageError("Mask R-CNN does not run in bf16. Leave out --precision.")
     if spec.precision != "auto":
         return spec.precision
     if quantized and (on_cpu or spec.tensorrt):

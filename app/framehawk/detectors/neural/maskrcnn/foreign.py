@@ -12,27 +12,21 @@ from framehawk.detectors.neural.maskrcnn import plan
 from framehawk.detectors.neural.maskrcnn.adapter import MASK_SIDE, Adapter, Port, Raw
 from framehawk.detectors.neural.maskrcnn.plan import Size
 from framehawk.devices.base import Array, Device
-from framehawk.errors import ModelError
 from framehawk.project.coco import COCO_NAMES
 from framehawk.project.specs import NetworkSpec
 
-EXPECTED = (
-    "Expected a file from framehawk-model export; or one image [3,H,W] or [1,3,H,W] giving boxes, labels, "
-    "scores and masks (ONNX zoo, torchvision); or matterport's image, image meta and anchors."
-)
 USUAL_SIZES = 800, 1333  # the limits of the short and the long side
 PLANAR_OUTPUTS = (("f", 2), ("i", 1), ("f", 1), ("f", 4))  # boxes, labels, scores and masks, by `_kind`
 
 
-def adapter_for(model: onnx.ModelProto, name: str, spec: NetworkSpec, device: Device) -> Adapter:
+def adapter_for(model: onnx.ModelProto, name: str, spec: NetworkSpec, device: Device) -> Adapter | None:
     weights = {tensor.name for tensor in model.graph.initializer}
     inputs = [Port.of(value) for value in model.graph.input if value.name not in weights]
     outputs = [Port.of(value) for value in model.graph.output]
     for adapter in (Matterport, Zoo, Torchvision):
         if adapter.matches(inputs, outputs):
             return adapter(model, name, inputs, outputs, spec, device)
-    takes, gives = (", ".join(map(str, ports[:8])) for ports in (inputs, outputs))
-    raise ModelError(f"{name} is not a known Mask R-CNN: it takes {takes} and gives {gives}.\n{EXPECTED}")
+    return None
 
 
 def _kind(port: Port) -> tuple[str, int]:

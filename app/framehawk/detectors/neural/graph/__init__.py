@@ -1,0 +1,1 @@
+"""Rewrites of ONNX graphs that make a user's export fast: fixed shapes, other shapes, other precisions."""

@@ -1,0 +1,1 @@
+"""Networks that give a row of box and scores for each cell or query: YOLO, DETR and their kin."""

@@ -1,0 +1,84 @@
+"""The Hugging Face hub's detectors, described by the two JSON files that come with them."""
+
+import json
+from typing import Any
+
+from framehawk.detectors.neural.graph.graph import Graph, Tensor
+from framehawk.detectors.neural.onestage.contract import Contract, Export, Fit, Pixels, Rows
+from framehawk.errors import ModelError
+
+OUTPUTS = {"logits", "pred_boxes"}
+FILES = ("config.json", "preprocessor_config.json")
+WITH_BACKGROUND = {"detr", "yolos", "table-transformer"}  # a softmax, whose last class is "nothing"
+PATCHES = {"yolos": 16}
+IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
+SIDES = range(16, 4097)
+
+
+def contract_of(export: Export) -> Contract | None:
+    graph = export.graph
+    if not set(graph.outputs) >= OUTPUTS or graph.inputs.keys() - {export.image, "pixel_mask"}:
+        return None
+    config, preprocessing = (_read(export, name) for name in FILES)
+    try:
+        kind, names = config["model_type"], config.get("id2label", {})
+        labels = tuple(str(names[str(number)]) for number in range(len(names)))
+        pixels, size_hw = _pixels(preprocessing, export, PATCHES.get(kind, 1))
+    except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
+        raise ModelError(f"Cannot use the {' and '.join(FILES)} of {export.path}: {error!r}.") from error
+    has_background = kind in WITH_BACKGROUND
+    classes = (_at(export, size_hw).shape("logits") or (None,))[-1]
+    classes = classes - has_background if classes else len(labels)
+
+    def head(new: Graph) -> list[str]:
+        scores = new.add("Softmax", "logits", axis=2) if has_background else new.add("Sigmoid", "logits")
+        return [new.add("Concat", "pred_boxes", scores, axis=2)]
+
+    rows = Rows(classes, is_relative=True, has_many_labels=not has_background)
+    return Contract("DETR", pixels, size_hw, rows, head, classes, labels, confidence=0.5)
+
+
+def _at(export: Export, size_hw: tuple[int, int]) -> Graph:
+    """Only as far as the number of classes needs."""
+    graph = export.graph
+    if graph.shape("logits")[2:] not in ((), (None,)):
+        return graph
+    usual = {export.image: (1, 3, *size_hw), "pixel_mask": (1, *size_hw)}
+    fixed = graph.emptied(
+        {
+            name: Tensor(each.dtype, tuple(own or size for own, size in zip(each.shape or (), usual[name])))  # noqa: B905
+            for name, each in graph.inputs.items()
+        }
+    )
+    fixed.extend(graph.nodes)
+    return fixed
+
+
+def _read(export: Export, name: str) -> Any:
+    """The hub keeps ONNX files at a repository's top, or in a folder of their own."""
+    for folder in export.path.absolute().parents[:2]:
+        if (folder / name).is_file():
+            try:
+                return json.loads((folder / name).read_bytes())
+            except (OSError, ValueError, RecursionError) as error:
+                raise ModelError(f"Cannot read {folder / name}: {error}.") from error
+    raise ModelError(f"{export.path} is a detector from the hub, and needs its {name} beside it.")
+
+
+def _pixels(config: dict[str, Any], export: Export, stride: int) -> tuple[Pixels, tuple[int, int]]:
+    size = config["size"]
+    if not isinstance(size, dict):
+        size = {"shortest_edge": size, "longest_edge": config.get("max_size", 1333)}
+    if config.get("pad_size") or not all(side in SIDES for side in size.values() if side is not None):
+        raise ValueError(f"size {size} with pad_size {config.get('pad_size')}")
+    step = config.get("rescale_factor", 1 / 255) if config.get("do_rescale", True) else 1
+    mean, std = (0.0,), (1 / step,)
+    if config.get("do_normalize", True):
+        mean, std = (tuple(float(each) / step for each in config.get(*item)) for item in IMAGENET.items())  # type: ignore[assignment]
+    if len(mean) not in (1, 3) or len(std) not in (1, 3) or not all(std):
+        raise ValueError("image_mean and image_std")
+    pixels = Pixels(Fit.STRETCH, mean, std, stride=stride, antialias=True)
+    if size.get("height") or all(export.image_shape[2:]):
+        return pixels._replace(stride=32), export.own_size((size.get("height"), size.get("width")))
+    longest = size.get("longest_edge") or SIDES[-1]
+    return pixels._replace(fit=Fit.UNPADDED, shortest_side=size["shortest_edge"]), (longest, longest)

@@ -1,0 +1,179 @@
+"""A recognised file, as a loaded model."""
+
+import logging
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from framehawk.detections import Detections
+from framehawk.detectors import Found
+from framehawk.detectors.neural.graph.graph import Graph
+from framehawk.detectors.neural.graph.quantized import dequantized, is_quantized
+from framehawk.detectors.neural.labels import labels_for
+from framehawk.detectors.neural.maskrcnn.arithmetic import index_of, score_of
+from framehawk.detectors.neural.maskrcnn.plan import size_limits
+from framehawk.detectors.neural.onestage import rules
+from framehawk.detectors.neural.onestage.compiler import Compiler
+from framehawk.detectors.neural.onestage.contract import Contract, Export
+from framehawk.detectors.neural.onestage.families import recognised
+from framehawk.detectors.neural.onestage.letterbox import Letterbox, Size, letterbox
+from framehawk.detectors.neural.onestage.masks import box_masks
+from framehawk.detectors.neural.onestage.program import Program
+from framehawk.devices.base import Array, Device, image_size
+from framehawk.errors import FramehawkError, ModelError, UsageError
+from framehawk.project.catalogue import CATALOGUE
+from framehawk.project.specs import NetworkSpec
+from framehawk.scores import PROBABILITY
+
+MOST_PROGRAMS = 6
+MOST_GPU_PIXELS = 2**24  # in one pass
+
+
+def examined(model: onnx.ModelProto, path: Path) -> tuple[Graph, Export, Contract]:
+    """The file's graph as it is, and what its family makes of it."""
+    try:
+        original = Graph.of(model)
+        return original, *recognised(
+            model, dequantized(original) if is_quantized(original) else original, path
+        )
+    except (FramehawkError, MemoryError):
+        raise
+    except Exception as error:  # a damaged graph can trip any step
+        raise ModelError(f"{path} is damaged, or is not a known detector ({error!r:.200}).") from error
+
+
+class OneStageNetwork:
+    def __init__(self, model: onnx.ModelProto, path: Path, spec: NetworkSpec, device: Device) -> None:
+        original, export, contract = examined(model, path)
+        if entry := CATALOGUE.get(spec.model):
+            pixels = contract.pixels._replace(largest_side=entry.largest_side)
+            labels = contract.labels or entry.classes
+            contract = replace(contract, confidence=entry.confidence, pixels=pixels, labels=labels)
+        self.contract, self._name, self._device = contract, str(path), device
+        self.class_names = labels_for(spec.labels, contract.labels, contract.class_count, self._name)
+        self.defaults = {"confidence": contract.confidence, "max_detections": contract.max_detections}
+        self._score_kinds = (PROBABILITY._replace(strong=contract.confidence, usual=contract.confidence),)
+        self._compiler = Compiler(original, export, contract, spec, device)
+        self._padding = "trimmed"
+        if spec.precision == "fp32":  # as the model's own tools pad
+            self._padding = "least" if self._compiler.takes_any_size or contract.pixels.fill == 0 else "full"
+        self._programs: dict[tuple[int, Size], Program] = {}  # the most recently used last
+        self._check(spec)
+
+    @property
+    def precision(self) -> str:
+        return self._compiler.precision
+
+    def tile_side(self, spec: NetworkSpec) -> int:
+        pixels = self.contract.pixels
+        return spec.input_size or pixels.largest_side or pixels.shortest_side or min(self.contract.size_hw)
+
+    def detect(self, images: Array, spec: NetworkSpec) -> Found:
+        spec = spec.settled(self.defaults)
+        image_wh = image_size(images)
+        program, box = self._program_for(len(images), image_wh, spec)
+        if program.steered_for != spec:
+            self._steer(program, spec)
+        found = []
+        for first in range(0, len(images), program.batch):
+            part = images[first : first + program.batch]
+            program.run(part, box)
+            if program.faults.host.any():
+                self._recover(program)
+                return self.detect(images, spec)
+            found += [self._detections(program, image, image_wh, box, spec) for image in range(len(part))]
+        return Found(found)
+
+    def _check(self, spec: NetworkSpec) -> None:
+        if spec.proposals is not None:
+            raise UsageError(f"--proposals is for Mask R-CNN, and {self._name} is a {self.contract.family}.")
+
+    def _program_for(self, count: int, image_wh: Size, spec: NetworkSpec) -> tuple[Program, Letterbox]:
+        box = letterbox(self.contract, image_wh, spec.input_size, self._padding)
+        most = 1 if self._device.name == "cpu" else max(MOST_GPU_PIXELS // math.prod(box.input_hw), 1)
+        batch = min(count, most)
+        # A run's last batch is often short, and not worth a session of its own.
+        longer = (key for key in self._programs if key[1] == box.input_hw and key[0] >= batch)
+        key = min(longer, default=(batch, box.input_hw))
+        if key not in self._programs:
+            for oldest in list(self._programs)[: 1 - MOST_PROGRAMS]:
+                del self._programs[oldest]
+            compiled = self._compiler.compile((batch, 3, *box.input_hw))
+            self._programs[key] = Program(compiled, self.contract, len(self.class_names), self._device)
+        program = self._programs[key] = self._programs.pop(key)
+        if program.input_hw != box.input_hw:
+            if spec.input_size not in (None, max(program.input_hw)):
+                height, width = program.input_hw
+                raise UsageError(
+                    f"{self._name} takes only {width}x{height}. Leave out --input-size, or export it again."
+                )
+            box = letterbox(self.contract, image_wh, max(program.input_hw), "full")
+        return program, box
+
+    def _steer(self, program: Program, spec: NetworkSpec) -> None:
+        self._check(spec)
+        contract = self.contract
+        overlap = contract.overlap if spec.nms_threshold is None else spec.nms_threshold
+        overlaps = (rules.NEVER, rules.CROSS_OVERLAP_WITHOUT_NMS) if overlap is None else (overlap, overlap)
+        scale = program.input_hw[::-1] if contract.rows.is_relative else (1, 1)
+        crossing = frozenset(map(str.casefold, spec.suppress_across or ()))
+        program.steer(
+            [spec.least_score, *overlaps, spec.most_detections, *scale],
+            rules.class_table(
+                self.class_names, spec.wanted_classes, None if contract.suppresses_across else crossing
+            ),
+        )
+        program.steered_for = spec
+
+    def _recover(self, program: Program) -> None:
+        faults = program.faults.host
+        if faults[rules.NOT_A_NUMBER] and self.precision == "fp16":
+            logging.getLogger("framehawk").warning(
+                "Warning: %s overflows fp16, so it runs in fp32 from this frame on.", self._name
+            )
+            self._compiler.give_up_halves()
+            self._programs.clear()
+        elif faults[rules.NOT_A_NUMBER]:
+            raise ModelError(
+                f"{self._name} gives values that are infinite or not a number in {self.precision}. "
+                "Its weights are damaged, or its training diverged."
+            )
+        elif faults[rules.SCORE_ABOVE_ONE]:
+            raise ModelError(
+                f"{self._name} gives scores above 1, as when boxes and scores were quantized together. "
+                "Leave out --precision, or quantize the original with framehawk-model quantize."
+            )
+        else:
+            raise ModelError(
+                f"{self._name} has more classes than the {len(self.class_names)} that have names. "
+                "Give all of them with --labels."
+            )
+
+    def _detections(
+        self, program: Program, image: int, image_wh: Size, box: Letterbox, spec: NetworkSpec
+    ) -> Detections:
+        keys = program.keys.host[image]
+        keys = keys[: (keys == 0).argmax()]
+        kept = program.kept.host[image, : len(keys)]
+        zoom = np.array([image_wh[0] / box.width, image_wh[1] / box.height] * 2, np.float32)
+        xyxy = (kept[:, :4] - np.array(box[1:3] * 2, np.float32)) * zoom
+        xyxy = np.minimum(np.maximum(xyxy, 0), np.array(image_wh * 2, np.float32))
+        sizes = xyxy[:, 2:] - xyxy[:, :2]
+        fits = sizes > 0
+        if spec.min_size or spec.max_size:
+            limits = size_limits(spec, (1, 1))
+            fits &= (sizes >= limits[:2]) & (sizes <= limits[2:])
+        if not fits.all():
+            keys, kept, xyxy = (each[fits.all(axis=1)] for each in (keys, kept, xyxy))
+        prototypes = program.prototypes
+        return Detections.unchecked(
+            xyxy=xyxy,
+            confidence=score_of(keys).astype(np.float32),
+            class_id=(index_of(keys) % len(self.class_names)).astype(np.int32),
+            class_names=self.class_names,
+            score_kinds=self._score_kinds,
+            box_masks=prototypes and box_masks(prototypes.host[image], kept[:, 4:], xyxy, image_wh, box),
+        )
