@@ -11,6 +11,7 @@ from typing import Any
 
 from framehawk.claims import check_target, locked
 from framehawk.cli.arguments import Parser
+from framehawk.cli.catalogue import add_commands, add_fetch_options
 from framehawk.cli.status import DONE, status_of
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.project.kinds import Number, numbers
@@ -143,6 +144,7 @@ def _parser() -> Parser:
             own.add_argument(*flag.split(), **shared[flag])
         return own.add_argument
 
+    add_commands(commands)
     add = command(export, "-o --output", "--force", "--labels")
     add("checkpoint", help="A checkpoint file, or torchvision's coco-v1 or coco-v2.")
     add("--precision", choices=("fp32", "fp16"), help="Of the stored weights. Default: fp32.")
@@ -173,6 +175,7 @@ def _parser() -> Parser:
     add("--device", choices=("auto", *DEVICES))
     add("--precision", metavar=NetworkSpec.declared["precision"].kind.metavar)
     add("--tensorrt", action="store_true", help="Run through TensorRT.")
+    add_fetch_options(add)
     return parser
 
 

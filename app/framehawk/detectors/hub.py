@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import (
+    HfApi,
     constants,
     get_hf_file_metadata,
     hf_hub_download,
     hf_hub_url,
-    list_repo_files,
     try_to_load_from_cache,
 )
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
@@ -50,7 +50,7 @@ def has(repository: str, file: str) -> bool:
 
 
 def files_of(repository: str) -> list[str]:
-    return list_repo_files(repository)
+    return HfApi().list_repo_files(repository)
 
 
 def download(

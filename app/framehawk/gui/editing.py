@@ -6,6 +6,7 @@ from framehawk.project.inputs import ShapeOptions
 from framehawk.project.kinds import Model, Names
 from framehawk.project.project import DETECTOR, OPTIONS, Project
 from framehawk.project.specs import BY_DETECTOR_NAME, FAMILIES, DetectionOptions
+from framehawk.project.specs.base import FetchOptions
 
 # A model that was chosen earlier, or a choice among its classes, may know no people.
 MAY_MISS_PEOPLE = [
@@ -47,6 +48,7 @@ def with_defaults(project: Project) -> Project:
     """What the panel does not show stays, such as how to reach the source."""
     return Project(
         input=project.input.without(*ShapeOptions.declared),
+        detection=DetectionOptions(**FetchOptions.picked(project.specs[0].given)),
         outputs=project.outputs,
         run=project.run.without("device"),
     )

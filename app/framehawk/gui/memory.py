@@ -17,10 +17,14 @@ from framehawk.project.kinds import File
 from framehawk.project.project import DETECTOR, OPTIONS, Project
 from framehawk.project.sections import AnalysisOptions
 from framehawk.project.specs import BY_DETECTOR_NAME, DetectionOptions, detector_name
+from framehawk.project.specs.base import FetchOptions
 
 VERSION = 1
 MOST_RECENT = 10
-FLEETING = ("spin",)  # a key press sets it, to have a look
+FLEETING = (
+    "spin",
+    *FetchOptions.declared,
+)  # a key press sets spin, to have a look; the others have no control
 KEPT = {*DetectionOptions.declared, *AnalysisOptions.declared, *ShapeOptions.declared} - set(FLEETING)
 
 
@@ -83,7 +87,7 @@ class Memory:
 
     def project_for(self, typed: Project) -> Project:
         """A command line with options means just what it says. Only `--device` mixes with memory."""
-        if typed.detectors or typed.detection.given or _flat(typed):
+        if typed.detectors or typed.detection.without(*FetchOptions.declared).given or _flat(typed):
             return typed
         spec = typed.sources[0].source if typed.sources else ""
         wanted = KEPT if _lasting(spec) == self.options_source else KEPT - ShapeOptions.declared.keys()

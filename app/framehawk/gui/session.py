@@ -23,6 +23,7 @@ from framehawk.playback.opening import Opened, open_input
 from framehawk.process import return_free_memory
 from framehawk.project.inputs import Input
 from framehawk.project.project import Project
+from framehawk.project.specs.base import FetchOptions
 from framehawk.sources.base import Source
 from framehawk.sources.names import demo_clip
 
@@ -128,6 +129,7 @@ class Session(QObject):
         project = whole.for_input(whole.inputs[position]) if whole.sources else whole
         if "device" not in project.run.given:
             project = project.changed(device=self.project.run.given.get("device"))
+        project = project.changed(**FetchOptions.picked(self.project.detection.given))  # --offline stays
         origin, settings = Origin(whole, position, project_file), replace(project, sources=())
         if not whole.sources:
             self.edit(lambda _: settings)

@@ -19,7 +19,7 @@ from framehawk.project.kinds import File
 from framehawk.project.options import Options
 from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
-from framehawk.project.specs import DetectorSpec
+from framehawk.project.specs import DetectorSpec, NetworkSpec
 from framehawk.sources.base import Source
 from framehawk.sources.image_formats import is_one_picture
 from framehawk.sources.names import expand, skipped_in, stem_of
@@ -135,6 +135,11 @@ def model_digests(project: Project) -> list[str]:
     paths = list(map(Path, files_named(*project.specs)))
     if any(spec.is_network for spec in project.specs):  # the bundled network may change with a release
         paths += sorted(bundled("models").glob("*.onnx"))
+        from framehawk.detectors.neural.files import further_files
+
+        paths += [
+            path for spec in project.specs if isinstance(spec, NetworkSpec) for path in further_files(spec)
+        ]
     try:
         return [_digest(path.absolute(), path.stat().st_mtime_ns, path.stat().st_size) for path in paths]
     except OSError as error:

@@ -39,7 +39,7 @@ _ENTRIES = (
         origin=BUNDLED,
         sha256="",
         size=15_400_000,
-        licence="as Framehawk",
+        licence="non-commercial",
         classes=("person",),
         confidence=0.7,
     ),

@@ -34,6 +34,7 @@ from framehawk.project.specs import (
     families_with,
     passes_of,
 )
+from framehawk.project.specs.base import FetchOptions
 
 DETECTOR = Option(
     None,
@@ -184,6 +185,7 @@ class Project:
         """With that one of `specs` replaced, added at the end, or removed. All of them are then named."""
         specs = [*self.specs[:position], *filter(None, [spec]), *self.specs[position + 1 :]]
         in_use = {name for each in (*self.specs, *specs) for name in each.declared}
+        in_use -= FetchOptions.declared.keys()  # they hold for a new detector too
         return replace(self, detectors=tuple(specs), detection=self.detection.without(*in_use))
 
     def checked(self) -> Self:

@@ -14,6 +14,7 @@ from framehawk.project.inputs import InputOptions, ShapeOptions, SpanOptions
 from framehawk.project.paths import FromFolder, ToFolder
 from framehawk.project.project import Project
 from framehawk.project.specs import DetectorSpec
+from framehawk.project.specs.base import FetchOptions
 from framehawk.record import Record
 from framehawk.scores import ScoreKind
 
@@ -75,6 +76,7 @@ class Description:
     @classmethod
     def of(cls, name: str, stem: str, project: Project, first_wh: tuple[int, int]) -> Self:
         """`project` is for one input."""
+        project = project.changed(**dict.fromkeys(FetchOptions.declared))  # they are of this machine
         kept = project.without_idle()
         shapes = InputOptions(**ShapeOptions.picked(kept.input.given))
         return cls(

@@ -6,12 +6,12 @@ from pathlib import Path
 from framehawk.bundled import bundled
 from framehawk.detectors.neural import detr, named
 from framehawk.detectors.neural.downloads import Progress
-from framehawk.detectors.neural.reading import read_model
+from framehawk.detectors.neural.reading import CONFIGURATIONS, companions, read_model
 from framehawk.errors import ModelError
 from framehawk.project.catalogue import BUNDLED, CATALOGUE, HUB
 from framehawk.project.specs import NetworkSpec
 
-__all__ = ["Progress", "is_here", "locate", "read_model"]
+__all__ = ["Progress", "further_files", "is_here", "locate", "read_model"]
 
 
 def locate(spec: NetworkSpec, int8: bool = False, progress: Progress | None = None) -> Path:
@@ -31,6 +31,18 @@ def locate(spec: NetworkSpec, int8: bool = False, progress: Progress | None = No
     if entry.name == detr.NAME:
         return detr.built(entry) or detr.build(entry, named.obtain(entry, spec, progress), progress)
     return named.obtain(entry, spec, progress)
+
+
+def further_files(spec: NetworkSpec) -> list[Path]:
+    """What can change a model's answers, besides a file that the spec names. The catalogue's are fixed."""
+    if spec.model in CATALOGUE or not os.path.isfile(path := locate(spec)):  # noqa: PTH113
+        return []
+    others = companions(path)
+    if spec.model.startswith(HUB):
+        return [path, *others]
+    # Any project's folder may have a config.json, so it counts only with the other.
+    is_configured = set(CONFIGURATIONS) <= {each.name for each in others}
+    return [each for each in others if is_configured or each.name not in CONFIGURATIONS]
 
 
 def is_here(spec: NetworkSpec) -> bool:

@@ -92,7 +92,9 @@ def _download(entry: Entry, progress: Progress) -> Path:
 
     repository = entry.origin.removeprefix(HUB)
     progress(0, hub.size_of(repository, entry.file))
-    path = hub.download(repository, entry.file, progress, again=bool(hub.cached(repository, entry.file)))
+    if wrong := hub.cached(repository, entry.file):
+        wrong.unlink()  # the hub would keep this link, even to what it has replaced
+    path = hub.download(repository, entry.file, progress, again=bool(wrong))
     if digest(path) != entry.sha256:
         raise WrongFileError
     return path

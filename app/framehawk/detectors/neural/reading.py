@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -69,6 +70,19 @@ def read_model(path: Path) -> onnx.ModelProto:
 
 def data_files(path: Path) -> list[str]:
     """Where a model keeps weights, from its folder."""
+    return _data_files(path, path.resolve(), path.stat().st_mtime_ns)
+
+
+def companions(path: Path) -> list[Path]:
+    """The other files that decide what a model finds."""
+    folders = dict.fromkeys(path.absolute().parents[:2])
+    places = [folder / name for name in CONFIGURATIONS for folder in folders]
+    data = [_inside(path, name) for name in data_files(path)]
+    return list(filter(Path.is_file, [*data, *places]))
+
+
+@lru_cache(maxsize=64)
+def _data_files(path: Path, *_version: object) -> list[str]:
     return sorted({_location(path, tensor) for tensor in _external_tensors(_parsed(path))})
 
 
@@ -126,13 +140,14 @@ def _location(path: Path, tensor: onnx.TensorProto) -> str:
 
 
 def _inside(path: Path, location: str) -> Path:
-    """The file behind any links. In the hub's cache, a model and its weights are links to other folders."""
-    data = Path(os.path.realpath(path.parent / location))
-    if data.is_relative_to(path.parent.resolve()) or data.parent == path.resolve().parent:
+    """It may be a link. In the hub's cache, a model and its weights are both links to other folders."""
+    data = path.parent / location
+    real = Path(os.path.realpath(data))
+    if real.is_relative_to(path.parent.resolve()) or real.parent == path.resolve().parent:
         return data
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    if all(each.is_relative_to(Path(HF_HUB_CACHE).resolve()) for each in (data, path.resolve())):
+    if all(each.is_relative_to(Path(HF_HUB_CACHE).resolve()) for each in (real, path.resolve())):
         return data
     raise _outside(path, location)
 

@@ -32,7 +32,11 @@ class Repository:
     @classmethod
     def parse(cls, model: str) -> Self:
         if not (match := _NAME.fullmatch(model)) or re.search(r"\.\.|--", match[1]):
-            raise ModelError(f"{model!r} is neither {HUB}OWNER/NAME nor {HUB}OWNER/NAME/FILE.onnx.")
+            problem = f"{model!r} is neither {HUB}OWNER/NAME nor {HUB}OWNER/NAME/FILE.onnx."
+            if model.endswith(".pt"):
+                file = PurePosixPath(model).name
+                problem += f" Download it, and convert it with: yolo export model={file} format=onnx"
+            raise ModelError(problem)
         return cls(match[1], match[2])
 
     def __str__(self) -> str:
