@@ -224,7 +224,7 @@ def _pipeline_rate(
     while not done or (not frames and spent < seconds):
         with open_source(spec) as source:
             started = perf_counter()
-            feed = Feed(scheduler, source, project.passes, project.run.batch)
+            feed = Feed(scheduler, source, project.passes, project.run.given.get("batch"))
             with closing(feed.results(islice(source.frames(), frames), threading.Event())) as results:
                 for _ in results:
                     done += 1

@@ -35,7 +35,7 @@ class Feed:
         scheduler: Scheduler,
         source: Source,
         passes: Passes,
-        batch: int = 1,
+        batch: int | None = None,
         known: Callable[[int, float], Record | None] | None = None,
     ) -> None:
         self._scheduler, self._source, self._passes = scheduler, source, passes
@@ -140,7 +140,7 @@ class Feed:
         if self._source.is_live:
             return 1
         # A source of no known length may be a pipe, whose frames must not wait for later ones.
-        return self._scheduler.batch_length(work) if self._source.duration else work.batch
+        return self._scheduler.batch_length(work) if self._source.duration else work.batch or 1
 
 
 def _finished(result: Result) -> Pending:

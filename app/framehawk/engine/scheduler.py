@@ -36,10 +36,10 @@ class Work(NamedTuple):
     size_wh: tuple[int, int]
     pixel_aspect: Any
     keep_seen: bool = False
-    batch: int = 1  # frames; the user's choice
+    batch: int | None = None  # frames, if the user chose
 
     @classmethod
-    def on(cls, frame: Frame, passes: Passes, keep_seen: bool = False, batch: int = 1) -> Self:
+    def on(cls, frame: Frame, passes: Passes, keep_seen: bool = False, batch: int | None = None) -> Self:
         return cls(passes, frame.picture.size_wh, frame.picture.pixel_aspect, keep_seen, batch)
 
 
@@ -93,12 +93,15 @@ class Scheduler:
         self._engine_of(self._workers[0]).load(passes)
 
     def batch_length(self, work: Work) -> int:
-        """A network's scores shift with the length of its batch, so only the user may choose that."""
-        if self._calls < SINGLE_FRAMES or any(each.search.is_network for each in work.passes):
-            return work.batch
+        """A network's scores shift with the length of its batch, so that never goes by the clock."""
+        if any(each.search.is_network for each in work.passes):
+            fitting = min(2 * BATCH_PIXELS / math.prod(work.size_wh), BATCH_FRAMES)
+            return work.batch or (_power_of_two(fitting) if self._device == "gpu" else 1)
+        if self._calls < SINGLE_FRAMES:
+            return work.batch or 1
         seconds = self._quickest.get(work, math.inf)
         fitting = min(BATCH_SECONDS / seconds, BATCH_PIXELS / math.prod(work.size_wh), BATCH_FRAMES)
-        return max(_power_of_two(fitting), work.batch)
+        return max(_power_of_two(fitting), work.batch or 1)
 
     def submit(self, request: Request) -> Future[list[Result]]:
         with self._lock:

@@ -96,7 +96,9 @@ class Reading:
             stack.callback(setattr, self, "source", None)
             self._source_damage = source.damage
             known = partial(self._known, self.recall) if self.recall else None
-            feed = Feed(scheduler, source, self._job.project.passes, self._job.project.run.batch, known)
+            feed = Feed(
+                scheduler, source, self._job.project.passes, self._job.project.run.given.get("batch"), known
+            )
             if not self.is_stopped.is_set():
                 yield from feed.results(self._frames(source, following, done), self.is_stopped, done)
 

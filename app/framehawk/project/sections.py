@@ -44,7 +44,7 @@ class RunOptions(Options):
         1,
         Number(1, 64, whole=True),
         "Running",
-        "Frames per pass without a window. The cascade and HOG take more by themselves where that pays.",
+        "Frames per pass without a window. By default, as many as pay.",
     )
     jobs: int = option(1, Number(1, 256, whole=True), "Running", "How many inputs run side by side.")
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto
 
 from framehawk.detectors.neural.graph.graph import Graph, attribute, rewired
+from framehawk.detectors.neural.graph.precision import trunk
 
 STATIC = {"QuantizeLinear", "DequantizeLinear"}
 DYNAMIC = "DynamicQuantizeLinear"  # finds its range anew in each image, and is slower than floats
@@ -22,6 +23,17 @@ def is_quantized(graph: Graph) -> bool:
 def has_fixed_ranges(graph: Graph) -> bool:
     """Whether its activations were calibrated, which is what makes integers fast."""
     return any(node.op_type == "QuantizeLinear" for node in graph.nodes)
+
+
+def with_float_decoding(graph: Graph) -> Graph:
+    """Only its layers stay quantized. One scale for both boxes and scores would leave no scores."""
+    layers = trunk(graph)
+    weights = {name for node in graph.nodes if node.output[0] in layers for name in node.input}
+    results = {
+        node.output[0] for node in graph.nodes if node.op_type == "QuantizeLinear" and node.input[0] in layers
+    }
+    kept = layers | weights | results
+    return dequantized(graph, lambda node: node.output[0] not in kept and results.isdisjoint(node.input))
 
 
 def dequantized(graph: Graph, chosen: Callable[[NodeProto], bool] = lambda _: True) -> Graph:

@@ -1,6 +1,7 @@
 """The fast path: a model written by `export`, as a loaded model."""
 
 import logging
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from framehawk.devices.base import Array, Device, Step, image_size
 from framehawk.errors import ModelError
 from framehawk.project.specs import NetworkSpec
 
-MOST_GPU_PIXELS = 2**24  # in one pass
+MOST_GPU_PIXELS = 2**22  # in one pass; more would take memory and gain little
 
 # Operators that ONNX Runtime only launches. Others may copy from the host, which a graph cannot replay.
 REPLAYABLE = {"Conv", "Gemm", "BatchNormalization", "MaxPool", "GlobalAveragePool", "Resize", "Add", "Mul"}
@@ -113,7 +114,9 @@ class Network:
         model = self.description
         image_wh = image_size(images)
         fitted_wh = plan.fitted(image_wh, model.min_size, model.max_size, spec.input_size)
-        most = 1 if self._device.name == "cpu" else max(MOST_GPU_PIXELS // max(*fitted_wh, 512) ** 2, 1)
+        most = (
+            1 if self._device.name == "cpu" else max(MOST_GPU_PIXELS // max(math.prod(fitted_wh), 2**17), 1)
+        )
         program = self._program_for(plan.shape_of(model, spec, min(len(images), most), fitted_wh))
         if self._rules_for != (spec, image_wh):
             wanted = wanted_classes(self.class_names, spec.wanted_classes)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from framehawk.detectors.neural import openvino
 from framehawk.detectors.neural.graph import quantized
 from framehawk.detectors.neural.graph.graph import Graph
-from framehawk.detectors.neural.graph.precision import in_half, trunk, with_spelled_out_expectations
+from framehawk.detectors.neural.graph.precision import in_half, with_spelled_out_expectations
 from framehawk.detectors.neural.graph.replay import can_replay, without_uneven_splits
 from framehawk.detectors.neural.graph.reshape import (
     CannotReshapeError,
@@ -40,12 +40,9 @@ class Compiler:
         self.precision = _precision(original, spec, device)
         # A quantized file's plain answer is that of its integers.
         self._is_as_written = spec.precision == "fp32" and device.name == "cpu"
-        graph = export.graph
-        if self.precision == "int8":
-            layers = trunk(original)
-            graph = quantized.dequantized(original, lambda node: not _serves(original, node, layers))
-        elif self._is_as_written:
-            graph = original
+        graph = original if self._is_as_written or self.precision == "int8" else export.graph
+        if self.precision == "int8" and quantized.has_fixed_ranges(graph):
+            graph = quantized.with_float_decoding(graph)
         self._graph = from_pixels(graph, export.image, contract)
         self._own = (self._graph.shape(PIXELS)[0] or 1, 3, *contract.size_hw)
         self._compiled = 0
@@ -122,14 +119,6 @@ class Compiler:
             if self.precision == "fp16":
                 graph = in_half(graph)
         return Session(graph.to_model(), self._name, self._device, self.precision, self._tensorrt)
-
-
-def _serves(graph: Graph, node: Any, layers: set[str]) -> bool:
-    """Whether a node belongs to the layers, as their weights and the rounding of their results do."""
-    source = node.input[0] if node.input else ""
-    if node.op_type == "DequantizeLinear" and source not in graph.weights:
-        source = graph.producer(source).input[0]
-    return source in layers or source in graph.weights or node.output[0] in layers
 
 
 def _precision(graph: Graph, spec: NetworkSpec, device: Device) -> str:

@@ -29,7 +29,7 @@ from framehawk.project.specs import NetworkSpec
 from framehawk.scores import PROBABILITY
 
 MOST_PROGRAMS = 6
-MOST_GPU_PIXELS = 2**24  # in one pass
+MOST_GPU_PIXELS = 2**22  # in one pass; more would take memory and gain little
 
 
 def examined(model: onnx.ModelProto, path: Path) -> tuple[Graph, Export, Contract]:
