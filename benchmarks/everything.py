@@ -38,7 +38,7 @@ WINDOW_WH = (1280, 800)
 def steady_rate(ticks, seconds):
     """Frames a second of an iterator that yields once a frame, and the time of its first."""
     next(ticks)
-    first = started = perf_counter()
+    first = started = now = perf_counter()
     count = 0
     for _ in ticks:
         now = perf_counter()
@@ -75,6 +75,8 @@ def child(interface, clip, options):
     window.session.pictured.connect(report)
     while not window.session.player.problem:
         run_for(0.5)
+    print(window.session.player.problem, file=sys.stderr, flush=True)
+    os._exit(1)
 
 
 def time_interface(interface, clip, options, seconds):
@@ -86,21 +88,26 @@ def time_interface(interface, clip, options, seconds):
         command = ["-m", "framehawk", clip, "--headless", *words]
     else:
         command = [__file__, "--child", json.dumps([interface, clip, options])]
+    return time_process([sys.executable, *command], seconds, is_numbered=interface == "window")
+
+
+def time_process(command, seconds, is_numbered=False, env=None):
+    """Of a process that prints a line for each frame or, if `is_numbered`, the number of its latest."""
     launched = perf_counter()
-    with subprocess.Popen(
-        [sys.executable, *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as process:
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=env) as process,
+    ):
         try:
-            numbers = map(int, process.stdout) if interface == "window" else None
-            rate, first = steady_rate(every_frame(numbers) if numbers else process.stdout, seconds)
-            status = Path(f"/proc/{process.pid}/status").read_text()
+            ticks = every_frame(map(int, process.stdout)) if is_numbered else process.stdout
+            rate, first = steady_rate(ticks, seconds)
+            peak_kb = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
+        except (StopIteration, RuntimeError, ZeroDivisionError, IndexError):
+            errors.seek(0)
+            raise ChildProcessError(f"It ended early: {errors.read().decode()[-2000:]}") from None
         finally:
             process.kill()
-    return {
-        "fps": rate,
-        "start_s": first - launched,
-        "peak_mb": int(status.split("VmHWM:")[1].split()[0]) / 1024,
-    }
+    return {"fps": rate, "start_s": first - launched, "peak_mb": int(peak_kb) / 1024}
 
 
 def every_frame(numbers):

@@ -3,11 +3,13 @@
 import av
 
 
-def write_looped(path, frames, size_wh, repeats):
+def write_looped(path, frames, size_wh, repeats, bit_rate=None):
     """The same stretch of packets again and again, as encoding all of them would take minutes."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast"})
         stream.codec_context.width, stream.codec_context.height = size_wh
+        if bit_rate:
+            stream.codec_context.bit_rate = bit_rate
         packets = []
         for index, frame in enumerate(frames):
             planes = frame.to_ndarray(width=size_wh[0], height=size_wh[1], format="yuv420p")
