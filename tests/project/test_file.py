@@ -52,7 +52,7 @@ WORDS = {
     "counts": "c.csv", "device": "cpu", "batch": "2", "jobs": "3", "detector": "hog",
     "spin": True, "largest": True, "filter": False, "tensorrt": True, "track": True, "anonymize": True,
     "overlay": False, "audio": True, "headless": True, "tiles": True, "suppress_across": "car,truck",
-    "models_dir": "../models", "offline": True,
+    "models_dir": "../models", "offline": True, "find": "cars,face",
 }  # fmt: skip
 
 

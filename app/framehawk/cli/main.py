@@ -102,6 +102,8 @@ def _window(command: Command, project: Project) -> int:
 
     _refuse_others(command, {*DETECTING, *SourceOptions.declared}, "the window; add --headless or -o FILE")
     project_file = next(filter(is_project, command.sources), None)
+    if not any(map(is_analysis, command.sources)):
+        project.check_find()
     if not project_file:
         _one_source(project, "The window shows one source, not {count}; add --headless or -o FILE.")
     return open_window(project, project_file)
@@ -112,6 +114,7 @@ def _benchmark(command: Command, project: Project) -> int:
 
     from framehawk.benchmark.command import run_benchmark
     from framehawk.claims import check_target, destination, locked, save
+    from framehawk.engine.supply import supplied
     from framehawk.jobs.job import files_named
     from framehawk.sources.references import files_behind
 
@@ -130,7 +133,7 @@ def _benchmark(command: Command, project: Project) -> int:
         for path in paths:
             check_target(path, force, *files_behind([source or "", *files_named(*project.specs)]))
             stack.enter_context(locked(path))
-        figures = json.dumps(run_benchmark(source, project, project.input.frames), indent=2) + "\n"
+        figures = json.dumps(run_benchmark(source, supplied(project), project.input.frames), indent=2) + "\n"
         for path in paths:
             save(path, figures.encode(), force)
     return DONE

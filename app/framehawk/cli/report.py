@@ -70,6 +70,8 @@ def _details(summary: Summary) -> list[str]:
             f"dwell {zone.mean_dwell:.1f} s on average and {zone.longest_dwell:.1f} s at most"
             for zone, peak in zip(counts.zones, summary.peak_occupancy, strict=True)
         ]
+    if summary.models:
+        lines.append(f"{'model' if len(summary.models) == 1 else 'models'}: {', '.join(summary.models)}")
     return lines + [
         f"check {clock_text(start)} to {clock_text(end)}: {reason}" for start, end, reason in summary.to_check
     ]

@@ -6,6 +6,7 @@ from typing import Any
 
 from framehawk.detections import Detections
 from framehawk.engine.engine import Engine
+from framehawk.engine.supply import supplied
 from framehawk.errors import UsageError
 from framehawk.frame import Frame
 from framehawk.project.options import flag_of
@@ -39,7 +40,7 @@ class Detector:
                 )
         typed = Project.of(**options)
         project = (project or Project()).overridden(typed).checked().without_idle(refuse=typed)
-        self._passes = passes_of(project.specs if project.detectors else project.specs[:1])
+        self._passes = passes_of(supplied(project).reported)
         self._batch = project.run.given.get("batch")
         self._images = 0
         self._lock = threading.Lock()

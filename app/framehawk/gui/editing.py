@@ -3,24 +3,25 @@
 from typing import Any
 
 from framehawk.project.inputs import ShapeOptions
-from framehawk.project.kinds import Model, Names
-from framehawk.project.project import DETECTOR, OPTIONS, Project
-from framehawk.project.specs import BY_DETECTOR_NAME, FAMILIES, DetectionOptions
-from framehawk.project.specs.base import FetchOptions
-
-# A model that was chosen earlier, or a choice among its classes, may know no people.
-MAY_MISS_PEOPLE = [
-    name
-    for name, option in DetectionOptions.declared.items()
-    if isinstance(option.kind, Model | Names) or option.is_per_model
-]
+from framehawk.project.project import DETECTOR, MODEL_CHOICES, OPTIONS, Project
+from framehawk.project.specs import BY_DETECTOR_NAME, BY_MODEL_OPTION, FAMILIES, DetectionOptions
 
 
 def edited(project: Project, options: dict[str, Any], position: int | None = None) -> Project:
     """Among several detectors, the options are for the one at `position`, or without that for all."""
+    if project.find and len(project.detectors) < 2:
+        for name in BY_MODEL_OPTION.keys() & options.keys():
+            spec = BY_MODEL_OPTION[name](**{name: options[name]})
+            # Which classes a file has is not known yet, and Find was meant for another model.
+            project = (project if spec.known_classes else project.changed(find=None)).with_detectors([spec])
+            options = {other: value for other, value in options.items() if other not in (name, "detector")}
     options = {name: _unless_default(name, value) for name, value in options.items()}
-    if options.get("anonymize") and not project.analysis.anonymize:
-        project = project.with_detectors(()).changed(**dict.fromkeys(MAY_MISS_PEOPLE))
+    if "find" in options:
+        words = options.pop("find")
+        project = project.finding(OPTIONS["find"].parse(words)) if words else project.changed(find=None)
+        project.check_find()
+    if options.get("anonymize") and not (project.analysis.anonymize or project.find):
+        project = project.with_detectors(()).changed(**dict.fromkeys(MODEL_CHOICES))
     if position is None or len(project.detectors) < 2:
         if "detector" in options:
             kinds = DETECTOR.parse(options.pop("detector") or ())
@@ -48,7 +49,7 @@ def with_defaults(project: Project) -> Project:
     """What the panel does not show stays, such as how to reach the source."""
     return Project(
         input=project.input.without(*ShapeOptions.declared),
-        detection=DetectionOptions(**FetchOptions.picked(project.specs[0].given)),
+        detection=DetectionOptions(**project.fetching),
         outputs=project.outputs,
         run=project.run.without("device"),
     )
@@ -58,6 +59,8 @@ def value_of(project: Project, name: str, position: int) -> Any:
     """What an option's control shows. None where leaving it out differs from giving its default."""
     if name == "detector":
         return project.detectors[position].kind if project.detectors else None
+    if name == "find" and project.find:
+        return project.find
     sections = *project.specs[position:], project.detection, project.input, project.analysis, project.run
     section = next(section for section in sections if name in section.declared)
     return section.given.get(name) if OPTIONS[name].unset else getattr(section, name)

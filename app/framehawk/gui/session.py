@@ -23,7 +23,6 @@ from framehawk.playback.opening import Opened, open_input
 from framehawk.process import return_free_memory
 from framehawk.project.inputs import Input
 from framehawk.project.project import Project
-from framehawk.project.specs.base import FetchOptions
 from framehawk.sources.base import Source
 from framehawk.sources.names import demo_clip
 
@@ -129,7 +128,7 @@ class Session(QObject):
         project = whole.for_input(whole.inputs[position]) if whole.sources else whole
         if "device" not in project.run.given:
             project = project.changed(device=self.project.run.given.get("device"))
-        project = project.changed(**FetchOptions.picked(self.project.detection.given))  # --offline stays
+        project = project.changed(**self.project.fetching)  # --offline stays
         origin, settings = Origin(whole, position, project_file), replace(project, sources=())
         if not whole.sources:
             self.edit(lambda _: settings)
@@ -163,6 +162,8 @@ class Session(QObject):
 
     def change(self, position: int | None = None, /, **options: Any) -> bool:
         """Apply options, to the detector at `position` or to all, or say why not."""
+        if options.keys() & {"find", "model"}:
+            self.player.supply.allow(options.get("model") or "")
         if is_changed := self.edit(lambda project: edited(project, options, position)):
             if options.get("spin") and self.source and self.source.is_still:
                 self.transport.play()
@@ -283,8 +284,19 @@ class Session(QObject):
         if self.source and len(damage := self.source.damage) > self._damage_told:
             self._damage_told = len(damage)
             self.warned.emit(f"{self.source.name}: {damage[-1]}.")
+        if model := self.player.supply.unconfirmed:
+            self.player.supply.unconfirmed = None
+            asker = (
+                self.origin.project_file or (self.origin.has_own_project and self.origin.spec) or "Framehawk"
+            )
+            question = f"{asker} wants to download the model {model} from Hugging Face.\n\nConnect?"
+            self.asked.emit(question, partial(self._allow, model))
         self.warming_for = self.warming_for + TICK / 1000 if self.player.devices.warming else 0.0
         self.ticked.emit()
+
+    def _allow(self, model: str) -> None:
+        self.player.supply.allow(model)
+        self.player.change(lambda project: project)  # tries again
 
     def _seek_if_settled(self) -> None:
         is_under_way = self._sought == self.transport.generation and not (

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from framehawk.bundled import bundled
 from framehawk.errors import OutputError
 from framehawk.gui.bar.controls import Controls
+from framehawk.gui.bar.download import DownloadBar
 from framehawk.gui.dialogs.projects import confirm
 from framehawk.gui.memory import Memory
 from framehawk.gui.menus.actions import Menus, help_rows
@@ -31,6 +32,8 @@ class Window(Workspace):
         project = typed if origin.has_own_project else memory.project_for(typed)
         super().__init__(project.for_input(project.inputs[0]) if project.sources else project, memory)
         session = self.session
+        if not origin.has_own_project:
+            session.player.supply.allow(*(spec.model for spec in typed.networks))
         self._typed = typed
         self._tuned: tuple[Project, str] | None = None  # the settings to remember, and their source
         self.help_rows = help_rows()
@@ -39,6 +42,7 @@ class Window(Workspace):
         self.controls = Controls(session, self.menus.actions)
         actions = self.menus.actions
         self.panel = Panel(session, [("Copy as command line", actions["copy"]), ("Reset", actions["reset"])])
+        self.download = DownloadBar(session)
         self.plot = StagePlot(session)
         self._lay_out()
 
@@ -66,7 +70,7 @@ class Window(Workspace):
         self.setWindowIcon(QIcon(str(bundled("assets") / "icon.png")))
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.setCentralWidget(_stacked(self.canvas, self.controls))
+        self.setCentralWidget(_stacked(_stacked(self.canvas, self.download), self.controls))
         self.side.setObjectName("side")
         self.side.setWidget(_stacked(self.panel, self.plot, foot_share=2))
         self.side.setTitleBarWidget(QWidget())

@@ -4,12 +4,13 @@ import hashlib
 import os
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from framehawk.addresses import is_analysis, public_name
 from framehawk.bundled import bundled
+from framehawk.engine.supply import supplied
 from framehawk.errors import ModelError, SourceError, UsageError
 from framehawk.outputs import Output
 from framehawk.outputs.checks import Existing, check_free, existing_files
@@ -19,7 +20,7 @@ from framehawk.project.kinds import File
 from framehawk.project.options import Options
 from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
-from framehawk.project.specs import DetectorSpec, NetworkSpec
+from framehawk.project.specs import DetectorSpec
 from framehawk.sources.base import Source
 from framehawk.sources.image_formats import is_one_picture
 from framehawk.sources.names import expand, skipped_in, stem_of
@@ -108,7 +109,23 @@ def checked_jobs(jobs: list[Job]) -> list[Job]:
     for project in {id(job.project): job.project for job in jobs if not job.error}.values():
         project.checked()
     check_distinct([job.source for job in jobs], [job.targets for job in jobs])
-    return jobs
+    return _with_models(jobs)
+
+
+def _with_models(jobs: list[Job]) -> list[Job]:
+    """What `--find` runs is settled once for all. An analysis that is continued keeps its own models."""
+    unavailable: frozenset[str] = frozenset()
+    projects: dict[int, Project] = {}
+    settled = []
+    for job in jobs:
+        if not (job.project.find and job.detects) or (job.stored and not job.is_analysis):
+            settled.append(job)
+            continue
+        if id(job.project) not in projects:
+            project = projects[id(job.project)] = supplied(replace(job.project, unavailable=unavailable))
+            unavailable = project.unavailable
+        settled.append(replace(job, project=projects[id(job.project)]))
+    return settled
 
 
 def files_in_the_way(jobs: Sequence[Job]) -> Existing:
@@ -137,9 +154,7 @@ def model_digests(project: Project) -> list[str]:
         paths += sorted(bundled("models").glob("*.onnx"))
         from framehawk.detectors.neural.files import further_files
 
-        paths += [
-            path for spec in project.specs if isinstance(spec, NetworkSpec) for path in further_files(spec)
-        ]
+        paths += [path for spec in project.networks for path in further_files(spec)]
     try:
         return [_digest(path.absolute(), path.stat().st_mtime_ns, path.stat().st_size) for path in paths]
     except OSError as error:

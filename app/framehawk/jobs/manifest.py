@@ -173,7 +173,7 @@ def _recipe(project: Project, defaults: Mapping[str, Any]) -> list[Any]:
     parts = [
         {"detector": (MASKRCNN if spec.is_network else spec.kind,), **spec.given} for spec in project.specs
     ]
-    if not project.detectors:
+    if not (project.detectors or project.find):
         parts = [{name: value for spec in project.specs for name, value in spec.given.items()}]
     shared = {**project.run.given, **project.analysis.given, **project.input.given, **project.outputs.given}
     parts[-1] |= shared

@@ -65,7 +65,9 @@ class Runner:
         self.job = job
         self.outputs = job.outputs
         self.reading = Reading(job, recall)
-        self.summary = Summary(job.name)
+        self.summary = Summary(
+            job.name, models=list(dict.fromkeys(spec.short_model_name for spec in job.project.specs))
+        )
 
     def stop(self) -> None:
         """Make `results` end soon, with every output finished properly."""

@@ -33,6 +33,7 @@ class Summary:
     error: str | None = None
     finished: bool = False  # read to its end, and its outputs closed
     skipped: bool = False  # an earlier run had finished it
+    models: list[str] = field(default_factory=list)  # that made the detections, also stored ones
 
     def add(self, record: Record) -> None:
         self.frames += 1

@@ -30,9 +30,9 @@ class LiveFindings:
         self._following: tuple[Tracker, Counter] | None = None
         self._planner = CoverPlanner(first_wh, anonymize=False)
 
-    def passes_for(self, project: Project) -> Passes:
-        """Call it first for each frame. The frame is to be detected with these."""
-        return project.passes
+    def to_detect(self, project: Project) -> Project:
+        """Call it first for each frame. The frame is to be detected with that one's passes."""
+        return project
 
     def recalled(self, frame: int, ids: bool) -> Record | None:
         """If the frame need not be detected."""
@@ -86,24 +86,26 @@ class FileFindings(LiveFindings):
         self._own: Store | None = None
         self._has_stored_ids = True  # the analysis still has those that it came with
         self._passes: Passes = ()
+        self._as_stored = Project()  # the reviewed analysis's
         self._replay: Replay | None = None  # None without a working store
         self._has_failed = False
         self._frames_counted, self._last_counted = 0, -1  # since the last jump, without a store
         if opened.copy_error:
             self._do_without_store(opened.copy_error)
 
-    def passes_for(self, project: Project) -> Passes:
+    def to_detect(self, project: Project) -> Project:
         if project.passes != self._passes:
             self.reviewed = self._replay = None
             self._passes = ()
             if self._analysis and not (recall := Recall(self._analysis, project.passes, exact=False)).lacking:
                 self.reviewed = recall
+                self._as_stored = recall.store.description.project.changed(**project.fetching)
             try:
                 self._replay = None if self._has_failed else self._replay_for(project)
             except OutputError as error:
                 self._do_without_store(error)
             self._passes = project.passes
-        return (self.reviewed.store.description.project if self.reviewed and self._replay else project).passes
+        return self._as_stored if self.reviewed and self._replay else project
 
     def recalled(self, frame: int, ids: bool) -> Record | None:
         return self.reviewed.known(frame, ids) if self.reviewed else None

@@ -50,7 +50,7 @@ def with_edits(project: Project, before: Project, after: Project) -> Project:
     """With the parts that were changed between `before` and `after`, except those that belong to a source."""
     if (before.detectors, before.detection) != (after.detectors, after.detection):
         project = replace(project, detectors=after.detectors, detection=after.detection)
-    for section in ("analysis", "outputs", "run"):
+    for section in ("analysis", "outputs", "run", "unavailable"):
         if getattr(before, section) != getattr(after, section):
             project = replace(project, **{section: getattr(after, section)})
     return project

@@ -20,6 +20,7 @@ from framehawk.playback.display import Display
 from framehawk.playback.findings import FileFindings, LiveFindings
 from framehawk.playback.opening import Opened, with_edits
 from framehawk.playback.recorder import Recorder
+from framehawk.playback.supply import Supply
 from framehawk.playback.transport import DueFrame, Transport
 from framehawk.project.project import Project
 from framehawk.render.covers import covered
@@ -33,6 +34,7 @@ class Player:
     def __init__(self, project: Project, client: Client) -> None:
         self.transport = Transport(self._report)
         self.devices = Devices(warmed_up=self.transport.again)
+        self.supply = Supply(self.transport.again, client.report)
         self.project = project  # for the source that is playing
         self.opened: Opened | None = None
         self.findings: LiveFindings | None = None  # from a source's first frame on
@@ -121,6 +123,7 @@ class Player:
 
     def close(self) -> None:
         self.stop_recording()
+        self.supply.close()
         self.transport.close()
 
     def join(self, timeout: float) -> bool:
@@ -129,7 +132,8 @@ class Player:
             recorder.join()
         deadline = perf_counter() + timeout
         self._thread.join(timeout)
-        return not self._thread.is_alive() and self.devices.join(deadline) and self.transport.join(deadline)
+        parts = self.supply, self.devices, self.transport
+        return not self._thread.is_alive() and all(part.join(deadline) for part in parts)
 
     def _set_pace(self) -> None:
         self.transport.set_pace(paced=not self.fast, every_frame=self.fast or self.recorder is not None)
@@ -219,16 +223,27 @@ class Player:
         elif not findings.reviewed:
             return None, False
         try:
-            if (passes := findings.passes_for(project)) is not task.passes:
-                task = task._replace(passes=passes)
+            if (detecting := findings.to_detect(project)).passes is not task.passes:
+                task = task._replace(passes=detecting.passes)
             record = findings.recalled(task.frame.index, ids=project.is_tracking)
-            if record and (has_failed or not task.keep_seen):
+            if record and not task.keep_seen:
                 return Result(task.frame, record), True
-            result = None if has_failed else self._detected(task, source)
+            if has_failed or not self._has_models(detecting, project, source):
+                return record and Result(task.frame, record), bool(record)
+            result = self._detected(task, source)
             return result and Result(result.frame, record or findings.add(result.record), result.seen), False
         except Exception as error:
             self._failed, self.problem = (project, source), explain(error)
             return None, False
+
+    def _has_models(self, detecting: Project, project: Project, source: Source) -> bool:
+        """A file that must lose no frame waits for a download, as for a device."""
+        settled = self.supply.settled(
+            detecting, lambda: self.transport.every_frame and not source.is_live and project is self.project
+        )
+        if settled and settled is not detecting:
+            self.change(lambda now: now.doing_without(settled.unavailable))
+        return settled is detecting
 
     def _detected(self, task: Task, source: Source) -> Result | None:
         device = self.devices.resolve(task.device)

@@ -44,13 +44,17 @@ def command_line(project: Project) -> str:
 
 
 def _detector_words(project: Project) -> list[str]:
-    specs = project.specs
-    shared = DetectionOptions(**{name: value for spec in specs for name, value in spec.given.items()})
+    specs = project.named if project.find else project.specs
+    own = {name: value for spec in specs for name, value in spec.given.items()}
+    shared = DetectionOptions(**({**project.detection.given, **own} if project.find else own))
     models = [(name, spec.given[name]) for spec in specs if (name := spec.model_option) in spec.given]
     shared = shared.without(*BY_MODEL_OPTION)
-    if not project.detectors and project.analysis.anonymize and models:
+    if not (project.detectors or project.find) and project.analysis.anonymize and models:
         raise _needs_a_file(f"hides whole people with another {models[0][0]}")
-    if any(spec.without(spec.model_option).given != spec.picked(shared.given) for spec in specs):
+    for_each = shared.without("find") if project.find else shared
+    if "find" in own or any(
+        spec.without(spec.model_option).given != spec.picked(for_each.given) for spec in specs
+    ):
         raise _needs_a_file("gives its detectors different options")
     words = []
     if project.detectors and len(models) < len(specs):

@@ -9,8 +9,9 @@ from typing import Any, Self
 
 from framehawk.addresses import Spec, is_analysis, spec_text
 from framehawk.errors import UsageError
+from framehawk.project.finding import check_find, detectors_for, may_serve
 from framehawk.project.inputs import Input, InputOptions, ShapeOptions
-from framehawk.project.kinds import Choice, Repeated
+from framehawk.project.kinds import Choice, Model, Names, Repeated
 from framehawk.project.options import Option, Options, flag_of
 from framehawk.project.sections import (
     SECTION_OF,
@@ -40,10 +41,16 @@ DETECTOR = Option(
     None,
     Repeated(Choice(tuple(BY_DETECTOR_NAME))),
     "Detector",
-    "What finds the objects: a cascade, unless --svm or --model is given.",
-    unset="default (cascade)",
+    "What finds the objects: a cascade, unless --find, --svm or --model is given.",
+    unset="automatic",
     name="detector",
 )
+# A model that was chosen for something else, or a choice among its classes, may know no people.
+MODEL_CHOICES = [
+    name
+    for name, option in DetectionOptions.declared.items()
+    if isinstance(option.kind, Model | Names) or option.is_per_model
+]
 OPTIONS = {"detector": DETECTOR} | {name: SECTIONS[its].declared[name] for name, its in SECTION_OF.items()}
 
 
@@ -59,6 +66,7 @@ class Project:
     outputs: OutputOptions = field(default_factory=OutputOptions)
     run: RunOptions = field(default_factory=RunOptions)
     permissions: Permissions = field(default_factory=Permissions)
+    unavailable: frozenset[str] = frozenset()  # models that `find` must do without. No project file holds it
 
     @classmethod
     def of(cls, *sources: Spec, **options: Any) -> Self:
@@ -110,15 +118,51 @@ class Project:
         """The sources, each with all options that hold for it."""
         return tuple(Input(each.source, self.input.with_own(each.options)) for each in self.sources)
 
+    @property
+    def find(self) -> tuple[str, ...]:
+        return tuple(self.detection.given.get("find", ()))
+
+    @cached_property
+    def named(self) -> tuple[DetectorSpec, ...]:
+        """The detectors that the user chose, each with all options that hold for it."""
+        lone = [NetworkSpec()] if self.find and "model" in self.detection.given else []
+        return self._completed(self.detectors or lone)
+
+    @cached_property
+    def reported(self) -> tuple[DetectorSpec, ...]:
+        """The first of `specs`. What the others find is only hidden."""
+        if self.find:
+            shared = self.detection.without("find", *BY_MODEL_OPTION).given
+            return tuple(detectors_for(self.find, self.named, self.unavailable, shared))
+        return self.named or self.specs[:1]
+
     @cached_property
     def specs(self) -> tuple[DetectorSpec, ...]:
         """The detectors that run, each with all options that hold for it."""
-        chosen = self.detectors or (ANONYMIZE_PRESET if self.analysis.anonymize else DEFAULT_PRESET)
-        return tuple(type(own)(**{**own.picked(self.detection.given), **own.given}) for own in chosen)
+        if not self.find:
+            return self.named or self._completed(
+                ANONYMIZE_PRESET if self.analysis.anonymize else DEFAULT_PRESET
+            )
+        people = ANONYMIZE_PRESET if self.analysis.anonymize else ()  # whatever else is to be found
+        return self.reported + self._completed(people, *MODEL_CHOICES)
+
+    @property
+    def fetching(self) -> dict[str, Any]:
+        """`offline` and `models_dir`, which go on when one project takes another's place."""
+        return FetchOptions.picked({**self.specs[0].given, **self.detection.given})
+
+    @property
+    def networks(self) -> list[NetworkSpec]:
+        return [spec for spec in self.specs if isinstance(spec, NetworkSpec)]
+
+    @property
+    def is_preset(self) -> bool:
+        """Whether `anonymize` hides whole people, and not just what named detectors find."""
+        return bool(self.find) or not self.detectors
 
     @cached_property
     def passes(self) -> Passes:
-        return passes_of(self.specs, self.analysis.anonymize, is_preset=not self.detectors)
+        return passes_of(self.specs, self.analysis.anonymize, len(self.reported) if self.is_preset else None)
 
     @cached_property
     def layout(self) -> Layout:
@@ -150,11 +194,15 @@ class Project:
     def overridden(self, typed: "Project") -> Self:
         """With all that `typed` was given, as when options follow a project file on the command line."""
         project = self._with_sources(typed.sources) if typed.sources else self
-        if typed.detectors:
-            project = project.with_detectors(typed.detectors)
         options = {
             name: value for section in SECTIONS for name, value in getattr(typed, section).given.items()
         }
+        if typed.detectors:
+            project = project.with_detectors(typed.detectors)
+        if project.find and "classes" in options and not typed.find:
+            options["find"] = options.pop("classes")
+        if "find" in options:
+            project = project.changed(classes=None) if typed.detectors else project.finding(options["find"])
         covers = options.pop("cover", ())
         project = project.changed(**options)
         if any(each.options.cover for each in project.sources):  # in a file, a name that one has would clash
@@ -166,9 +214,9 @@ class Project:
 
     def with_detectors(self, wanted: Iterable[DetectorSpec]) -> Self:
         """Present ones that fit keep their options. A lone one hands its own on to whichever follow it."""
-        present, detection = self.specs if self.detectors else (), self.detection
+        present, detection = self.named if self.detectors else (), self.detection
         if len(present) == 1:
-            detection = detection.changed(**self.specs[0].given)
+            detection = detection.changed(**present[0].given)
             present = ()
         detectors = []
         for spec in wanted:
@@ -179,7 +227,21 @@ class Project:
                 each for each in present if each.kind == spec.kind and model in (None, each.model_name)
             ]
             detectors += [each.changed(**spec.given) for each in fitting] or [spec]
-        return replace(self, detectors=tuple(detectors), detection=detection)
+        project = replace(self, detectors=tuple(detectors), detection=detection)
+        goes_on = not detectors or any(may_serve(spec, self.find) for spec in project.named)
+        return project if goes_on else replace(project, detection=detection.without("find"))
+
+    def finding(self, words: tuple[str, ...]) -> Self:
+        """With `find` in place of the detectors and classes, but for networks that may know these words."""
+        project = self.changed(find=None, classes=None)
+        if kept := [spec for spec in self.named if may_serve(spec, words)]:
+            project = replace(project, detectors=tuple(spec.without("classes") for spec in kept))
+        else:
+            project = project.with_detectors(()).changed(**dict.fromkeys(MODEL_CHOICES))
+        return project.changed(find=words)
+
+    def doing_without(self, models: Iterable[str]) -> Self:
+        return replace(self, unavailable=self.unavailable.union(models))
 
     def with_own(self, position: int, spec: DetectorSpec | None) -> Self:
         """With that one of `specs` replaced, added at the end, or removed. All of them are then named."""
@@ -190,6 +252,12 @@ class Project:
 
     def checked(self) -> Self:
         """Raises `UsageError` if options contradict each other."""
+        if self.find and "classes" in self.detection.given:
+            raise UsageError("--find and --classes both choose classes. Give one of them.")
+        if self.find and "labels" in self.detection.given and not self.named:
+            raise UsageError(
+                "--labels needs --model, as --find chooses among models that know their classes."
+            )
         for name in self.detection.given:
             takers = [each for each in self.detectors if each.uses(name) and name not in each.given]
             if OPTIONS[name].is_per_model and len(takers) > 1:
@@ -198,23 +266,32 @@ class Project:
                     "--save-project writes one."
                 )
         # Whoever names a detector chooses what to hide, and may choose its sizes too.
-        for name in ("largest", "spin") if self.detectors else ("largest", "spin", "min_size", "max_size"):
+        for name in ("largest", "spin", "min_size", "max_size") if self.is_preset else ("largest", "spin"):
             if any(getattr(spec, name) for spec in self.specs) and self.analysis.anonymize:
                 raise UsageError(
                     f"{flag_of(name)} would leave people uncovered, so it cannot go with --anonymize."
                 )
         return self
 
+    def check_find(self) -> None:
+        """Not a part of `checked`, as an analysis may yet bring the model that knows a class."""
+        if self.find:
+            check_find(self.find, self.named)
+
     def without_idle(self, refuse: "bool | Project" = False) -> Self:
         """Without the options that have no effect. It can `refuse` them instead, or those of a project."""
         if any(is_analysis(each.source) for each in self.sources):  # its own project has a say too
             return self
+        if refuse:
+            self.check_find()
+        # A stand-in for a model that cannot be had makes no option wrong.
+        specs = self.specs + (replace(self, unavailable=frozenset()).specs if self.unavailable else ())
         needs = {
             name: f"--detector {' or '.join(family.kind for family in families_with(name))}".replace(
                 f"--detector {NetworkSpec.kind}", "--find or --model"
             )
             for name in self.detection.given
-            if not any(spec.uses(name) for spec in self.specs)
+            if name != "find" and not any(spec.uses(name) for spec in specs)
         }
         if not (self.is_covering or any(each.options.cover for each in self.sources)):
             needs["cover_style"] = "--anonymize or --cover"
@@ -223,6 +300,10 @@ class Project:
             if value != OPTIONS[name].default:
                 raise UsageError(f"{flag_of(name, value)} has no effect without {need}.")
         return replace(self, detection=self.detection.without(*needs), analysis=self.analysis.without(*needs))
+
+    def _completed(self, specs: Iterable[DetectorSpec], *but: str) -> tuple[DetectorSpec, ...]:
+        shared = self.detection.without("find", *but).given
+        return tuple(type(own)(**{**own.picked(shared), **own.given}) for own in specs)
 
     def _with_sources(self, sources: tuple[Input, ...]) -> Self:
         """A source that the project knows keeps its options. Another gets those that all of them have."""

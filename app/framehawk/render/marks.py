@@ -1,7 +1,9 @@
 """What is drawn over a frame, as plain values. The window and the outputs each have a brush for them."""
 
+import colorsys
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ PALETTE: tuple[Colour, ...] = (
     (110, 110, 255), (60, 230, 240), (255, 150, 170), (170, 240, 150), (190, 180, 255),
 )  # fmt: skip
 SHAPE_COLOURS: dict[str, Colour] = {"line": (0, 215, 255), "zone": (255, 200, 0), "cover": (255, 255, 255)}
+GOLDEN_TURN = 0.381966
 INK: Colour = (20, 20, 20)
 MASK_OPACITY = 0.45
 MOST_CAPTIONS = 100  # more would hide the picture
@@ -79,7 +82,16 @@ def zone_caption(zone: ZoneCount) -> str:
 def _colour_of(found: Detections, row: int) -> Colour:
     """By track if the object has one, else by class."""
     track = -1 if found.tracker_id is None else found.tracker_id[row]
-    return PALETTE[(track if track >= 0 else found.class_id[row]) % len(PALETTE)]
+    return PALETTE[track % len(PALETTE)] if track >= 0 else _class_colour(int(found.class_id[row]))
+
+
+@cache
+def _class_colour(number: int) -> Colour:
+    """Beyond the palette, hues a golden angle apart, all light enough for dark captions."""
+    if number < len(PALETTE):
+        return PALETTE[number]
+    red, green, blue = colorsys.hls_to_rgb(number * GOLDEN_TURN % 1, 0.62 + 0.08 * (number % 3), 1)
+    return round(255 * blue), round(255 * green), round(255 * red)
 
 
 def _caption_of(found: Detections, row: int) -> str:

@@ -10,8 +10,9 @@ from framehawk.addresses import Spec, is_file, is_url, spec_text
 from framehawk.addresses.urls import url_stem
 from framehawk.bundled import bundled
 from framehawk.errors import SourceError
+from framehawk.project.finding import classes_in
 from framehawk.project.project import Project
-from framehawk.project.specs import DEFAULT_PRESET
+from framehawk.project.specs import DEFAULT_PRESET, CascadeSpec, NetworkSpec
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm"}
@@ -37,6 +38,11 @@ def stem_of(spec: str) -> str:
 
 def demo_clip(project: Project) -> Path:
     """The bundled clip that suits the detector."""
+    if project.find:
+        return (
+            bundled("assets")
+            / (CascadeSpec if classes_in(project.find) == ["face"] else NetworkSpec).demo_clip
+        )
     return bundled("assets") / (project.detectors or DEFAULT_PRESET)[0].demo_clip
 
 

@@ -83,7 +83,13 @@ class Description:
             name,
             stem,
             [],
-            Project(detectors=kept.detectors, input=shapes, detection=kept.detection, analysis=kept.analysis),
+            Project(
+                detectors=kept.detectors,
+                input=shapes,
+                detection=kept.detection,
+                analysis=kept.analysis,
+                unavailable=kept.unavailable,
+            ),
             tuple(each.search for each in project.passes),
             span=SpanOptions(**SpanOptions.picked(project.input.given)),
             first_wh=first_wh,
@@ -107,6 +113,7 @@ class Description:
                 for place in (move.relative(path), str(Path(path).absolute()))
             ],
             "project": to_tables(self.project.parts(), move),
+            "unavailable": sorted(self.project.unavailable),
             "searches": to_tables({"detectors": searches}, move),
             "span": dict(self.span.given),
         }
@@ -128,7 +135,8 @@ class Description:
             "stem": Path(plain["stem"]).name,  # it becomes part of the outputs' names
             "videos": [Video(*place) for place in dict.fromkeys(places)],
             "project": Project(
-                **{name: parts[name] for name in ("detectors", "input", "detection", "analysis")}
+                **{name: parts[name] for name in ("detectors", "input", "detection", "analysis")},
+                unavailable=frozenset(map(str, plain.pop("unavailable"))),
             ),
             "searches": searches,
             "traits": [Traits.read(*each) for each in zip(plain["traits"], searches, strict=True)],

@@ -8,20 +8,7 @@ from framehawk.bundled import bundled
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.reader import read_cascade
 from framehawk.errors import ModelError
-from framehawk.project.specs.cascade import stock_cascades
-
-# The first word that a stock cascade's name contains gives its label.
-STOCK_LABELS = {
-    "catface": "cat",
-    "face": "face",
-    "eye": "eye",
-    "smile": "smile",
-    "fullbody": "person",
-    "upperbody": "upper body",
-    "lowerbody": "lower body",
-    "plate": "plate",
-    "silverware": "silverware",
-}
+from framehawk.project.specs.cascade import label_for, stock_cascades
 
 
 def find_cascade(name: str) -> Path:
@@ -54,7 +41,4 @@ def _read_version(path: Path, _modified: int, _size: int) -> Cascade:
 
 
 def label_of(cascade: Cascade) -> str:
-    stem = Path(cascade.name.removesuffix(".gz")).stem
-    if stem in stock_cascades():
-        return next(label for word, label in STOCK_LABELS.items() if word in stem)
-    return stem
+    return label_for(cascade.name)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialog, QLabel, QProgressBar, QPushButton, QVBoxL
 from framehawk.gui.picture.overlay import milliseconds, sized, titles_of
 from framehawk.gui.session import Session
 from framehawk.gui.theme import DEVICE_COLOURS, DEVICE_TITLES
+from framehawk.playback.supply import check_here
 
 if TYPE_CHECKING:
     from framehawk.benchmark.report import Report
@@ -116,6 +117,7 @@ class BenchmarkDialog(QDialog):
     def _work(self) -> "Report":
         from framehawk.benchmark.measure import measure
 
+        check_here(self._request[1])
         return measure(*self._request, progress=self._begin)
 
     def _begin(self, name: str) -> None:

@@ -14,6 +14,7 @@ from framehawk.gui.session import Session
 from framehawk.jobs.job import Job
 from framehawk.jobs.summary import Summary
 from framehawk.playback.findings import FileFindings
+from framehawk.playback.supply import check_here
 from framehawk.project.inputs import SpanOptions
 from framehawk.wording import clock_text, counted
 
@@ -70,6 +71,8 @@ class ExportDialog(QDialog):
             if isinstance(findings, FileFindings)
             else None
         )
+        if not (findings and findings.reviewed):
+            check_here(project)
         scheduler = self._session.player.devices.scheduler(device)
         try:
             with JobPool([self._job], scheduler, recall) as pool:

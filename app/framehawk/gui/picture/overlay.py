@@ -46,7 +46,9 @@ def figures_of(session: Session) -> Figures:
     if scene.display.is_recalled:
         timing = "From the stored analysis"
     facts = [
-        "People and faces" if project.analysis.anonymize and not project.detectors else titles_of(specs),
+        "People and faces"
+        if project.analysis.anonymize and not (project.detectors or project.find)
+        else titles_of(specs),
         "{}\u00d7{}".format(*view.output_wh),
         f"{len(view.angles)} angles"
         if len(view.angles) > 1

@@ -9,9 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QInputDialog,
+    QLineEdit,
+    QWidget,
+)
 
+from framehawk.project.catalogue import HUB
 from framehawk.project.kinds import Choice, File, Flag, Model, Number, Repeated, Size
 from framehawk.project.options import Option
 from framehawk.project.specs import MASKRCNN
@@ -20,10 +29,11 @@ Commit = Callable[[Any], object]
 
 SIZE_STEP = 1.1
 BROWSE = "Open a file…"
+FROM_HUB = "From Hugging Face…"
 SEPARATOR = ";"
 
 
-def editor_for(option: Option, commit: Commit) -> "_Switch | _Chooser | _Stepper | _Field":
+def editor_for(option: Option, commit: Commit) -> "_Switch | _Chooser | _Stepper | Field":
     kind = option.kind.each if isinstance(option.kind, Repeated) else option.kind  # one detector at a time
     if isinstance(kind, Flag):
         return _Switch(commit)
@@ -32,7 +42,7 @@ def editor_for(option: Option, commit: Commit) -> "_Switch | _Chooser | _Stepper
     if isinstance(kind, File):
         names = kind.names() if isinstance(kind, Model) else ()
         return _Chooser(option, commit, {short_name(name): name for name in names}, browses=True)
-    return _Stepper(option, commit) if isinstance(kind, Number | Size) else _Field(option, commit)
+    return _Stepper(option, commit) if isinstance(kind, Number | Size) else Field(option, commit)
 
 
 def short_name(name: str) -> str:
@@ -84,13 +94,15 @@ class _Chooser(QComboBox):
         self._values = list((unset | choices).values())
         self._value = option.default
         self.addItems([*unset, *choices, *([BROWSE] if browses else [])])
+        if isinstance(option.kind, Model) and HUB in option.kind.prefixes:
+            self.addItem(FROM_HUB)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.activated.connect(self._chosen)
 
     def show_value(self, value: Any) -> None:
         if value not in self._values:
-            self.insertItem(len(self._values), Path(value).name)
+            self.insertItem(len(self._values), value if value.startswith(HUB) else Path(value).name)
             self._values.append(value)
         self._value = value
         self.setCurrentIndex(self._values.index(value))
@@ -103,7 +115,13 @@ class _Chooser(QComboBox):
             self._commit(self._values[index])
             return
         self.show_value(self._value)
-        if path := QFileDialog.getOpenFileName(self, f"Choose a file for {self._option.flag}")[0]:
+        if index > len(self._values):
+            name, accepted = QInputDialog.getText(
+                self, "A model from Hugging Face", "Its repository, as OWNER/NAME"
+            )
+            if accepted and name.strip():
+                self._commit(HUB + name.strip().removeprefix(HUB).removeprefix("https://huggingface.co/"))
+        elif path := QFileDialog.getOpenFileName(self, f"Choose a file for {self._option.flag}")[0]:
             self._commit(path)
 
 
@@ -131,7 +149,11 @@ class _Typing(QObject):
             self._field.setText(self._shown)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FocusOut:
+        if (
+            isinstance(event, QFocusEvent)
+            and event.lostFocus()
+            and event.reason() != Qt.FocusReason.PopupFocusReason
+        ):
             self.finish()
         if not isinstance(event, QKeyEvent):
             return False
@@ -192,7 +214,7 @@ class _Stepper(QAbstractSpinBox):
             event.ignore()
 
 
-class _Field(QLineEdit):
+class Field(QLineEdit):
     """Any other kind, as it is typed on the command line."""
 
     def __init__(self, option: Option, commit: Commit) -> None:
@@ -202,7 +224,7 @@ class _Field(QLineEdit):
         def commit_each(text: str | None) -> None:
             commit(text and [part.strip() for part in text.split(SEPARATOR) if part.strip()])
 
-        self._typing = _Typing(self, self, option, commit_each if kind.is_repeated else commit)
+        self.typing = _Typing(self, self, option, commit_each if kind.is_repeated else commit)
 
     def show_value(self, value: Any) -> None:
-        self._typing.show_text("" if value is None else f"{SEPARATOR} ".join(self._kind.texts(value)))
+        self.typing.show_text("" if value is None else f"{SEPARATOR} ".join(self._kind.texts(value)))

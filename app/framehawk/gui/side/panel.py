@@ -24,6 +24,7 @@ from framehawk.gui.picture.overlay import sized
 from framehawk.gui.session import Session
 from framehawk.gui.side.detectors import DetectorList
 from framehawk.gui.side.editors import editor_for
+from framehawk.gui.side.find import FindField
 from framehawk.project.inputs import ShapeOptions
 from framehawk.project.kinds import Flag
 from framehawk.project.options import Option
@@ -42,7 +43,7 @@ EDITED = tuple(
         *AnalysisOptions.declared,
         *ShapeOptions.declared,
     )
-    if name not in FetchOptions.declared
+    if name not in ("find", *FetchOptions.declared)
 )
 
 
@@ -55,6 +56,12 @@ class Panel(QWidget):
         self.editors: dict[str, Any] = {}
         self._rows: list[tuple[QWidget, set[str]]] = []  # each shows while one of its options is in use
         self._in_use: set[str] = set()
+        top = QFormLayout()
+        top.setContentsMargins(10, 8, 10, 0)
+        top.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._add_row(
+            top, OPTIONS["find"], FindField(OPTIONS["find"], lambda words: session.change(find=words))
+        )
         sheet = QWidget()
         self._form = QFormLayout(sheet)
         self._form.setContentsMargins(10, 0, 10, 8)
@@ -86,6 +93,7 @@ class Panel(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
+        column.addLayout(top)
         column.addWidget(self.detectors)
         column.addWidget(scroller)
         column.addLayout(row)
@@ -103,15 +111,19 @@ class Panel(QWidget):
         self._form.addRow(heading)
         self._rows.append((heading, {option.name for option in options}))
         for option in options:
-            editor = self.editors[option.name] = editor_for(option, partial(self._commit, option.name))
-            title = option.title or option.name.replace("_", " ").capitalize()
-            label = QLabel(title)
-            usage = option.flag if isinstance(option.kind, Flag) else f"{option.flag} {option.kind.metavar}"
-            for widget in (label, editor):
-                widget.setToolTip(f"<p>{html.escape(option.help)}</p><code>{html.escape(usage)}</code>")
-            editor.setAccessibleName(title)
-            self._form.addRow(label, editor)
+            editor = editor_for(option, partial(self._commit, option.name))
+            self._add_row(self._form, option, editor)
             self._rows.append((editor, {option.name}))
+
+    def _add_row(self, form: QFormLayout, option: Option, editor: QWidget) -> None:
+        self.editors[option.name] = editor
+        title = option.title or option.name.replace("_", " ").capitalize()
+        label = QLabel(title)
+        usage = option.flag if isinstance(option.kind, Flag) else f"{option.flag} {option.kind.metavar}"
+        for widget in (label, editor):
+            widget.setToolTip(f"<p>{html.escape(option.help)}</p><code>{html.escape(usage)}</code>")
+        editor.setAccessibleName(title)
+        form.addRow(label, editor)
 
     def _commit(self, name: str, value: Any) -> None:
         self._session.change(self._session.selected, **{name: value})
@@ -122,8 +134,10 @@ class Panel(QWidget):
 
     def _show_settings(self) -> None:
         project, position = self._session.project, self._session.selected
-        specs = project.specs[position : position + 1] if project.detectors else project.specs
+        specs = project.specs[position : position + 1] if len(project.detectors) > 1 else project.specs
         unused = {name for name in DetectionOptions.declared if not any(spec.uses(name) for spec in specs)}
+        if project.find:
+            unused |= {"classes"} if project.named else {"classes", "labels"}
         if self._in_use != (in_use := self.editors.keys() - unused):
             self._in_use = in_use
             for widget, names in self._rows:

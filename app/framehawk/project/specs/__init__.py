@@ -54,12 +54,12 @@ def detector_name(spec: DetectorSpec) -> str:
     return MASKRCNN if spec.is_network and spec.model_name in MASK_RCNNS else spec.kind
 
 
-def passes_of(specs: Sequence[DetectorSpec], anonymize: bool = False, is_preset: bool = False) -> Passes:
-    """Those that are reported come first, in the order of `specs`."""
+def passes_of(specs: Sequence[DetectorSpec], anonymize: bool = False, shown: int | None = None) -> Passes:
+    """Those that are reported come first, in the order of `specs`. A preset reports only `shown` of them."""
     reported, hidden = [], []
     for number, spec in enumerate(specs):
-        searches = spec.searches_to_hide(is_preset) if anonymize else (spec,)
-        if number == 0 or not is_preset:
+        searches = spec.searches_to_hide(is_preset=shown is not None) if anonymize else (spec,)
+        if shown is None or number < shown:
             first, *others = searches
             reported.append(Pass(first.without("largest") if first.largest else first, spec))
             hidden += others
@@ -74,11 +74,11 @@ def passes_of(specs: Sequence[DetectorSpec], anonymize: bool = False, is_preset:
 
 def check_classes(specs: Sequence[DetectorSpec], class_names: Sequence[Sequence[str]]) -> None:
     """`class_names` are each spec's model's. A class that is asked of several need only be known to one."""
-    known: dict[str, list[str]] = {}
+    known: dict[tuple[str, frozenset[str]], list[str]] = {}
     for spec, names in zip(specs, class_names, strict=True):
-        for wanted in sorted(spec.wanted_classes or ()):
-            known.setdefault(wanted, []).extend(map(str.casefold, names))
-    for wanted, names in known.items():
-        if wanted not in names:
+        for asked in sorted(spec.asked_classes.items()):
+            known.setdefault(asked, []).extend(map(str.casefold, names))
+    for (wanted, meant), names in known.items():
+        if meant.isdisjoint(names):
             hints = get_close_matches(wanted, names) or names[:10]
             raise UsageError(f"The model has no class {wanted!r}. Its classes include: {', '.join(hints)}.")

@@ -119,9 +119,19 @@ class DetectorSpec(PreprocessOptions, FetchOptions):
         return float("-inf")
 
     @property
+    def known_classes(self) -> tuple[str, ...] | None:
+        """None if only the model's file can tell."""
+        return None
+
+    @property
+    def asked_classes(self) -> Mapping[str, frozenset[str]]:
+        """For each word that the user gave, the casefolded class names that it means."""
+        return {}
+
+    @property
     def wanted_classes(self) -> frozenset[str] | None:
         """Casefolded; None for all."""
-        return None
+        return frozenset().union(*self.asked_classes.values()) or None
 
     @property
     def most_detections(self) -> int | None:

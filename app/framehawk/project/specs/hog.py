@@ -28,3 +28,7 @@ class HogSpec(ScanSpec):
         0.0, Number(-100, 100, step=0.1, metavar="MARGIN"), "HOG", "The least SVM margin of a hit."
     )
     stride: int = option(8, Number(1, 128, step=4, whole=True), "HOG", "Pixels from one window to the next.")
+
+    @property
+    def known_classes(self) -> tuple[str, ...] | None:
+        return ("person",) if self.svm in ("default", "daimler") else None

@@ -1,11 +1,13 @@
 """Neural networks. Their files say which family they belong to."""
 
+from collections.abc import Mapping
 from typing import Self
 
 from framehawk.project.catalogue import CATALOGUE, HUB
 from framehawk.project.kinds import Choice, File, Flag, Model, Names, Number
 from framehawk.project.options import option
 from framehawk.project.specs.base import DetectorSpec
+from framehawk.project.vocabulary import ALL, spellings
 from framehawk.scores import PROBABILITY
 
 GROUP = "Network"
@@ -21,11 +23,18 @@ class NetworkSpec(DetectorSpec):
     module = "neural.detector"
     model_option = "model"
     loaded_with = ("model", "labels", "precision", "tensorrt")
-    filters = ("largest", "confidence", "classes")
+    filters = ("largest", "confidence", "classes", "find")
     needs_colour = True
     is_network = True
     score_kind = PROBABILITY
 
+    find: tuple[str, ...] | None = option(
+        None,
+        Names(),
+        "Detector",
+        "What to find, such as person,car; also face, plate, vehicle and all. It chooses the models.",
+        unset="person, vehicle, face…",
+    )
     model: str = option(
         "person",
         Model(f"NAME|FILE|{HUB}OWNER/NAME", lambda: tuple(CATALOGUE), ".onnx", prefixes=(HUB,)),
@@ -101,8 +110,14 @@ class NetworkSpec(DetectorSpec):
         return super().least_score if self.confidence is None else self.confidence
 
     @property
-    def wanted_classes(self) -> frozenset[str] | None:
-        return frozenset(map(str.casefold, self.classes)) if self.classes else None
+    def known_classes(self) -> tuple[str, ...] | None:
+        return CATALOGUE[self.model].classes if self.model in CATALOGUE and not self.labels else None
+
+    @property
+    def asked_classes(self) -> Mapping[str, frozenset[str]]:
+        if self.classes or not self.find:
+            return {name.casefold(): frozenset([name.casefold()]) for name in self.classes or ()}
+        return {} if ALL in map(str.casefold, self.find) else {word: spellings(word) for word in self.find}
 
     @property
     def most_detections(self) -> int:

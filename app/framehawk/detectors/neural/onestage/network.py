@@ -13,7 +13,7 @@ from framehawk.detectors import Found
 from framehawk.detectors.neural.graph.graph import Graph
 from framehawk.detectors.neural.graph.order import sort_nodes
 from framehawk.detectors.neural.graph.quantized import dequantized, is_quantized
-from framehawk.detectors.neural.labels import labels_for
+from framehawk.detectors.neural.labels import labels_for, wanted_classes
 from framehawk.detectors.neural.maskrcnn.arithmetic import index_of, score_of
 from framehawk.detectors.neural.maskrcnn.plan import size_limits
 from framehawk.detectors.neural.onestage import rules
@@ -122,11 +122,13 @@ class OneStageNetwork:
         overlaps = (rules.NEVER, rules.CROSS_OVERLAP_WITHOUT_NMS) if overlap is None else (overlap, overlap)
         scale = program.input_hw[::-1] if contract.rows.is_relative else (1, 1)
         crossing = frozenset(map(str.casefold, spec.suppress_across or ()))
+        sought, most, program.reported = spec.wanted_classes, spec.most_detections, None
+        if sought and sought & crossing and not sought >= crossing:  # a truck is no car, wanted or not
+            program.reported = wanted_classes(self.class_names, sought)
+            sought, most = sought | crossing, program.kept.host.shape[1]
         program.steer(
-            [spec.least_score, *overlaps, spec.most_detections, *scale],
-            rules.class_table(
-                self.class_names, spec.wanted_classes, None if contract.suppresses_across else crossing
-            ),
+            [spec.least_score, *overlaps, most, *scale],
+            rules.class_table(self.class_names, sought, None if contract.suppresses_across else crossing),
         )
         program.steered_for = spec
 
@@ -160,6 +162,11 @@ class OneStageNetwork:
         keys = program.keys.host[image]
         keys = keys[: (keys == 0).argmax()]
         kept = program.kept.host[image, : len(keys)]
+        if program.reported is not None:
+            rows = np.flatnonzero(program.reported[index_of(keys) % len(self.class_names)])[
+                : spec.most_detections
+            ]
+            keys, kept = keys[rows], kept[rows]
         zoom = np.array([image_wh[0] / box.width, image_wh[1] / box.height] * 2, np.float32)
         xyxy = (kept[:, :4] - np.array(box[1:3] * 2, np.float32)) * zoom
         xyxy = np.minimum(np.maximum(xyxy, 0), np.array(image_wh * 2, np.float32))
