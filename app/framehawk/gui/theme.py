@@ -20,6 +20,7 @@ _PALETTES = {  # window, field, button, text, faint text, rule
 # Strokes on a grid of 24, as x,y pairs. A stroke that starts with * is filled.
 _ICONS = {
     "open": "3,19 3,5 9,5 11,8 19,8 19,11; 3,19 6,11 22,11 19,19 3,19",
+    "list": "7,10 12,15 17,10",
     "play": "*8,5 19,12 8,19",
     "pause": "*7,5 9,5 9,19 7,19; *15,5 17,5 17,19 15,19",
     "back": "7,7 7,17; *17,7 10,12 17,17",

@@ -1,10 +1,11 @@
 """The Find field: classes are typed, with completion, or chosen from its list."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCompleter, QLineEdit, QStyle
+from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtWidgets import QCompleter, QLineEdit
 
 from framehawk.gui.side.editors import Commit, Field
+from framehawk.gui.theme import icon
 from framehawk.project.options import Option
 from framehawk.project.vocabulary import ALL, CLASSES
 
@@ -20,7 +21,7 @@ class FindField(Field):
         self.choices.setMaxVisibleItems(14)
         self.choices.setWidget(self)
         self.choices.activated.connect(self._chosen)
-        arrow = self.style().standardIcon(QStyle.StandardPixmap.SP_TitleBarUnshadeButton)
+        arrow = icon("list", QColor("gray"))  # which suits every theme
         self.list_all = self.addAction(arrow, QLineEdit.ActionPosition.TrailingPosition)
         self.list_all.setToolTip("Choose a class")
         self.list_all.triggered.connect(lambda: self._offer(""))

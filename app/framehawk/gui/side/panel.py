@@ -58,6 +58,7 @@ class Panel(QWidget):
         self._in_use: set[str] = set()
         top = QFormLayout()
         top.setContentsMargins(10, 8, 10, 0)
+        top.setHorizontalSpacing(10)
         top.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._add_row(
             top, OPTIONS["find"], FindField(OPTIONS["find"], lambda words: session.change(find=words))
