@@ -68,6 +68,7 @@ def _run(project: Project) -> int:
         pool.start(_print_frame if prints_frames else None, lambda done: _tell(summary_lines(done)))
         while not pool.wait(REFRESH):
             refresh()
+    _tell([f"Warning: {warning}" for warning in pool.warnings])
     _tell(closing_lines(pool.summaries, jobs, monotonic() - started, bool(interrupts)))
     return INTERRUPTED if interrupts else _status(pool.summaries)
 

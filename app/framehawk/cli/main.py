@@ -18,7 +18,7 @@ from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
 from framehawk.project.sections import AnalysisOptions
 from framehawk.project.specs import DetectionOptions
-from framehawk.sources.names import demo_clip, expand
+from framehawk.sources.names import demo_clip, one_or_all
 
 DETECTING = {
     "detector",
@@ -100,7 +100,8 @@ def _save(project: Project, path: str) -> int:
 def _window(command: Command, project: Project) -> int:
     from framehawk.gui.launch import open_window
 
-    _refuse_others(command, {*DETECTING, *SourceOptions.declared}, "the window; add --headless or -o FILE")
+    allowed = {*DETECTING, *SourceOptions.declared, "every", "fps"}
+    _refuse_others(command, allowed, "the window; add --headless or -o FILE")
     project_file = next(filter(is_project, command.sources), None)
     if not any(map(is_analysis, command.sources)):
         project.check_find()
@@ -140,7 +141,8 @@ def _benchmark(command: Command, project: Project) -> int:
 
 
 def _one_source(project: Project, complaint: str) -> str | None:
-    sources = expand(from_environment(each.source) for each in project.sources)
+    found = (one_or_all(from_environment(each.source), each.options) for each in project.inputs)
+    sources = list(dict.fromkeys(name for names in found for name in names))
     if len(sources) > 1:
         raise UsageError(complaint.format(count=len(sources)))
     return sources[0] if sources else None

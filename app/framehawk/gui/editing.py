@@ -48,8 +48,8 @@ def with_another_detector(project: Project) -> Project:
 def with_defaults(project: Project) -> Project:
     """What the panel does not show stays, such as how to reach the source."""
     return Project(
-        input=project.input.without(*ShapeOptions.declared),
         detection=DetectionOptions(**project.fetching),
+        input=project.input.without(*ShapeOptions.declared, "every"),
         outputs=project.outputs,
         run=project.run.without("device"),
     )

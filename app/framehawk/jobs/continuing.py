@@ -45,5 +45,5 @@ def _misfit(recall: Recall, runner: Runner) -> str | None:
     if stored.models != model_digests(project):
         return "a model has changed"
     if any(getattr(stored.span, name) != getattr(project.input, name) for name in SpanOptions.declared):
-        return "it was made with another --start, --end or --frames"
+        return "it was made with another --start, --end, --frames, --every or --fps"
     return None

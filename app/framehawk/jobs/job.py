@@ -12,6 +12,7 @@ from framehawk.addresses import is_analysis, public_name
 from framehawk.bundled import bundled
 from framehawk.engine.supply import supplied
 from framehawk.errors import ModelError, SourceError, UsageError
+from framehawk.jobs.sequences import refuse_idle, sequence_note, sources_of
 from framehawk.outputs import Output
 from framehawk.outputs.checks import Existing, check_free, existing_files
 from framehawk.outputs.names import Target, check_distinct, targets_of
@@ -23,7 +24,7 @@ from framehawk.project.project import Project
 from framehawk.project.specs import DetectorSpec
 from framehawk.sources.base import Source
 from framehawk.sources.image_formats import is_one_picture
-from framehawk.sources.names import expand, skipped_in, stem_of
+from framehawk.sources.names import pictures_of, skipped_in, stem_of
 from framehawk.store.database import Store
 from framehawk.store.description import Description
 from framehawk.store.recall import Recall, searches_lacking
@@ -77,7 +78,8 @@ class Job:
     def reads(self) -> list[str]:
         """All that no output may replace."""
         videos = [video.path for video in self.stored.videos] if self.stored else []
-        return [self.source, *videos, *files_named(self.project.input, *self.project.specs)]
+        pictures = [name for each in (self.source, *videos) for name in pictures_of(each)]
+        return [self.source, *videos, *pictures, *files_named(self.project.input, *self.project.specs)]
 
 
 def plan(project: Project) -> list[Job]:
@@ -88,9 +90,10 @@ def plan(project: Project) -> list[Job]:
     own: dict[str, Project] = {}
     for each in project.inputs:
         shared = project.for_input(each)  # by the files of a folder, which then share their passes
-        for source in expand([from_environment(each.source)]):
+        for source in sources_of(from_environment(each.source), shared):
             if own.setdefault(source, shared).input != shared.input:
                 raise UsageError(f"{public_name(source)} is in the project twice, with different options.")
+    refuse_idle({source: its for source, its in own.items() if not is_analysis(source)})
     return checked_jobs(
         [
             _from_analysis(source, its) if is_analysis(source) else Job(source, its)
@@ -100,9 +103,10 @@ def plan(project: Project) -> list[Job]:
 
 
 def skipped_notes(project: Project) -> list[str]:
-    """What the project's folders hold besides its inputs, in words."""
+    """What the project's folders hold besides its inputs, and which are taken as one, in words."""
     skipped = skipped_in(from_environment(each.source) for each in project.sources)
-    return [f"Skipped, as no video or image: {', '.join(skipped)}"] if skipped else []
+    notes = [sequence_note(from_environment(each.source), project.for_input(each)) for each in project.inputs]
+    return list(filter(None, [*notes, skipped and f"Skipped, as no video or image: {', '.join(skipped)}"]))
 
 
 def checked_jobs(jobs: list[Job]) -> list[Job]:

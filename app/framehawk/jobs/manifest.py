@@ -22,6 +22,8 @@ from framehawk.jobs.summary import Stretch, Summary
 from framehawk.outputs import Output
 from framehawk.outputs.base import cannot_write
 from framehawk.outputs.checks import Existing
+from framehawk.outputs.dataset_folder import files_of
+from framehawk.outputs.formats import DATASET
 from framehawk.outputs.names import STEM, Target, common_folder
 from framehawk.outputs.sequence import index_of, recorded
 from framehawk.project.project import OPTIONS, Project
@@ -29,6 +31,7 @@ from framehawk.project.sections import AnalysisOptions
 from framehawk.project.specs import MASKRCNN, DetectionOptions
 from framehawk.project.specs.base import FetchOptions
 from framehawk.record import Counts, LineCount, ZoneCount
+from framehawk.sources.names import pictures_of
 
 FILE_NAME = ".framehawk-manifest"
 FORMAT_VERSION = 1
@@ -48,7 +51,7 @@ DETECTION_ORDER = tuple(
 DEFAULTS = {name: option.default for name, option in OPTIONS.items()}
 # Release 0.1, whose entries say nothing of a ledger, ran Mask R-CNN alone.
 FIRST_DEFAULTS = DEFAULTS | {"confidence": 0.7, "max_detections": 100}
-CONTENT_ORDER = ("start", "end", "frames", "overlay", "audio")
+CONTENT_ORDER = ("start", "end", "frames", "overlay", "audio", "every", "fps")
 
 
 class Manifest:
@@ -147,20 +150,22 @@ class Manifest:
         return "|".join(os.path.relpath(target.path, self._path.parent) for target in job.targets)
 
     def _fingerprint(self, job: Job, as_at_first: bool = False) -> str | None:
-        """None if there is no manifest, or the input is no file."""
-        if self._path is None or not os.path.isfile(job.source):  # noqa: PTH113 (Path raises on long URLs)
+        """None if there is no manifest, or the input is not made of files."""
+        names = pictures_of(job.source) or [job.source] if self._path else []
+        if not (files := [Path(name).resolve() for name in filter(os.path.isfile, names)]):
             return None
-        source = Path(job.source).resolve()
-        status = source.stat()
+        facts = [fact for path in files for fact in (str(path), path.stat().st_size, path.stat().st_mtime_ns)]
         if not (recipe := self._recipes.get(key := (id(job.project), as_at_first))):
             recipe = self._recipes[key] = _recipe(job.project, FIRST_DEFAULTS if as_at_first else DEFAULTS)
-        described = json.dumps([str(source), status.st_size, status.st_mtime_ns, recipe])
+        described = json.dumps([*facts, recipe])
         return hashlib.sha256(described.encode()).hexdigest()
 
     def _sizes(self, job: Job) -> list[int]:
         return [_size(self._files(target)) for target in job.targets]
 
     def _files(self, target: Target) -> list[Path]:
+        if target.kind is DATASET:
+            return files_of(target.path)
         return (recorded(target.path) or self._existing[target.path]) if target.is_numbered else [target.path]
 
 

@@ -55,6 +55,11 @@ class JobPool:
     def summaries(self) -> list[Summary]:
         return [runner.summary for runner in self.runners]
 
+    @property
+    def warnings(self) -> list[str]:
+        """Of the outputs that all inputs share, once they are closed."""
+        return self._shared.warnings
+
     def start(
         self,
         on_result: Callable[[Result], None] | None = None,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from functools import partial
 from itertools import islice, takewhile
+from math import ceil, inf
 from pathlib import Path
 
 from framehawk.engine.feed import Feed
@@ -13,10 +14,12 @@ from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.jobs.footage import Footage
 from framehawk.jobs.job import Job
+from framehawk.project.every import frames_apart
 from framehawk.record import Record
 from framehawk.result import Result
 from framehawk.sources import open_source
-from framehawk.sources.base import Source
+from framehawk.sources.base import USUAL_FPS, Source
+from framehawk.sources.sampler import Sampler
 from framehawk.store.database import LAST, Store
 from framehawk.store.recall import Recall
 from framehawk.view import spin_of
@@ -37,6 +40,9 @@ class Reading:
         self._video: str | None = job.source
         self._stored = range(LAST)  # the frames that an analysis limits the job to
         self._takes_ids = False
+        self._held = job.stored.span.every if job.stored and job.is_analysis else 1
+        self._sampler = Sampler(self._span.every) if self._span.every != self._held else None
+        self._planned: int | None = None  # frames, where they were chosen beforehand
         self._source_damage: list[str] = []
 
     @property
@@ -63,7 +69,13 @@ class Reading:
             count = round(
                 count * (min(span.end or source.duration, source.duration) - span.start) / source.duration
             )
+        if count and span.every != 1:
+            count = self._planned or ceil(count / frames_apart(span.every, self._fps))
         return min(filter(None, (count, span.frames)), default=None)
+
+    @property
+    def _fps(self) -> float:
+        return (self.source.fps if self.source else None) or USUAL_FPS
 
     def stop(self) -> None:
         self.is_stopped.set()
@@ -85,9 +97,11 @@ class Reading:
                         self._span.end is not None and record.time >= self._span.end
                     ):
                         return
+                    following = record.frame + 1
+                    if self._sampler and not self._sampler.takes(record.frame, record.time):
+                        continue
                     self.recalled = done = done + 1
                     yield Result(footage.frame_of(record), record)
-                    following = record.frame + 1
                     if done == self._span.frames:
                         return
             if (following or self._stored.start) >= self._stored.stop:
@@ -108,7 +122,7 @@ class Reading:
         bounds = store.bounds()
         self._stored = range(store.first_at(self._span.start), bounds.stop)
         is_tracked_alike = self._stored.start == bounds.start and self.recall.has_same_tracks
-        self._takes_ids = is_tracked_alike and self._job.project.is_tracking
+        self._takes_ids = is_tracked_alike and not self._sampler and self._job.project.is_tracking
 
     def _leading_records(self, recall: Recall, masks: bool) -> Iterator[Record]:
         """Up to the first frame that is unknown."""
@@ -143,10 +157,8 @@ class Reading:
     def _frames(self, source: Source, first: int | None, done: int) -> Iterator[Frame]:
         """A generator, so that a seek happens on the thread that decodes."""
         span = self._span
-        if first := first or self._stored.start:
-            frames = source.frames(first)
-        else:
-            frames = source.frames_from_time(span.start) if span.start else source.frames()
+        first = first or self._stored.start
+        frames = self._all(source, first) if span.every == 1 else self._some(source, first, done)
         conditions: list[Callable[[Frame], bool]] = []
         if (end := span.end) is not None:
             conditions.append(lambda frame: frame.time < end)
@@ -155,3 +167,35 @@ class Reading:
         for condition in conditions:
             frames = takewhile(condition, frames)
         yield from islice(frames, span.frames and span.frames - done)
+
+    def _all(self, source: Source, first: int) -> Iterator[Frame]:
+        start = self._span.start
+        return source.frames_from_time(start) if start and not first else source.frames(first)
+
+    def _some(self, source: Source, first: int, done: int) -> Iterator[Frame]:
+        span, end = self._span, self._span.end or inf
+
+        def is_past(index: int, time: float) -> bool:
+            return time >= end or index >= self._stored.stop
+
+        def takes(index: int, time: float) -> bool:
+            if index < first or time < span.start or not self._is_held(index):
+                return False
+            return self._sampler is None or self._sampler.takes(index, time)
+
+        reach = min(
+            (span.frames or inf) * frames_apart(span.every, self._fps), (end - span.start) * self._fps
+        )
+        if (times := source.frame_times(reach)) is None:
+            # The first frame past the end gets through, to end the run.
+            return source.sampled(self._all(source, first), lambda *frame: is_past(*frame) or takes(*frame))
+        within = takewhile(lambda frame: not is_past(*frame), enumerate(times))
+        numbers = [index for index, time in within if takes(index, time)]
+        self._planned = done + len(numbers)
+        return source.chosen(numbers)
+
+    def _is_held(self, index: int) -> bool:
+        """False for a frame that the job's own analysis left out."""
+        if self._held == 1 or not self.recall:
+            return True
+        return any(True for _ in self.recall.store.frames(index, index + 1, masks=False))

@@ -90,5 +90,7 @@ def _results(jobs: Sequence[Job], scheduler: Scheduler) -> Generator[Result, Non
                 failures.append(str(error))
             for warning in runner.summary.warnings():
                 warnings.warn(warning, stacklevel=2)
+    for warning in shared.warnings:
+        warnings.warn(warning, stacklevel=2)
     if failures:
         raise SourceError("\n".join(failures))

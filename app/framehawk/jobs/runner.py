@@ -23,6 +23,7 @@ from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
 from framehawk.record import Record
 from framehawk.render.covers import covered
 from framehawk.result import Result
+from framehawk.sources.names import pictures_of
 from framehawk.store.description import Description, Video
 from framehawk.store.recall import Recall
 from framehawk.wording import clock_text
@@ -47,6 +48,10 @@ class SharedWriters:
             for writer in self._writers:
                 writer.context = context
                 writer.write(result)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for writer in self._writers for warning in writer.warnings]
 
     def __enter__(self) -> Self:
         return self
@@ -90,6 +95,10 @@ class Runner:
             summary.seconds = perf_counter() - started
         if (stored := self.job.stored) and self.job.is_analysis and not stored.is_complete:
             summary.damage.append(f"{self.job.source} was not finished; continue it with --resume")
+        if stored and self.job.is_analysis and 1 != stored.span.every == self.job.project.input.every:
+            summary.output_warnings.append(
+                f"{self.job.source} was made with --every {stored.span.every}, so it has only those frames."
+            )
         shared.has_whole_input |= bool(summary.frames)
         summary.finished = not reading.is_stopped.is_set()
 
@@ -116,6 +125,7 @@ class Runner:
                 picture_names(job.targets, job.project.outputs),
                 description,
                 self._is_still(),
+                source.files if source else pictures_of(reading.video or ""),
             )
             common = [output for output in self.outputs if output.target.takes_all_inputs]
             own = stack.enter_context(

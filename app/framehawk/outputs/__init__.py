@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from framehawk.claims import claim, destination, locked
 from framehawk.errors import OutputError
-from framehawk.outputs.formats import Format, format_of
+from framehawk.outputs.dataset_folder import claim_dataset
+from framehawk.outputs.formats import DATASET, Format, format_of
 from framehawk.outputs.names import Target
 from framehawk.outputs.sequence import claim_sequence
 
@@ -29,6 +30,8 @@ class Output(NamedTuple):
             return _continued(self.target.path)
         if self.target.is_numbered:
             return claim_sequence(self.target.path, self.force, self.adopted)
+        if self.target.kind is DATASET:
+            return claim_dataset(self.target.path, self.force)
         return claim(self.target.path, self.force)
 
 

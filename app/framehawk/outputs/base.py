@@ -1,7 +1,7 @@
 """What all writers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -50,6 +50,7 @@ class Context(NamedTuple):
     pictures: PictureNames | None = None  # if the run writes pictures
     description: Description | None = None  # for an analysis; the runner keeps it up to date
     is_still: bool = False
+    originals: Sequence[str] = ()  # of a sequence of pictures, the file of each frame
 
 
 class Writer(ABC):

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from framehawk import claims
 from framehawk.outputs import Output
+from framehawk.outputs.dataset_folder import check_replaceable, files_of
+from framehawk.outputs.formats import DATASET
 from framehawk.outputs.names import Target
 from framehawk.outputs.sequence import check_own, matching
 from framehawk.sources.references import files_behind
@@ -17,13 +19,16 @@ def existing_files(targets: Iterable[Target]) -> Existing:
     distinct = set(targets)
     numbered = matching(target.path for target in distinct if target.is_numbered)
     single = (target.path for target in distinct if not target.is_numbered)
-    return numbered | {path: [path] if claims.would_replace(path) else [] for path in single}
+    datasets = {target.path: files_of(target.path) for target in distinct if target.kind is DATASET}
+    return numbered | {path: [path] if claims.would_replace(path) else [] for path in single} | datasets
 
 
 def check_free(outputs: Sequence[Output], existing: Existing, inputs: Iterable[str]) -> None:
     """`inputs` are the names of sources and models."""
     paths = [path for each in outputs for path in (each.target.path, *existing[each.target.path])]
     claims.protect(files_behind(inputs), paths)
+    for target, force in {each[:2] for each in outputs if each.target.kind is DATASET}:
+        check_replaceable(target.path, force)
     for target, force, adopted, continues in outputs:
         if target.is_numbered and (pictures := existing[target.path]):
             check_own(target.path, sorted(set(pictures).difference(adopted)))

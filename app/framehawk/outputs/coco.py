@@ -57,6 +57,8 @@ class CocoWriter(Writer):
             return pictures.of(frame.index)
         if self.context.is_still:
             return frame.source
+        if self.context.originals:
+            return self.context.originals[frame.index]
         return f"{self.context.stem}_{frame_digits(frame.index)}.jpg"  # as -o {stem}.jpg would name it
 
     def _annotation(self, fields: Fields, class_id: int) -> Fields:

@@ -18,6 +18,7 @@ _VIDEO = Format("video.VideoWriter", needs_pixels=True)
 _PICTURE = Format("pictures.PictureWriter", is_picture=True, needs_pixels=True)
 COUNTS = Format("tables.CountsWriter", holds_several_inputs=True, has_masks=False)
 ANALYSIS = Format("analysis.AnalysisWriter")
+DATASET = Format("dataset.DatasetWriter", holds_several_inputs=True, needs_pixels=True)
 FORMATS = {
     ".jsonl": Format("fields.JsonLinesWriter", holds_several_inputs=True),
     ".csv": Format("tables.CsvWriter", holds_several_inputs=True, has_masks=False),
@@ -30,6 +31,8 @@ FORMATS = {
     ".jpg": _PICTURE,
     ".jpeg": _PICTURE,
     ".hawk": ANALYSIS,
+    ".yaml": DATASET,
+    ".yml": DATASET,
 }
 
 

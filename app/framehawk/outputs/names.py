@@ -9,9 +9,10 @@ from typing import NamedTuple
 from framehawk.addresses import public_name
 from framehawk.claims import is_an_input
 from framehawk.errors import UsageError
-from framehawk.outputs.formats import COUNTS, Format, format_of
+from framehawk.outputs.formats import COUNTS, DATASET, Format, format_of
 from framehawk.outputs.sequence import FRAME, picture_path
 from framehawk.project.sections import OutputOptions
+from framehawk.sources.image_formats import is_one_picture
 
 STEM = "{stem}"
 
@@ -62,6 +63,8 @@ def targets_of(stem: str, is_one_frame: Callable[[], bool], options: OutputOptio
     for name, kind in named:
         if name.count(FRAME) > kind.is_picture or FRAME in str(Path(name).parent):
             raise UsageError(f"{FRAME} can stand only once, in the file name of a picture; not as in {name}.")
+        if kind is DATASET and STEM in Path(name).name and STEM not in str(Path(name).parent):
+            raise UsageError(f"Each data set needs a folder of its own, as in sets/{STEM}/data.yaml.")
         path = Path(name.replace(STEM, stem))
         if kind.is_picture and FRAME not in name and not is_one_frame():
             path = path.with_stem(f"{path.stem}_{FRAME}")
@@ -82,6 +85,8 @@ def check_distinct(sources: Sequence[str], targets: Sequence[Sequence[Target]]) 
             shares = target.takes_all_inputs and other_position == position
             if other != source and not shares:
                 remedy = f"put {STEM} in its name" if target.is_shared else "run them into different folders"
+                if target.is_shared and is_one_picture(source):
+                    remedy += ", or take a folder's pictures as one input with --sequence"
                 both = f"{public_name(other)} and {public_name(source)}"
                 raise UsageError(f"{both} would both write {target.path}; {remedy}.")
     for source in sources:

@@ -45,6 +45,15 @@ def pad_avi(container: OutputContainer, packet: Packet, previous: int) -> None:
         container.mux(empty)
 
 
+def end_avi(container: OutputContainer, stream: av.VideoStream, previous: int, slot: int) -> None:
+    """Let the frame in the slot `previous` last up to and with this one."""
+    empty: Packet = av.Packet(0)
+    empty.stream, empty.time_base = stream, stream.codec_context.time_base
+    empty.pts = empty.dts = slot
+    pad_avi(container, empty, previous)
+    container.mux(empty)
+
+
 def _slots(times: NDArray[np.float64], rate: Fraction) -> tuple[NDArray[np.int64], float]:
     """The nearest free one for each time, and the seconds by which the worst is late."""
     numbers = np.arange(len(times))

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from copy import deepcopy
 from fractions import Fraction
+from math import inf
 
 import av
 import cv2
@@ -15,8 +16,9 @@ from numpy.typing import NDArray
 
 from framehawk.devices.base import CORES
 from framehawk.outputs.base import Writer
-from framehawk.outputs.remux import fit_avi_rate, pad_avi, put_index_first
+from framehawk.outputs.remux import end_avi, fit_avi_rate, pad_avi, put_index_first
 from framehawk.outputs.sound import SoundTrack
+from framehawk.project.every import frames_apart
 from framehawk.render.annotate import annotated
 from framehawk.result import Result
 from framehawk.sources.base import USUAL_FPS
@@ -70,7 +72,14 @@ class VideoWriter(Writer):
         self._tick = {"avi": 1 / rate, "matroska": Fraction(1, 1000)}.get(kind, FINE_TICK)
         self._duration = max(round(1 / (rate * self._tick)), 1)
         self._origin, self._stamp = result.frame.time, -1
-        stream = self._container.add_stream("libx264", rate, options=dict(X264), time_base=self._tick)
+        span = self.context.project.input
+        apart = Fraction(frames_apart(span.every, float(rate))).limit_denominator(1001)
+        self._longest = max(round(apart / (rate * self._tick)), 1)
+        self._end = (min(span.end or inf, source.duration or inf) - self._origin) / float(self._tick)
+        slots, rate = rate, (rate / apart).limit_denominator(10**6) or rate
+        stream = self._container.add_stream(
+            "libx264", slots if self._is_avi else rate, options=dict(X264), time_base=self._tick
+        )
         encoder = stream.codec_context
         encoder.width, encoder.height = (side + side % 2 for side in result.frame.picture.size_wh)
         encoder.pix_fmt = "yuv420p"
@@ -130,11 +139,16 @@ class VideoWriter(Writer):
 
     def _encode(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:
         for packet in stream.encode(frame):
-            packet.duration = self._duration  # counts only for the last frame, which would get none
+            # It counts only for the last frame, which would get none.
+            packet.duration = 1 if self._is_avi else self._duration_at(packet.pts or 0)
             if self._is_avi:
                 pad_avi(self._container, packet, self._muxed_stamp)
                 self._muxed_stamp = packet.pts or 0
             self._container.mux(packet)
+
+    def _duration_at(self, stamp: int) -> int:
+        """In ticks. A frame also stands for those that `--every` leaves out after it."""
+        return max(round(min(self._longest, self._end - stamp)), self._duration)
 
     def _close(self) -> None:
         try:
@@ -154,11 +168,13 @@ class VideoWriter(Writer):
             if self._stream:
                 self._encode_painted(self._stream, leaving=0)
                 self._encode(self._stream, None)
+                if self._is_avi and (last := self._duration_at(self._stamp)) > 1:
+                    end_avi(self._container, self._stream, self._stamp, self._stamp + last - 1)
             if self._sound:
                 end = (
-                    self._times[-1] + self._tick
+                    self._times[-1] + self._duration_at(self._stamp) * self._tick
                     if self._is_avi
-                    else (self._stamp + self._duration) * self._tick
+                    else (self._stamp + self._duration_at(self._stamp)) * self._tick
                 )
                 self._sound.finish(float(end))
                 self.warnings += [f"{self.path} {clause}." for clause in self._sound.warnings]

@@ -11,7 +11,7 @@ from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
 from framehawk.sources import open_source
 from framehawk.sources.base import Source
-from framehawk.sources.names import expand
+from framehawk.sources.names import one_or_all
 from framehawk.store.database import Store
 
 
@@ -25,8 +25,8 @@ class Opened(NamedTuple):
 
 
 def open_input(project: Project, give_up: threading.Event | None = None) -> Opened:
-    """Of a folder or pattern, the first file."""
-    path = expand([from_environment(project.sources[0].source)])[0]
+    """Of a folder or pattern, the first file, unless it is a sequence."""
+    path = one_or_all(from_environment(project.sources[0].source), project.inputs[0].options)[0]
     if not is_analysis(path):
         return Opened(open_source(path, project.input, give_up), path, replace(project, sources=()))
     with Store.open(Path(path)) as store:
@@ -35,13 +35,16 @@ def open_input(project: Project, give_up: threading.Event | None = None) -> Open
         if video is None:
             raise SourceError(f"{stored.missing_video(path)} Without it, -o can still write tables.")
         own = stored.project.overridden(replace(project, sources=())).checked()
+        own = own.changed(
+            fps=stored.span.fps, every=own.input.given.get("every", stored.span.given.get("every"))
+        )
         try:
             reviewed, copy_error = store.temporary_copy(), None
         except SourceError as error:  # such as a full temporary disk
             reviewed, copy_error = Store.open(Path(path)), f"Cannot copy {path}: {error.__cause__}."
             reviewed.has_gaps = True
     video = spec_text(Path(video))  # never a camera's number
-    source = open_source(video)
+    source = open_source(video, own.input)
     source.name = stored.name
     return Opened(source, video, own, reviewed, reviewed.bounds().start, copy_error)
 

@@ -32,7 +32,7 @@ class Player:
     """Any thread may steer it. No call but `join` waits for a source, a device or a detector."""
 
     def __init__(self, project: Project, client: Client) -> None:
-        self.transport = Transport(self._report)
+        self.transport = Transport(self._report, every=lambda: self.project.input.every)
         self.devices = Devices(warmed_up=self.transport.again)
         self.supply = Supply(self.transport.again, client.report)
         self.project = project  # for the source that is playing

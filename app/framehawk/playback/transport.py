@@ -8,8 +8,10 @@ from typing import NamedTuple
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.playback.opening import Opened
+from framehawk.project.every import Every
 from framehawk.sources.base import USUAL_FPS, Source
 from framehawk.sources.cursor import Cursor
+from framehawk.sources.sampler import period_of
 
 MOST_LATE = 0.1  # seconds; any later, the clock slips rather than making the video rush
 
@@ -37,7 +39,7 @@ class Transport:
     gives way to the next, unless `every_frame` is set and the source is a file.
     """
 
-    def __init__(self, report: Callable[[Exception], None]) -> None:
+    def __init__(self, report: Callable[[Exception], None], every: Callable[[], Every] = lambda: 1) -> None:
         self.source: Source | None = None
         self.is_opening = False
         self.has_failed = False  # the source can be read no more
@@ -48,7 +50,8 @@ class Transport:
         self.generation = 0
         self.position = 0  # the frame on show, or on its way there after a seek
         self.last_index: int | None = None  # known for sure once the end was reached
-        self._report = report
+        self._report, self._every = report, every
+        self._first: tuple[int, float] | None = None  # the number and time from which `every` counts
         self._changed = threading.Condition()
         self._readers: list[threading.Thread] = []
         self._give_up = threading.Event()  # of the source that is being opened
@@ -159,6 +162,7 @@ class Transport:
         if self.source:
             self.source.interrupt()
         self.source, self.position, self.last_index, self.has_failed = source, index, None, False
+        self._first = None
         self._segment += 1
         self._restart(index)
 
@@ -197,7 +201,7 @@ class Transport:
             with self._changed:
                 if self.source is not source:
                     return
-                if self._needs_frame or not self.paused:
+                if self._needs_frame or not (self.paused or self._is_left_out(frame)):
                     self._offer(frame, opened, 0.0)  # the wait for a camera is no decoding time
         raise SourceError(f"{source.name} has ended. Open it again to reconnect.")
 
@@ -228,6 +232,9 @@ class Transport:
                 if at_end and not jumped:
                     self._reach_end()
                     continue
+                if not jumped and self._is_left_out(frame):
+                    self._next = frame.index + 1
+                    continue
                 follows = previous is not None and frame.time > previous.time
                 due += frame.time - previous.time if previous and follows else 1 / (source.fps or USUAL_FPS)
                 if jumped or not self.paced or due < now - MOST_LATE:
@@ -235,6 +242,16 @@ class Transport:
                 if self._await_turn(due, generation):
                     self._offer(frame, opened, now - started)
                     previous = frame
+
+    def _is_left_out(self, frame: Frame) -> bool:
+        """By `every`. A seek or a step may still go to any frame."""
+        every, latest, first = self._every(), self._latest, self._first
+        if every == 1 or not (latest and first) or latest.segment != self._segment:
+            return False
+        before, now = (
+            period_of(every, each.index - first[0], each.time - first[1]) for each in (latest.frame, frame)
+        )
+        return before == now
 
     def _reach_end(self) -> None:
         if self.loop or self.last_index == 0:
@@ -257,6 +274,7 @@ class Transport:
         return not stale()
 
     def _offer(self, frame: Frame, opened: Opened, decode: float) -> None:
+        self._first = self._first or (frame.index, frame.time)
         self._waiting = self._latest = DueFrame(frame, opened, self.generation, self._segment, decode)
         self._next, self._needs_frame, self._must_keep = frame.index + 1, False, self.every_frame
         self._changed.notify_all()

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from framehawk.addresses import public_name
 from framehawk.errors import UsageError
-from framehawk.project.kinds import File, Moment, Number, Size
+from framehawk.project.every import Every, Spacing
+from framehawk.project.kinds import File, Flag, Moment, Number, Size
 from framehawk.project.options import Options, option
 from framehawk.project.shapes import SHAPE_KINDS, Shape, merged
 
@@ -24,13 +25,22 @@ class SourceOptions(Options):
     certificate: str | None = option(
         None, File("FILE.pem"), "Input", "Trust only these certificates, such as a camera's own, for TLS."
     )
+    sequence: bool | None = option(
+        None, Flag(), "Input", "Take the pictures of a folder or pattern as the frames of one input."
+    )
 
 
 class SpanOptions(Options):
+    """Which frames are taken, and at what times."""
+
     start: float = option(0.0, Moment(), "Input", "Begin at this time.")
     end: float | None = option(None, Moment(), "Input", "Stop before this time.")
     frames: int | None = option(
         None, Number(1, 2**53, whole=True), "Input", "Stop after this many frames of each input."
+    )
+    every: Every = option(1, Spacing(), "Input", "Take one frame in so many, or in so much time.")
+    fps: float | None = option(
+        None, Number(1e-6, 100_000), "Input", "The frame rate of a sequence of pictures, if it is not 30."
     )
 
     def check(self) -> None:

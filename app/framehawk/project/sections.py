@@ -21,7 +21,8 @@ class OutputOptions(Options):
         (),
         Repeated(File()),
         "Output",
-        "Write .jsonl, .csv, .json (COCO), .txt (MOT), .mp4, .mkv, .avi, .png, .jpg or .hawk (an analysis). "
+        "Write .jsonl, .csv, .json (COCO), .txt (MOT), .mp4, .mkv, .avi, .png, .jpg, .hawk (an analysis) "
+        "or DIR/data.yaml (a YOLO data set). "
         "{stem} stands for the input's name, {frame} for a picture's number.",
     )
     counts: str | None = option(None, File("FILE.csv"), "Output", "Write a row of counts for every frame.")

@@ -9,6 +9,7 @@ from framehawk.errors import SourceError
 from framehawk.project.inputs import SourceOptions
 from framehawk.sources.image_formats import is_image
 from framehawk.sources.location import Location
+from framehawk.sources.names import has_counter, pictures_of
 
 if TYPE_CHECKING:
     from framehawk.sources.base import Source
@@ -20,7 +21,7 @@ __all__ = ["list_cameras", "open_source"]
 def open_source(
     spec: Spec, options: SourceOptions | None = None, give_up: threading.Event | None = None
 ) -> "Source":
-    """Open a video, an image, a camera by number, or a URL. Raises `SourceError`.
+    """Open a video, an image, a sequence of pictures, a camera by number, or a URL. Raises `SourceError`.
 
     Setting `give_up` ends the wait for a server or a camera.
     """
@@ -33,6 +34,13 @@ def open_source(
         from framehawk.sources.stream import open_url
 
         return open_url(spec, options, give_up or threading.Event())
+    if pictures := pictures_of(spec):
+        from framehawk.sources.base import USUAL_FPS
+        from framehawk.sources.sequence import PictureSequence
+
+        return PictureSequence(spec, pictures, options.given.get("fps", USUAL_FPS))
+    if has_counter(spec):
+        raise SourceError(f"There is no picture with a name like {spec}.")
     _check_file(spec)
     if is_image(spec):
         from framehawk.sources.image import ImageFile

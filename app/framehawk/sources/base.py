@@ -1,7 +1,7 @@
 """The one interface to files, images, cameras and streams."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from framehawk.frame import Frame
@@ -34,6 +34,7 @@ class Source(ABC):
     frame_count: int | None = None  # None when unknown
     duration: float | None = None  # seconds
     sound: Sound | None = None
+    files: Sequence[str] = ()  # of a sequence of pictures, one for each frame
     first_wh: tuple[int, int] | None = None  # of frame 0; known at the latest once it has been skipped
 
     def __init__(self, name: str) -> None:
@@ -62,6 +63,18 @@ class Source(ABC):
             self.first_wh = self.first_wh or frame.picture.size_wh
             if frame.time >= seconds:
                 yield frame
+
+    def sampled(self, frames: Iterator[Frame], takes: Callable[[int, float], bool]) -> Iterator[Frame]:
+        """Those of its `frames` that are wanted. `takes` gets each one's number and time, once."""
+        return (frame for frame in frames if takes(frame.index, frame.time))
+
+    def frame_times(self, reach: float | None = None) -> Sequence[float] | None:
+        """Of all frames, if they are cheap to learn for a run that passes `reach` frames, or all."""
+        return None
+
+    def chosen(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        """Those frames, with the least work on the others. Only for a source that gave its `frame_times`."""
+        raise NotImplementedError
 
     def interrupt(self) -> None:  # noqa: B027
         """From any thread: make a `frames` iterator that is waiting or seeking end promptly."""

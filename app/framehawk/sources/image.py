@@ -57,6 +57,8 @@ class ImageFile(Source):
             self._file: BinaryIO = BytesIO(downloaded) if downloaded else Path(name).open("rb")  # noqa: SIM115
         except OSError as error:
             raise SourceError(f"Cannot read {name}: {error.strerror}.") from None
+        except ValueError:
+            raise SourceError(f"{name} is empty.") from None
         self._format = format_of(self._data)
         self._is_animated = is_animated(self._data)
         self._links = list(tiff_links(self._data))

@@ -2,7 +2,7 @@
 
 import threading
 from abc import abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from time import monotonic
 
@@ -34,6 +34,7 @@ class LiveSource(Source):
         self._newest: Frame | None = None
         self._failure: Exception | None = None
         self._wanted = False  # frames that arrive before anyone reads are not counted as dropped
+        self._takes: Callable[[int, float], bool] | None = None
         self._stopped = threading.Event()
         self._received = 0
         self._latest_time = 0.0
@@ -62,6 +63,14 @@ class LiveSource(Source):
                 yield frame
             elif self._failure:
                 raise self._failure
+
+    def sampled(self, frames: Iterator[Frame], takes: Callable[[int, float], bool]) -> Iterator[Frame]:
+        """Chosen as they arrive, so that a frame that is not wanted never replaces one that is."""
+        with self._changed:
+            self._takes = takes
+            if self._newest and not takes(self._newest.index, self._newest.time):
+                self._newest = None
+        return frames
 
     def interrupt(self) -> None:
         self._stopped.set()
@@ -117,8 +126,9 @@ class LiveSource(Source):
                 offset = self._latest_time + waited - sent
             self._latest_time, self._latest_arrival = sent + offset, now
             with self._changed:
-                self.dropped += self._wanted and self._newest is not None
-                self._newest = Frame(self.name, self._received, self._latest_time, picture)
+                if self._takes is None or self._takes(self._received, self._latest_time):
+                    self.dropped += self._wanted and self._newest is not None
+                    self._newest = Frame(self.name, self._received, self._latest_time, picture)
                 self._received += 1
                 self.status = ""
                 self._changed.notify_all()

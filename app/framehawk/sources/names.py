@@ -11,6 +11,7 @@ from framehawk.addresses.urls import url_stem
 from framehawk.bundled import bundled
 from framehawk.errors import SourceError
 from framehawk.project.finding import classes_in
+from framehawk.project.inputs import InputOptions
 from framehawk.project.project import Project
 from framehawk.project.specs import DEFAULT_PRESET, CascadeSpec, NetworkSpec
 
@@ -27,10 +28,15 @@ VIDEO_SUFFIXES = frozenset(
     | {".3gpp", ".amv", ".dvr-ms", ".ivf", ".m1v", ".m2p", ".m2t", ".mj2", ".mod", ".mpe", ".mpv"}
     | {".ogm", ".qt", ".tod", ".trp", ".vro", ".wtv"}
 )
+COUNTER = re.compile("%([0-9]{0,2})d")  # as in FFmpeg's frames/%06d.jpg
 
 
 def stem_of(spec: str) -> str:
     """What `{stem}` stands for in an output's name."""
+    if is_file(spec) and _is_folder(spec):
+        return Path(spec).resolve().name
+    if is_file(spec) and not os.path.lexists(spec) and len(parts := re.split("[%*?[]", Path(spec).name)) > 1:
+        return parts[0].strip("_-. ") or Path(spec).parent.resolve().name.strip("*")
     if is_file(spec):
         return Path(spec).stem
     return url_stem(spec) if is_url(spec) else f"camera-{spec}"
@@ -49,6 +55,35 @@ def demo_clip(project: Project) -> Path:
 def expand(specs: Iterable[Spec]) -> list[str]:
     """Each input once, with folders and patterns replaced by their files in natural order."""
     return list(dict.fromkeys(each for spec in specs for each in _expand(spec_text(spec))))
+
+
+def pictures_of(spec: str) -> list[str]:
+    """Of a folder, a pattern or a name with a counter, in natural order. Anything else has none."""
+    found = _counted(spec) if has_counter(spec) else _matches(spec) or []
+    return [name for name in found if Path(name).suffix.lower() in IMAGE_SUFFIXES and not _is_folder(name)]
+
+
+def is_sequence(spec: str, options: InputOptions, if_numbered: bool = False) -> bool:
+    """Whether its pictures are one input: on request or, with `if_numbered`, if their names suggest it."""
+    if has_counter(spec):
+        return True
+    is_asked = options.sequence or options.fps
+    if options.sequence is False or not (is_asked or if_numbered) or not (pictures := pictures_of(spec)):
+        return False
+    if videos := [name for name in _matches(spec) or [] if Path(name).suffix.lower() in VIDEO_SUFFIXES]:
+        if is_asked:
+            raise SourceError(
+                f"{spec} holds videos too, such as {videos[0]}. Name its pictures by a pattern in quotes, "
+                "such as 'frames/*.jpg'."
+            )
+        return False
+    forms = {(Path(name).parent, re.sub("[0-9]+", "0", Path(name).stem)) for name in pictures}
+    return bool(is_asked) or (len(pictures) > 1 and len(forms) == 1 and "0" in forms.pop()[1])
+
+
+def one_or_all(spec: str, options: InputOptions) -> list[str]:
+    """As `expand`, where only one input can be used, so that numbered pictures must be meant as one."""
+    return [spec] if is_sequence(spec, options, if_numbered=True) else expand([spec])
 
 
 def skipped_in(specs: Iterable[Spec]) -> list[str]:
@@ -87,7 +122,22 @@ def _matches(spec: str, hidden: bool = False) -> list[str] | None:
         found = glob.glob(spec, recursive=True)  # noqa: PTH207
     else:
         return None
-    return sorted(found, key=lambda name: (re.sub("[0-9]+", lambda run: run[0].zfill(20), name), name))
+    return _in_natural_order(found)
+
+
+def has_counter(spec: str) -> bool:
+    return is_file(spec) and len(COUNTER.findall(Path(spec).name)) == 1 and not os.path.lexists(spec)
+
+
+def _counted(spec: str) -> list[str]:
+    path = Path(spec)
+    before, width, after = COUNTER.split(path.name)
+    fits = re.compile(f"{re.escape(before)}[0-9]{{{int(width or 1)},}}{re.escape(after)}").fullmatch
+    return [name for name in _matches(f"{path.parent}{os.sep}") or [] if fits(Path(name).name)]
+
+
+def _in_natural_order(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: (re.sub("[0-9]+", lambda run: run[0].zfill(20), name), name))
 
 
 def _is_folder(name: str) -> bool:

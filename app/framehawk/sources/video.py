@@ -8,8 +8,8 @@ from the packets alone.
 
 import threading
 from array import array
-from bisect import bisect_left
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, islice, pairwise
 from math import inf
@@ -35,6 +35,8 @@ Stamped = tuple[int, av.VideoFrame]
 
 PROBED_FRAMES = 12  # are decoded to confirm that packets and frames correspond
 NEAR_FRAMES = 60  # are decoded sooner than the packets are scanned
+JUMP_FRAMES = 24  # are decoded sooner than the decoder starts anew
+SCAN_SPEED = 100  # packets that are scanned in the time that one frame takes to decode
 SEEK_LEADS = (0, 1, 4, 16, 64)  # seconds; some containers land after the point asked for
 HIDDEN_FRAME_CODECS = ("vp8", "theora", "wmv3", "vc1")
 WITHOUT_INDEX = {"seekable": "0"}  # FFmpeg then reads an AVI's chunks as they come
@@ -51,6 +53,8 @@ class VideoFile(Source):
         self._location = location
         self._stamps = array("q")  # of the frames known so far
         self._options: dict[str, str] = {}
+        self._key_frames: list[int] | None = None  # by number, once a scan has learnt all stamps
+        self._wanted: set[int] | None = None  # stamps; other frames are decoded only if some lean on them
         self._scanned = False
         self._interrupted = False
         self._reading = threading.Lock()
@@ -77,19 +81,50 @@ class VideoFile(Source):
         self._describe(first[1])
 
     def frames(self, start: int = 0) -> Iterator[Frame]:
-        self._interrupted = False
+        self._interrupted, self._wanted = False, None
         if start > len(self._stamps) + NEAR_FRAMES:
             self._scan()
         nearest = min(start, len(self._stamps) - 1)
         return (frame for frame in self._frames_from_known(nearest) if frame.index >= start)
 
     def frames_from_time(self, seconds: float) -> Iterator[Frame]:
-        self._interrupted = False
+        self._interrupted, self._wanted = False, None
         stamp = self._stamps[0] + seconds / self._tick
         if stamp > self._stamps[-1] + NEAR_FRAMES * self._step:
             self._scan()
         nearest = max(bisect_left(self._stamps, stamp) - 1, 0)
         return (frame for frame in self._frames_from_known(nearest) if frame.time >= seconds)
+
+    def frame_times(self, reach: float | None = None) -> Sequence[float] | None:
+        is_local = self._location.address.startswith("file:")  # or it would be fetched twice
+        if is_local and (reach or inf) * SCAN_SPEED > (self.expected_frames or 0):
+            self._scan()
+        if self._key_frames is None or self._timeline.is_irregular:
+            return None
+        ticks, per_second = self._tick.as_integer_ratio()
+        return [(stamp - self._stamps[0]) * ticks / per_second for stamp in self._stamps]
+
+    def chosen(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        keys = self._key_frames or []
+        # Only in H.264 is it certain that no frame leans on one that is marked so.
+        if self._stream.codec_context.name == "h264" and not self._packets.is_avi:
+            self._wanted = {self._stamps[number] for number in numbers}
+        frames: Iterator[Frame] = iter(())
+        frame, may_jump = None, True
+        for number in numbers:
+            place = bisect_right(keys, number)
+            if frame is None or (may_jump and place and keys[place - 1] > frame.index + JUMP_FRAMES):
+                frames = self._frames_from_known(number)
+                frame = next(frames, None)
+                may_jump = frame is not None and frame.index == number  # or it began again from the start
+            while frame and frame.index < number:
+                frame = next(frames, None)
+            if frame is None:
+                return
+            if frame.index == number:
+                yield frame
+            else:
+                self._log.note(FRAMES_LOST, self._stamps[number])
 
     def interrupt(self) -> None:
         self._interrupted = True
@@ -134,7 +169,9 @@ class VideoFile(Source):
         stamps, size, presenter = self._stamps, None, None
         ticks, per_second = self._tick.as_integer_ratio()
         for number, (stamp, frame) in enumerate(decoded, index):
-            if number == len(stamps):
+            if self._wanted:
+                number = bisect_left(stamps, stamp)
+            elif number == len(stamps):
                 stamps.append(stamp)
             if size != (size := (frame.width, frame.height)):
                 check_size(self.name, *size)
@@ -190,9 +227,12 @@ class VideoFile(Source):
             self._log.latest_stamp = stamp
             yield stamp, frame
         # An error while the decoder drains goes unreported, and takes the remaining frames with it.
-        is_short = stamp is not None and self._packets.last_due - stamp > 0.75 * self._step
+        is_short = stamp is not None and self._last_due() - stamp > 0.75 * self._step
         if is_short and not (self._interrupted or timeline.is_irregular or timeline.has_joins or self.damage):
             self._log.note(FRAMES_LOST, None)
+
+    def _last_due(self) -> int:
+        return max(self._wanted) if self._wanted else self._packets.last_due
 
     def _decode_as_stamped(self, from_start: bool) -> Iterator[tuple[int | None, av.VideoFrame]]:
         decoder, clock, stamp_of = decoder_of(self._stream), self._clock, self._packets.stamp_of
@@ -205,6 +245,8 @@ class VideoFile(Source):
                     packet = next(packets, None)
                     ended = packet is None
                     started = started or packet is None or packet.is_keyframe
+                    if self._wanted and packet is not None and packet.pts is not None:
+                        decoder.skip_frame = "DEFAULT" if packet.pts in self._wanted else "NONREF"
                     frames = decoder.decode(packet) if started else []
             except av.FFmpegError as error:
                 raise_if_out_of_memory(error)
@@ -231,7 +273,7 @@ class VideoFile(Source):
             if codec in HIDDEN_FRAME_CODECS:
                 return
             packets = Packets(container, stream, lambda what, _: faults.append(what))
-            stamps = []
+            stamps, keys = [], []
             for packet in Clock(container, packets, self._timeline).read():
                 stamp = packets.stamp_of(packet)
                 if (
@@ -242,6 +284,8 @@ class VideoFile(Source):
                     return
                 if stamp >= decoded[0] and not packet.is_discard:
                     stamps.append(stamp)
+                    if packet.is_keyframe:
+                        keys.append(stamp)
                 elif len(stamps) > 2 and not packet.is_discard:  # no longer a frame that leads the first
                     return
         ordered = sorted(set(stamps))
@@ -249,6 +293,7 @@ class VideoFile(Source):
         is_regular = not faults and not self._timeline.is_irregular
         if agrees and len(ordered) == len(stamps) and is_regular and not self._may_stray(stamps, ordered):
             self._stamps.extend(ordered[len(self._stamps) :])
+            self._key_frames = sorted(bisect_left(ordered, stamp) for stamp in keys)
 
     def _may_stray(self, stored: list[int], ordered: list[int]) -> bool:
         """Whether only decoding can tell the times, as a frame is stored far from where its stamp puts it."""

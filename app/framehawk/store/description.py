@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Self
 
 from framehawk.addresses import is_file
 from framehawk.analysis.tracker import TRACKER_VERSION
-from framehawk.errors import SourceError
+from framehawk.errors import SourceError, UsageError
+from framehawk.project.every import is_among
 from framehawk.project.inputs import InputOptions, ShapeOptions, SpanOptions
 from framehawk.project.paths import FromFolder, ToFolder
 from framehawk.project.project import Project
@@ -17,6 +18,7 @@ from framehawk.project.specs import DetectorSpec
 from framehawk.project.specs.base import FetchOptions
 from framehawk.record import Record
 from framehawk.scores import ScoreKind
+from framehawk.sources.names import pictures_of
 
 SAMPLE_BLOCKS, BLOCK_BYTES = 64, 2**20
 
@@ -28,7 +30,7 @@ class Video(NamedTuple):
     @classmethod
     def all_of(cls, source: str) -> list[Self]:
         """None for a camera, a stream or a pipe, which cannot be read again."""
-        return [cls(source, digest_of(source))] if is_file(source) and Path(source).is_file() else []
+        return [cls(source, digest_of(source))] if is_file(source) and _is_there(source) else []
 
 
 class Traits(NamedTuple):
@@ -155,11 +157,26 @@ class Description:
         stored = self.project
         if typed.analysis.anonymize and not (stored.analysis.anonymize or typed.detectors):
             stored = Project(input=stored.input, analysis=stored.analysis)
-        return stored.overridden(replace(typed, sources=())).checked()
+        return self.with_span(stored.overridden(replace(typed, sources=())).checked())
+
+    def with_span(self, project: Project) -> Project:
+        """With the stored frames' rate and spacing. Refuses to give frames that were left out."""
+        held, wanted = self.span, project.input
+        if wanted.fps not in (None, held.fps):
+            raise UsageError(f"The analysis of {self.name} has its own times, which --fps cannot change.")
+        if held.every == 1:
+            return project.changed(fps=held.fps)
+        if not is_among(every := wanted.given.get("every", held.every), held.every):
+            raise UsageError(
+                f"The analysis was made with --every {held.every}, so it lacks frames of --every {every}. "
+                f"Use a multiple of {held.every}, or run {self.name} again."
+            )
+        end = wanted.end or (held.end if wanted.start < (held.end or 0) else None)
+        return project.changed(fps=held.fps, every=every, end=end)
 
     def find_video(self, analysis: str) -> str | None:
         """None if it is gone. Raises if only another file stands in its place."""
-        present = [video for video in self.videos if os.path.isfile(video.path)]  # noqa: PTH113
+        present = [video for video in self.videos if _is_there(video.path)]
         for path, digest in present:
             if digest_of(path) == digest:
                 return path
@@ -180,8 +197,16 @@ class Description:
         )
 
 
+def _is_there(path: str) -> bool:
+    return os.path.isfile(path) or bool(pictures_of(path))  # noqa: PTH113 (Path raises on long names)
+
+
 def digest_of(path: str) -> str:
     """Of the size and all bytes or, in a file too large to read at every start, of evenly spread blocks."""
+    if pictures := list(filter(os.path.isfile, pictures_of(path))):  # all names and sizes, and some content
+        sizes = [(Path(name).name, Path(name).stat().st_size) for name in pictures]
+        samples = list(map(digest_of, pictures[:: -(-len(pictures) // SAMPLE_BLOCKS)]))
+        return hashlib.sha256(json.dumps([sizes, samples]).encode()).hexdigest()
     try:
         with Path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import Future
+from math import ceil
 from pathlib import Path
 from time import monotonic
 
@@ -15,7 +16,8 @@ from framehawk.jobs.job import Job
 from framehawk.jobs.summary import Summary
 from framehawk.playback.findings import FileFindings
 from framehawk.playback.supply import check_here
-from framehawk.project.inputs import SpanOptions
+from framehawk.project.every import frames_apart
+from framehawk.sources.base import USUAL_FPS
 from framehawk.wording import clock_text, counted
 
 POLL = 0.1  # seconds
@@ -24,7 +26,7 @@ MOST_STRETCHES = 5
 
 
 def export_job(session: Session, name: str, force: bool = False) -> Job:
-    whole_file = dict.fromkeys(SpanOptions.declared)
+    whole_file = dict.fromkeys(("start", "end", "frames"))
     project = session.project.changed(**whole_file, output=[name], counts=None, force=force, resume=None)
     opened = session.player.opened
     return Job(session.path, project, opened.reviewed.description if opened and opened.reviewed else None)
@@ -39,7 +41,8 @@ class ExportDialog(QDialog):
         self._summary: Summary | None = None
         self._cancelled = threading.Event()
         self._started = monotonic()
-        self._total = session.frame_total
+        apart = frames_apart(job.project.input.every, (session.source and session.source.fps) or USUAL_FPS)
+        self._total = ceil((session.frame_total or 0) / apart)
         self.setWindowTitle("Export")
         self.setMinimumWidth(420)
         self._status = QLabel("Warming up…")
@@ -84,6 +87,7 @@ class ExportDialog(QDialog):
             scheduler.shrink()
         if summary.error:
             raise SourceError(summary.error)
+        summary.output_warnings += pool.warnings
         return summary
 
     def _show_progress(self) -> None:

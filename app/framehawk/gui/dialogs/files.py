@@ -27,6 +27,7 @@ EXPORT_KINDS = {
     "MOT (*.txt)": ".txt",
     PICTURES: ".png",
     "Analysis (*.hawk)": ".hawk",
+    "YOLO data set, with its pictures beside it (*.yaml)": ".yaml",
 }
 
 _promised: set[Path] = set()  # names that a thread may be about to write
