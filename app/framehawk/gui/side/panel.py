@@ -42,6 +42,7 @@ EDITED = tuple(
         *DetectionOptions.declared,
         *AnalysisOptions.declared,
         *ShapeOptions.declared,
+        "every",
     )
     if name not in ("find", *FetchOptions.declared)
 )
