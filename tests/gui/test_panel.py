@@ -33,7 +33,7 @@ def test_every_option_has_a_control_that_shows_when_it_applies(user):
     editors = user.window.panel.editors
     elsewhere = {
         name for each in (SourceOptions, SpanOptions, OutputOptions, Permissions) for name in each.declared
-    }
+    } - {"every"}
     assert editors.keys() == OPTIONS.keys() - elsewhere - {
         "headless",
         "batch",

@@ -53,6 +53,7 @@ WORDS = {
     "spin": True, "largest": True, "filter": False, "tensorrt": True, "track": True, "anonymize": True,
     "overlay": False, "audio": True, "headless": True, "tiles": True, "suppress_across": "car,truck",
     "models_dir": "../models", "offline": True, "find": "cars,face",
+    "every": "1.5s", "fps": "12.5", "sequence": True,
 }  # fmt: skip
 
 

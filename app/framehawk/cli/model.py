@@ -19,6 +19,8 @@ from framehawk.project.sections import DEVICES
 from framehawk.project.specs import NetworkSpec
 from framehawk.wording import counted
 
+MODEL_HELP = "An ONNX file, a name from the catalogue, or hf:OWNER/NAME."
+
 
 def export(
     checkpoint: str,
@@ -59,12 +61,14 @@ def export(
         print(f"Agreement with torchvision: {agreement}.")
 
 
-def quantize(model: str, video: str, output: Path, frames: int = 32, force: bool = False) -> None:
-    """Make an int8 copy for the CPU and TensorRT, and print its speed and agreement."""
+def quantize(
+    model: str, video: str, output: Path, frames: int = 32, force: bool = False, **options: Any
+) -> None:
+    """Make an int8 copy for the CPU, and print its speed and agreement."""
     from framehawk.modeltools.quantize import quantize as write
 
     with locked(output):
-        report = write(model, video, output, frames, force)
+        report = write(model, video, output, frames, force, **options)
     print(f"Wrote {output}: int8, {output.stat().st_size / 1e6:.1f} MB.\n{report}")
 
 
@@ -95,7 +99,7 @@ def train(output: Path, minutes: float = 10, force: bool = False, **options: Any
 
 
 def evaluate(annotations: Path, images: Path | None = None, device: str = "auto", **options: Any) -> None:
-    """Print COCO's box and mask metrics."""
+    """Print COCO's box metrics, and those of masks if there are any."""
     from rich.console import Console
     from rich.progress import track
 
@@ -126,7 +130,10 @@ def _whole(low: int, high: int) -> Callable[[str], float]:
 
 
 def _parser() -> Parser:
-    parser = Parser("framehawk-model", description="Export, quantize, train and evaluate Mask R-CNN models.")
+    parser = Parser(
+        "framehawk-model",
+        description="List, fetch, evaluate and quantize networks; train and export Mask R-CNNs.",
+    )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     shared: dict[str, dict[str, Any]] = {
         "-o --output": {"type": Path, "required": True, "help": "The file to write."},
@@ -155,9 +162,10 @@ def _parser() -> Parser:
     add("--max-size", type=_whole(32, 4096), help="The limit of its long side.")
 
     add = command(quantize, "-o --output", "--force")
-    add("model", help="A file from export, or person.")
-    add("video", help="Footage like that which the model will see.")
+    add("model", help=MODEL_HELP)
+    add("video", help="A video, or a folder of pictures, like those that the model will see.")
     add("--frames", type=_whole(1, 200), help="How many frames to calibrate on. Default: 32.")
+    add_fetch_options(add)
 
     add = command(train, "-o --output", "--force", "--images", "--input-size")
     add("dataset", type=Path, help="A COCO-format annotations file, or its folder.")
@@ -170,8 +178,12 @@ def _parser() -> Parser:
     add("--seed", type=int)
 
     add = command(evaluate, "--images", "--labels", "--input-size")
-    add("model", help="person, coco or a model file.")
-    add("annotations", type=Path, help="A COCO-format annotations file with masks.")
+    add("model", help=MODEL_HELP)
+    add("annotations", type=Path, help="A COCO-format annotations file, or a YOLO data.yaml.")
+    add("--confidence", metavar="P", help="The least score that counts. Default: 0.05.")
+    for each in (NetworkSpec.declared[name] for name in ("nms_threshold", "max_detections")):
+        add(each.flag, metavar=each.kind.metavar, help=each.help)
+    add("--tiles", action="store_true", help=NetworkSpec.declared["tiles"].help)
     add("--device", choices=("auto", *DEVICES))
     add("--precision", metavar=NetworkSpec.declared["precision"].kind.metavar)
     add("--tensorrt", action="store_true", help="Run through TensorRT.")

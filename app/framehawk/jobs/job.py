@@ -106,7 +106,9 @@ def skipped_notes(project: Project) -> list[str]:
     """What the project's folders hold besides its inputs, and which are taken as one, in words."""
     skipped = skipped_in(from_environment(each.source) for each in project.sources)
     notes = [sequence_note(from_environment(each.source), project.for_input(each)) for each in project.inputs]
-    return list(filter(None, [*notes, skipped and f"Skipped, as no video or image: {', '.join(skipped)}"]))
+    if skipped:
+        notes.append(f"Skipped, as no video or image: {', '.join(skipped)}")
+    return list(filter(None, notes))
 
 
 def checked_jobs(jobs: list[Job]) -> list[Job]:

@@ -46,7 +46,8 @@ class Agreement:
 
 
 def run_lengths(found: Detections, frame_wh: tuple[int, int]) -> RunLengths:
-    return [encode_rle(found, index, frame_wh) for index in range(len(found))]
+    """There are none for a model without masks."""
+    return [encode_rle(found, index, frame_wh) for index in range(len(found)) if found.has_mask(index)]
 
 
 def compare(
@@ -60,7 +61,8 @@ def compare(
     rows, columns = linear_sum_assignment(overlap, maximize=True)
     paired = overlap[rows, columns] >= SAME_OBJECT
     rows, columns = rows[paired], columns[paired]
-    mask_iou = [_mask_iou(reference_masks[row], masks[each]) for row, each in zip(rows, columns, strict=True)]
+    pairs = zip(rows, columns, strict=True) if masks else ()
+    mask_iou = [_mask_iou(reference_masks[row], masks[each]) for row, each in pairs]
     missed, added = (
         int(np.count_nonzero(np.delete(each.confidence, matched) >= cut + SCORE_MARGIN))
         for each, matched in ((reference, rows), (found, columns))

@@ -147,7 +147,7 @@ def _outline(found: Detections, row: int, size_wh: tuple[int, int]) -> NDArray[A
     contours = cv2.findContours(doubled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0] if patch.any() else ()
     pieces = [cv2.approxPolyDP(each, 2 * OUTLINE_ERROR, closed=True)[:, 0] for each in contours]
     if not (pieces := sorted((piece for piece in pieces if len(piece) > 2), key=len, reverse=True)):
-        return found.corners[row]
+        return np.asarray(found.corners[row])
     outline: NDArray[Any] = pieces[0]
     for piece in pieces[1:]:
         distances = np.linalg.norm(outline[:, None] - piece, axis=2)

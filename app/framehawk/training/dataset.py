@@ -42,7 +42,7 @@ class Dataset:
     photos: list[Photo]
 
 
-def read_dataset(path: Path, images: Path | None = None) -> Dataset:
+def read_dataset(path: Path, images: Path | None = None, needs_masks: bool = True) -> Dataset:
     """Read an annotations file, or the one in a folder. `images` is searched for if not given."""
     annotations = find_annotations(path)
     try:
@@ -53,7 +53,9 @@ def read_dataset(path: Path, images: Path | None = None) -> Dataset:
         raise SourceError(f"{annotations} is not in COCO format: {error} is missing.") from error
     except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise SourceError(f"{annotations} is not in COCO format: {error}.") from error
-    if not any(instance.segmentation for photo in dataset.photos for instance in photo.instances):
+    if needs_masks and not any(
+        instance.segmentation for photo in dataset.photos for instance in photo.instances
+    ):
         raise SourceError(f"No object in {annotations} has a segmentation. Mask R-CNN needs masks to learn.")
     return dataset
 

@@ -29,6 +29,7 @@ from framehawk.project.catalogue import CATALOGUE
 from framehawk.project.specs import NetworkSpec
 from framehawk.scores import PROBABILITY
 
+CATALOGUE_KEY = "framehawk_catalogue"  # in a copy's metadata, the model whose defaults it keeps
 MOST_PROGRAMS = 6
 MOST_GPU_PIXELS = 2**22  # in one pass; more would take memory and gain little
 
@@ -50,7 +51,7 @@ def examined(model: onnx.ModelProto, path: Path) -> tuple[Graph, Export, Contrac
 class OneStageNetwork:
     def __init__(self, model: onnx.ModelProto, path: Path, spec: NetworkSpec, device: Device) -> None:
         original, export, contract = examined(model, path)
-        if entry := CATALOGUE.get(spec.model):
+        if entry := CATALOGUE.get(export.metadata.get(CATALOGUE_KEY, spec.model)):
             pixels = contract.pixels._replace(largest_side=entry.largest_side)
             labels = contract.labels or entry.classes
             contract = replace(contract, confidence=entry.confidence, pixels=pixels, labels=labels)

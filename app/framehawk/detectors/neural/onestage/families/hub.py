@@ -1,6 +1,7 @@
 """The Hugging Face hub's detectors, described by the two JSON files that come with them."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from framehawk.detectors.neural.graph.graph import Graph, Tensor
@@ -19,7 +20,7 @@ def contract_of(export: Export) -> Contract | None:
     graph = export.graph
     if not set(graph.outputs) >= OUTPUTS or graph.inputs.keys() - {export.image, "pixel_mask"}:
         return None
-    config, preprocessing = (_read(export, name) for name in FILES)
+    config, preprocessing = (configuration(export, name) for name in FILES)
     try:
         kind, names = config["model_type"], config.get("id2label", {})
         labels = tuple(str(names[str(number)]) for number in range(len(names)))
@@ -54,8 +55,10 @@ def _at(export: Export, size_hw: tuple[int, int]) -> Graph:
     return fixed
 
 
-def _read(export: Export, name: str) -> Any:
-    """The hub keeps ONNX files at a repository's top, or in a folder of their own."""
+def configuration(export: Export, name: str) -> Any:
+    """The hub keeps ONNX files at a repository's top, or in a folder of their own. A copy holds its own."""
+    with suppress(KeyError, ValueError, RecursionError):
+        return json.loads(export.metadata[name])
     for folder in export.path.absolute().parents[:2]:
         if (folder / name).is_file():
             try:
