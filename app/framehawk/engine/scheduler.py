@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 GPU_ENGINES = 3  # while one scans, another uploads and a third groups its hits
 CORES_PER_ENGINE = 4  # one source at a time leaves many cores idle between its kernels
 ALONE_SECONDS = 0.25  # a shorter run would not repay the start of further engines
+NETWORK_ALONE_SECONDS = 20  # loading a network again takes seconds, and holds up the first engine
 WARM_UP_CALLS = 2  # the first compiles, and the second records the GPU's graphs
 
 # Quick frames go several to a batch, as handing each from thread to thread would cost more than its scan.
@@ -83,9 +84,12 @@ class Scheduler:
     def most_engines(self) -> int:
         """At least one for each kind of work, as laying out buffers anew takes longer than a frame."""
         with self._lock:
-            overlapping = (
-                GPU_ENGINES if self._device == "gpu" else min(len(self._clients), CORES // CORES_PER_ENGINE)
-            )
+            overlapping = min(len(self._clients), CORES // CORES_PER_ENGINE)
+            if self._device == "gpu":
+                is_early = self._worked < NETWORK_ALONE_SECONDS and any(
+                    map(_has_network, self._clients.values())
+                )
+                overlapping = 1 if is_early else GPU_ENGINES
             return max(overlapping, len(set(self._clients.values())), 1)
 
     def load(self, passes: Passes) -> None:
@@ -94,7 +98,7 @@ class Scheduler:
 
     def batch_length(self, work: Work) -> int:
         """A network's scores shift with the length of its batch, so that never goes by the clock."""
-        if any(each.search.is_network for each in work.passes):
+        if _has_network(work):
             fitting = min(2 * BATCH_PIXELS / math.prod(work.size_wh), BATCH_FRAMES)
             return work.batch or (_power_of_two(fitting) if self._device == "gpu" else 1)
         if self._calls < SINGLE_FRAMES:
@@ -261,6 +265,10 @@ def open_engine(device: str) -> "Engine":
     from framehawk.engine.engine import Engine  # slow to import, so the window leaves it to a worker
 
     return Engine(device)
+
+
+def _has_network(work: Work) -> bool:
+    return any(each.search.is_network for each in work.passes)
 
 
 def _power_of_two(most: float) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
+from itertools import count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -53,6 +54,7 @@ class Graph:
         self.outputs: list[str] = []
         self.weights: dict[str, NDArray[Any]] = {}
         self.tensors = dict(inputs)
+        self._new_names = map("framehawk/{}".format, count())
         self._producers: dict[str, NodeProto] = {}
         self._imports = [helper.make_opsetid(*each) for each in opsets.items()]
         for name, array in weights.items():
@@ -79,7 +81,7 @@ class Graph:
     def emptied(self, inputs: Mapping[str, Tensor] | None = None) -> Self:
         """With the same weights and outputs, for a rewrite to fill."""
         graph = type(self)(self.opsets, self.inputs if inputs is None else inputs, self.weights)
-        graph.outputs = self.outputs
+        graph.outputs, graph._new_names = self.outputs, self._new_names
         return graph
 
     def at(self, shape: Shape) -> Self:
@@ -114,7 +116,7 @@ class Graph:
         return nodes[::-1]
 
     def constant(self, value: Any, name: str | None = None) -> str:
-        name = name or self._new_name()
+        name = name or next(self._new_names)
         array = self.weights[name] = np.asarray(value)
         self.tensors[name] = Tensor(array.dtype, array.shape)
         return name
@@ -122,7 +124,7 @@ class Graph:
     def add(self, operator: str, *inputs: Any, output: str | None = None, **attributes: Any) -> str:
         """An input is a tensor's name, or a constant."""
         names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
-        output = output or self._new_name()
+        output = output or next(self._new_names)
         self.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
@@ -152,12 +154,6 @@ class Graph:
 
     def _port(self, name: str) -> Tensor:
         return Tensor(np.dtype(np.float32), None) if self.tensors[name] is UNKNOWN else self.tensors[name]
-
-    def _new_name(self) -> str:
-        number = len(self.tensors)
-        while (name := f"added/{number}") in self.tensors:
-            number += 1
-        return name
 
     def _folded(self, node: NodeProto) -> list[Any] | None:
         if node.op_type == "Shape" and self.tensors.get(node.input[0], UNKNOWN).is_fixed:

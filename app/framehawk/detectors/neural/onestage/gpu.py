@@ -20,8 +20,10 @@ IMAGE_THREADS = 512
 
 
 def filter_lines(planes: Any, firsts: Any, weights: Any, out: Any) -> None:
-    grid = (blocks(out.shape[2], ROW_THREADS), out.shape[1], len(out))
-    _filter_lines(grid, (ROW_THREADS,), planes, firsts, weights, out)
+    """A warp takes pixels that are neighbours in memory, also if the planes are transposed."""
+    across, down = (ROW_THREADS, 1) if out.strides[2] == 1 else (1, ROW_THREADS)
+    grid = (blocks(out.shape[2], across), blocks(out.shape[1], down), len(out))
+    _filter_lines(grid, (across, down), planes, firsts, weights, out)
 
 
 def find_candidates(rows: Any, *arguments: Any) -> None:
@@ -34,8 +36,9 @@ def keep_strongest(rows: Any, *arguments: Any) -> None:
 
 @rawkernel
 def _filter_lines(planes: Any, firsts: Any, weights: Any, out: Any) -> None:
-    plane, y, x = np.int32(jit.blockIdx.z), np.int32(jit.blockIdx.y), np.int32(jit.grid(1))
-    if x < out.shape[2]:
+    column, line = jit.grid(2)
+    plane, y, x = np.int32(jit.blockIdx.z), np.int32(line), np.int32(column)
+    if x < out.shape[2] and y < out.shape[1]:
         out[plane, y, x] = filtered(planes[plane, y], firsts[x], weights[x])
 
 
