@@ -112,19 +112,19 @@ class _Reshaping:
 
     def _run(self, sizes: list[int], product: int) -> list[int]:
         """These sizes, with a level or a count of cells replaced so that they have that product."""
-        options = [sizes]
+        with_level, with_count = set(), {tuple(sizes)}
         for place, size in enumerate(sizes):
             for old, new in self.levels.values():
                 if tuple(sizes[place : place + 2]) == old:
-                    options.append([*sizes[:place], *new, *sizes[place + 2 :]])
+                    with_level.add((*sizes[:place], *new, *sizes[place + 2 :]))
             if size > 1 and size == math.prod(sizes):
-                options.append([*sizes[:place], product, *sizes[place + 1 :]])
+                with_count.add((*sizes[:place], product, *sizes[place + 1 :]))
             elif strides := strides_of(size, self.old_hw):
-                options.append([*sizes[:place], cell_count(self.new_hw, strides), *sizes[place + 1 :]])
-        fitting = {tuple(each) for each in options if math.prod(each) == product}
-        if len(fitting) != 1:
-            raise CannotReshapeError
-        return list(fitting.pop())
+                with_count.add((*sizes[:place], cell_count(self.new_hw, strides), *sizes[place + 1 :]))
+        for options in (with_level, with_count):
+            if len(fitting := [each for each in options if math.prod(each) == product]) == 1:
+                return list(fitting[0])
+        raise CannotReshapeError
 
     def _fitted(self, table: NDArray[Any], before: Sizes, after: Sizes) -> NDArray[Any]:
         """A constant that broadcasts against `before`, for `after`."""
