@@ -11,6 +11,8 @@ from onnx import helper, parser
 
 import framehawk
 from footage import FACES, bgr_frame
+from framehawk.detectors.neural.onestage.letterbox import letterbox
+from framehawk.detectors.neural.onestage.network import examined
 from framehawk.errors import ModelError
 from real_models import real_model
 
@@ -64,6 +66,23 @@ def test_a_hub_model_sees_what_its_configuration_says(tmp_path, encoding):
     assert found.labels == ["rot"]
     assert found.confidence[0] == pytest.approx(np.exp(logits[0]) / (np.exp(logits).sum() + 1), abs=1e-4)
     assert found.xyxy[0] == pytest.approx([20, 22.5, 60, 37.5], abs=0.01)
+
+
+def test_the_names_show_whether_an_unknown_kind_has_a_class_for_nothing(tmp_path):
+    found = detect(write_hub_model(tmp_path, {**CONFIG, "model_type": "new"}))
+    assert (found.class_names, found.labels) == (("rot", "grün", "blau"), ["rot"])
+    with pytest.raises(ModelError, match="unknown model_type"):
+        detect(write_hub_model(tmp_path, {"model_type": "new"}))
+
+
+@pytest.mark.parametrize(
+    ("image_wh", "input_hw"),
+    [((640, 480), (800, 1066)), ((427, 640), (1199, 800)), ((1920, 1080), (750, 1333))],
+)
+def test_an_image_gets_the_size_that_transformers_gives_it(tmp_path, image_wh, input_hw):
+    path = write_hub_model(tmp_path, preprocessing={"size": {"shortest_edge": 800, "longest_edge": 1333}})
+    *_, contract = examined(onnx.load(path), path)
+    assert letterbox(contract, image_wh, None).input_hw == input_hw
 
 
 @pytest.mark.parametrize(

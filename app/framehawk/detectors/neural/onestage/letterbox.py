@@ -31,7 +31,9 @@ def letterbox(
     growth = (input_size or longest) / longest
     if pixels.fit is Fit.UNPADDED:
         scale = growth * min((pixels.shortest_side or longest) / min(image_wh), longest / max(image_wh))
-        width, height = (max(round(side * scale) // pixels.stride, 1) * pixels.stride for side in image_wh)
+        # As transformers does, the short side is rounded and the long one is rounded down.
+        sides = (int(side * scale + (0.5 if side == min(image_wh) else 1e-6)) for side in image_wh)
+        width, height = (max(side // pixels.stride, 1) * pixels.stride for side in sides)
         return Letterbox((height, width), 0, 0, width, height)
     room_wh = own_width * growth, own_height * growth
     full_wh = [rounded_up(round(side), pixels.stride) for side in room_wh]

@@ -11,6 +11,7 @@ from framehawk.errors import ModelError
 OUTPUTS = {"logits", "pred_boxes"}
 FILES = ("config.json", "preprocessor_config.json")
 WITH_BACKGROUND = {"detr", "yolos", "table-transformer"}  # a softmax, whose last class is "nothing"
+WITHOUT_BACKGROUND = {"conditional_detr", "d_fine", "deformable_detr", "rt_detr", "rt_detr_v2"}  # a sigmoid
 PATCHES = {"yolos": 16}
 IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
 SIDES = range(16, 4097)
@@ -27,9 +28,9 @@ def contract_of(export: Export) -> Contract | None:
         pixels, size_hw = _pixels(preprocessing, export, PATCHES.get(kind, 1))
     except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
         raise ModelError(f"Cannot use the {' and '.join(FILES)} of {export.path}: {error!r}.") from error
-    has_background = kind in WITH_BACKGROUND
-    classes = (_at(export, size_hw).shape("logits") or (None,))[-1]
-    classes = classes - has_background if classes else len(labels)
+    logits = (_at(export, size_hw).shape("logits") or (None,))[-1]
+    has_background = _has_background(export, kind, logits, len(labels))
+    classes = logits - has_background if logits else len(labels)
 
     def head(new: Graph) -> list[str]:
         scores = new.add("Softmax", "logits", axis=2) if has_background else new.add("Sigmoid", "logits")
@@ -37,6 +38,18 @@ def contract_of(export: Export) -> Contract | None:
 
     rows = Rows(classes, is_relative=True, has_many_labels=not has_background)
     return Contract("DETR", pixels, size_hw, rows, head, classes, labels, confidence=0.5)
+
+
+def _has_background(export: Export, kind: str, logits: int | None, names: int) -> bool:
+    """Of another kind of model, only a score without a name shows it."""
+    if kind in WITH_BACKGROUND | WITHOUT_BACKGROUND:
+        return kind in WITH_BACKGROUND
+    if names and logits in (names, names + 1):
+        return logits > names
+    raise ModelError(
+        f"Cannot tell what the scores of {export.path} mean: its config.json has the unknown model_type "
+        f"{kind!r}, and {names} names in id2label for {logits or 'an unknown number of'} scores."
+    )
 
 
 def _at(export: Export, size_hw: tuple[int, int]) -> Graph:
