@@ -66,10 +66,11 @@ def compare(found, answers, images, confidence):
 
 
 def lines(model, arguments, folder):
+    theirs = str(Path(model).with_suffix(".pt")) if arguments.pt and model.endswith(".onnx") else model
     command, environment = rival_process(
         arguments,
         "answers",
-        model="facebook/detr-resnet-50" if model == "detr" else model,
+        model="facebook/detr-resnet-50" if model == "detr" else theirs,
         pictures=arguments.pictures,
         confidence=arguments.confidence,
         masks_folder=folder,
@@ -97,6 +98,7 @@ def main():
     parser.add_argument("models", nargs="+", metavar="MODEL")
     add_rival_options(parser)
     parser.add_argument("--pictures", nargs="+", required=True)
+    parser.add_argument("--pt", action="store_true", help="Ultralytics runs the .pt, whose padding it trims")
     parser.add_argument("--confidence", type=float, default=0.25)
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu", help="ours; theirs is the CPU")
     arguments = parser.parse_args()
