@@ -11,7 +11,6 @@ import onnx
 from framehawk.detections import Detections
 from framehawk.detectors import Found
 from framehawk.detectors.neural.graph.graph import Graph
-from framehawk.detectors.neural.graph.order import sort_nodes
 from framehawk.detectors.neural.graph.quantized import dequantized, is_quantized
 from framehawk.detectors.neural.labels import labels_for, wanted_classes
 from framehawk.detectors.neural.maskrcnn.arithmetic import index_of, score_of
@@ -37,8 +36,9 @@ MOST_GPU_PIXELS = 2**22  # in one pass; more would take memory and gain little
 def examined(model: onnx.ModelProto, path: Path) -> tuple[Graph, Export, Contract]:
     """The file's graph as it is, and what its family makes of it."""
     try:
-        sort_nodes(model.graph)
         original = Graph.of(model)
+        if missing := {name for node in original.nodes for name in node.input} - {"", *original.tensors}:
+            raise ValueError(f"nothing gives {min(missing)}")
         return original, *recognised(
             model, dequantized(original) if is_quantized(original) else original, path
         )
