@@ -167,10 +167,8 @@ class Graph:
             return [self.weights[names[0]]]
         from onnx.reference import ReferenceEvaluator  # slow to import, and a simplified export needs none
 
-        ports = (
-            [helper.make_empty_tensor_value_info(name) for name in each] for each in (names, node.output)
-        )
-        evaluator = ReferenceEvaluator(helper.make_graph([node], "", *ports), opsets=dict(self.opsets))
+        takes, gives = (list(map(helper.make_empty_tensor_value_info, each)) for each in (names, node.output))
+        evaluator = ReferenceEvaluator(helper.make_graph([node], "", takes, gives), opsets=dict(self.opsets))
         with np.errstate(all="ignore"):
             return list(evaluator.run(None, {name: self.weights[name] for name in names}))
 

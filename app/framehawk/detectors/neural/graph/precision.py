@@ -24,7 +24,7 @@ def is_expectation(graph: Graph, node: NodeProto) -> bool:
 
 def trunk(graph: Graph) -> set[str]:
     """The tensors from the input to the last layers. The others decode boxes, or count cells."""
-    from_pixels, late, ends = set(graph.inputs), set(), []
+    from_pixels, late, ends = set(graph.inputs), set[str](), list[str]()
     for node in graph.nodes:
         if node.op_type != "Shape" and from_pixels.intersection(node.input):
             from_pixels.update(node.output)

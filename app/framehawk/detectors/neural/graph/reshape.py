@@ -152,7 +152,7 @@ def _continued(table: NDArray[Any], axis: int, length: int) -> NDArray[Any]:
     even = lines[..., :1] + (lines[..., 1:2] - lines[..., :1]) * np.arange(max(length, lines.shape[-1]))
     if not np.allclose(even[..., : lines.shape[-1]], lines, atol=1e-3):
         raise CannotReshapeError
-    return np.moveaxis(even[..., :length], -1, axis).astype(table.dtype)
+    return np.asarray(np.moveaxis(even[..., :length], -1, axis), table.dtype)
 
 
 def _in_proportion(before: Sizes, after: Sizes, was: Sizes, now: Sizes) -> bool:

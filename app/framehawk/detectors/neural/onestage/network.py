@@ -2,8 +2,10 @@
 
 import logging
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -57,7 +59,10 @@ class OneStageNetwork:
             contract = replace(contract, confidence=entry.confidence, pixels=pixels, labels=labels)
         self.contract, self._name, self._device = contract, str(path), device
         self.class_names = labels_for(spec.labels, contract.labels, contract.class_count, self._name)
-        self.defaults = {"confidence": contract.confidence, "max_detections": contract.max_detections}
+        self.defaults: Mapping[str, Any] = {
+            "confidence": contract.confidence,
+            "max_detections": contract.max_detections,
+        }
         self._score_kinds = (PROBABILITY._replace(strong=contract.confidence, usual=contract.confidence),)
         self._compiler = Compiler(original, export, contract, spec, device)
         self._padding = "trimmed"

@@ -95,6 +95,6 @@ def _pixels(config: dict[str, Any], export: Export, stride: int) -> tuple[Pixels
         raise ValueError("image_mean and image_std")
     pixels = Pixels(Fit.STRETCH, mean, std, stride=stride, antialias=True)
     if size.get("height") or all(export.image_shape[2:]):
-        return pixels._replace(stride=32), export.own_size((size.get("height"), size.get("width")))
+        return pixels._replace(stride=32), export.own_size((size.get("height", 0), size.get("width", 0)))
     longest = size.get("longest_edge") or SIDES[-1]
     return pixels._replace(fit=Fit.UNPADDED, shortest_side=size["shortest_edge"]), (longest, longest)
