@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from framehawk.detectors.neural.keys import index_of, key_of
 from framehawk.detectors.neural.maskrcnn import kernels_for, plan
-from framehawk.detectors.neural.maskrcnn.arithmetic import index_of, key_of
 from framehawk.detectors.neural.maskrcnn.description import Pooling
 from framehawk.devices import open_device
 

@@ -1,8 +1,5 @@
 """What Mask R-CNN computes between its dense layers, once for both devices and as torchvision does.
 
-A *key* is an integer that holds a score and, beneath it, an index. Sorting keys ranks by score and
-settles ties the same way everywhere. The key 0 is an empty slot.
-
 Boxes are selected in *groups* that do not suppress each other: an image's levels for proposals, and
 its classes for detections. Their arrays have the shape [image, group, slot].
 """
@@ -11,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from framehawk.detectors.neural.keys import INDEX_MASK, index_of, key_of
 from framehawk.detectors.neural.maskrcnn.plan import (
     BASE_SIZE,
     FILL,
@@ -39,33 +37,9 @@ from framehawk.detectors.neural.maskrcnn.plan import (
 )
 from framehawk.devices.cpu import inline
 
-INDEX_BITS = 32
-INDEX_MASK = np.int64(2**INDEX_BITS - 1)
-SCORE_STEPS = np.float32(2**24)
-SCORE_LIMIT = np.float32(63)
-SCORE_ZERO = np.int64(2**30)
 MOST_GROWTH = np.float32(np.log(1000 / 16))
 LARGEST = np.float32(1e38)  # below infinity, and far above any sound output
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
-
-
-@inline
-def key_of(score: Any, least: Any, index: Any) -> Any:
-    """0 if the score is below `least`, or is not a number."""
-    if not score >= least:
-        return np.int64(0)
-    steps = np.int64(min(max(score, -SCORE_LIMIT), SCORE_LIMIT) * SCORE_STEPS)
-    return ((steps + SCORE_ZERO) << INDEX_BITS) | (INDEX_MASK - index)
-
-
-@inline
-def index_of(key: Any) -> Any:
-    return INDEX_MASK - (key & INDEX_MASK)
-
-
-@inline
-def score_of(key: Any) -> Any:
-    return ((key >> INDEX_BITS) - SCORE_ZERO) / SCORE_STEPS
 
 
 @inline

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from framehawk.detectors.neural.keys import index_of
 from framehawk.detectors.neural.maskrcnn.arithmetic import (
     ZERO,
     bin_tap,
     decode_anchor,
     decode_proposal,
     flag_overflow,
-    index_of,
     level_of,
     mask_value,
     place_pixel,

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from framehawk.detections import Detections
 from framehawk.detectors import Found
+from framehawk.detectors.neural.keys import index_of, score_of
 from framehawk.detectors.neural.labels import wanted_classes
 from framehawk.detectors.neural.maskrcnn import graphs, kernels_for, plan
-from framehawk.detectors.neural.maskrcnn.arithmetic import index_of, score_of
 from framehawk.detectors.neural.maskrcnn.description import IMAGE_CHANNELS, STAGES, Description
 from framehawk.detectors.neural.maskrcnn.program import Program
 from framehawk.detectors.neural.session import Session, address

@@ -1,13 +1,13 @@
 """From a network's rows to boxes, once for both devices.
 
-A *key* holds a candidate's score and, beneath it, its row and class; see `selection`.
+A *key* holds a candidate's score and, beneath it, its row and class.
 """
 
 from typing import Any
 
 import numpy as np
 
-from framehawk.detectors.neural.maskrcnn.arithmetic import index_of, key_of
+from framehawk.detectors.neural.keys import index_of, key_of
 from framehawk.detectors.neural.onestage.contract import CORNERS, ON_GRID
 from framehawk.detectors.neural.onestage.rules import (
     BOX,

@@ -14,8 +14,8 @@ from framehawk.detections import Detections
 from framehawk.detectors import Found
 from framehawk.detectors.neural.graph.graph import Graph
 from framehawk.detectors.neural.graph.quantized import dequantized, is_quantized
+from framehawk.detectors.neural.keys import index_of, score_of
 from framehawk.detectors.neural.labels import labels_for, wanted_classes
-from framehawk.detectors.neural.maskrcnn.arithmetic import index_of, score_of
 from framehawk.detectors.neural.maskrcnn.plan import size_limits
 from framehawk.detectors.neural.onestage import rules
 from framehawk.detectors.neural.onestage.compiler import Compiler
