@@ -15,6 +15,8 @@ import cv2
 import numpy as np
 
 import framehawk
+from framehawk.detectors.neural.onestage.gpu import filter_lines
+from framehawk.detectors.neural.onestage.rules import triangle_filter
 from framehawk.devices import gpu
 from framehawk.engine.engine import Engine
 from framehawk.sources import open_source
@@ -22,6 +24,7 @@ from framehawk.sources import open_source
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from cascade_files import random_cascade
 from footage import FACES, PEDESTRIANS, as_frame, bgr_frame, process
+from small_yolo import SmallYolo, export
 
 cupy.cuda.set_allocator(None)  # a pool would hide an access just past an array
 launched, launch = set(), gpu._launch
@@ -49,6 +52,11 @@ masks = {"detector": "maskrcnn", "confidence": 0.05, "input_size": 321, "precisi
 with open_source(str(PEDESTRIANS)) as source:
     for frame in (next(source.frames()), as_frame(walkers)):
         assert process(engine, frame, **masks).detections
+with tempfile.TemporaryDirectory() as folder:
+    yolo = export(SmallYolo(masks=True), f"{folder}/yolo.onnx")
+    assert process(engine, as_frame(walkers), model=yolo, precision="fp32", confidence=0.05).detections
+lines, narrow = cupy.zeros((2, 37, 151), np.uint8), cupy.empty((2, 61, 37), np.uint8)
+filter_lines(lines, *map(cupy.asarray, triangle_filter(151, 61)), narrow.transpose(0, 2, 1))
 
 sources = (file.read_text() for file in Path(framehawk.__file__).parent.rglob("*.py"))
 kernels = {name for text in sources for name in re.findall(r"@rawkernel\s+def (\w+)", text)}
