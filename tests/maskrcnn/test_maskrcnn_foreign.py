@@ -9,9 +9,11 @@ import pytest
 
 from framehawk.detectors.neural.maskrcnn import foreign
 from framehawk.detectors.neural.session import Session
+from framehawk.devices.base import Device
 from framehawk.errors import DeviceError, ModelError, UsageError
 from framehawk.modeltools.agreement import compare, run_lengths
 from framehawk.modeltools.sampling import planar
+from framehawk.project.specs import NetworkSpec
 
 BGR = (200, 100, 30)
 PLAIN = np.full((300, 400, 3), BGR, np.uint8)
@@ -99,6 +101,22 @@ def test_a_graph_that_fails_on_no_detections_gives_none(detect, device, tmp_path
     assert len(detect(device, PLAIN, model=path, confidence=0)) == 0
 
 
+def test_classes_can_suppress_each_other(detect, tmp_path):
+    options = {"model": saved(ZOO, tmp_path), "confidence": 0, "suppress_across": "toothbrush,Person"}
+    assert detect("cpu", PLAIN, **options).labels == ["person", "car"]
+
+
+def test_tf2onnxs_failure_on_an_empty_set_gives_no_detections(detect, device, tmp_path):
+    failing = """row = Squeeze(flat)
+    none = Greater(window, window)
+    places = Compress<axis = 0>(window, none)
+    update = Constant<value = float[1] {1}>()
+    scattered = ScatterElements(row, places, update)
+    detections = Reshape(scattered, rows)"""
+    path = saved(MATTERPORT.replace("detections = Reshape(flat, rows)", failing), tmp_path)
+    assert len(detect(device, PLAIN, model=path, confidence=0)) == 0
+
+
 def test_the_matterport_contract(detect, device, tmp_path):
     found = detect(device, PLAIN, model=saved(MATTERPORT, tmp_path))
     assert found.labels == ["class 2"]
@@ -143,6 +161,15 @@ def test_tensorrt_is_given_every_tensors_shape(stock_export, monkeypatch):
     assert {node.output[0] for node in graph.node if node.op_type in ("Conv", "RoiAlign")} <= shaped
 
 
+@pytest.mark.parametrize(("text", "usual"), [(ZOO, 800), (MATTERPORT, 1024)], ids=["zoo", "matterport"])
+def test_an_export_takes_its_tiles_at_full_resolution(text, usual):
+    adapter = foreign.adapter_for(onnx.parser.parse_model(text), "model", NetworkSpec(), Device())
+    assert adapter.tile_side(NetworkSpec()) == usual
+    for size in (None, 600):
+        side = adapter.tile_side(NetworkSpec(input_size=size))
+        assert adapter.layout((side, side), size)[0] == (0, 0, side, side)
+
+
 def test_matterports_anchors():
     anchors = foreign._anchors(1024)[0] * 1023 + (0, 0, 1, 1)
     assert len(anchors) == 261_888
@@ -152,5 +179,5 @@ def test_matterports_anchors():
 
 def test_an_unknown_signature_shows_what_was_found(detect, device, tmp_path):
     text = '<ir_version: 8, opset_import: ["" : 17]> g (float[1, 3, h, 9] x) => (float[1] y) { y = Relu(x) }'
-    with pytest.raises(ModelError, match=r"takes x float32\[1,3,\?,9\] and gives y float32\[1\]\.\nExpected"):
+    with pytest.raises(ModelError, match=r"takes x float32\[1,3,\?,9\] and gives y float32\[1\]\.\n.*Mask R"):
         detect(device, PLAIN, model=saved(text, tmp_path))

@@ -14,6 +14,10 @@ class Found(NamedTuple):
     flat_shares: Sequence[float] = ()  # of each image's windows, that were rejected for want of contrast
     capped: Sequence[bool] = ()  # for each image, where the number found does not tell
 
+    def are_capped(self, most: int | None) -> Sequence[bool]:
+        """For each image, whether objects may have been left out."""
+        return self.capped or [most is not None and len(each) >= most for each in self.per_image]
+
 
 class Model(Protocol):
     """One model on one device, for one thread at a time."""

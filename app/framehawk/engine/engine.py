@@ -164,8 +164,7 @@ class Engine:
 
 def _searched(model: Model, spec: DetectorSpec, images: Array, views: list[View]) -> list[_Search]:
     found = model.detect(images, with_stretched_limits(spec, views[0]))
-    angles, most = len(views[0].angles), spec.most_detections
-    capped = found.capped or [most is not None and len(each) >= most for each in found.per_image]
+    angles, capped = len(views[0].angles), found.are_capped(spec.most_detections)
     searches = []
     for index, view in enumerate(views):
         own = slice(index * angles, (index + 1) * angles)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.detections import Detections
+from framehawk.detectors import Found
 from framehawk.project.specs import NetworkSpec
 
 SEAM_MARGIN = 0.02  # of a tile's side: a box that ends this near to a seam may go on beyond it
@@ -39,20 +40,28 @@ def merged(parts: Sequence[Detections], windows: Floats, spec: NetworkSpec) -> D
     object_id = _object_ids(found.xyxy, groups[found.class_id], window_id, seen)
     objects, rows, is_pieced = _objects(found, object_id, is_cut, seen, margin)
     kept = ~_is_redundant(objects, groups[objects.class_id], is_pieced & is_cut[rows], seen[rows])
-    if spec.nms_threshold is not None:
-        _suppress(objects, groups[objects.class_id], spec.nms_threshold, kept)
     if objects.box_masks is not None:
         for index in np.flatnonzero(kept & is_pieced):
             pieces = found[object_id == object_id[rows[index]]]
             if len(pieces) > 1:
                 objects.box_masks[index] = _joined_mask(pieces, objects.xyxy[index])
-    return objects[kept]
+    return (
+        objects[kept] if spec.nms_threshold is None else _suppressed(objects[kept], spec, spec.nms_threshold)
+    )
+
+
+def suppressed_across(found: Found, spec: NetworkSpec, most_overlap: float) -> Found:
+    """`--suppress-across`, after an NMS that kept the classes apart."""
+    if not spec.suppress_across:
+        return found
+    per_image = [_suppressed(each, spec, most_overlap) for each in found.per_image]
+    return Found(per_image, capped=found.are_capped(spec.most_detections))
 
 
 def _class_groups(class_names: Sequence[str], spec: NetworkSpec) -> Rows:
     """For each class, a number that it shares with those that may name the same object."""
     across = {name.casefold() for name in spec.suppress_across or ()}
-    return np.array([-1 if name.casefold() in across else index for index, name in enumerate(class_names)])
+    return np.array([-1 if name.casefold() in across else class_names.index(name) for name in class_names])
 
 
 def _object_ids(xyxy: Floats, group: Rows, window_id: Rows, seen: Floats) -> Rows:
@@ -111,13 +120,15 @@ def _is_redundant(
     return redundant
 
 
-def _suppress(objects: Detections, group: Rows, most_overlap: float, kept: NDArray[np.bool_]) -> None:
-    """Clears `kept` as NMS would. The objects are in order of score."""
+def _suppressed(objects: Detections, spec: NetworkSpec, most_overlap: float) -> Detections:
+    """NMS, of objects that are in order of score."""
+    group, kept = _class_groups(objects.class_names, spec)[objects.class_id], np.ones(len(objects), bool)
     pairs = np.sort(np.column_stack(_overlapping(objects.xyxy)))
     strong, weak = pairs.T
     clash = (group[strong] == group[weak]) & (_iou(objects.xyxy[strong], objects.xyxy[weak]) > most_overlap)
     for stronger, weaker in sorted(pairs[clash].tolist()):
         kept[weaker] &= not kept[stronger]
+    return objects[kept]
 
 
 def _joined_mask(pieces: Detections, xyxy: Floats) -> NDArray[Any]:

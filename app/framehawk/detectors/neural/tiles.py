@@ -71,17 +71,16 @@ class Tiled:
         grid = self._grid_for(image_wh, side)
         # The limits apply to whole objects: a piece is smaller, and so are the pieces of what is too large.
         any_size = spec.without("min_size", "max_size")
-        per_image, capped = [], []
-        for index, whole in enumerate(self._network.detect(images, any_size).per_image):
+        wholes = self._network.detect(images, any_size)
+        per_image, capped = [], list(wholes.are_capped(spec.most_detections))
+        for index, whole in enumerate(wholes.per_image):
             tiles = grid.cut(images[index])
             self._device.wait()  # a runtime may read them on a stream of its own
-            parts = [whole, *self._for_tiles.detect(tiles, any_size).per_image]
-            found = _within_limits(merged(parts, grid.windows, spec), spec)
+            in_tiles = self._for_tiles.detect(tiles, any_size)
+            found = _within_limits(merged([whole, *in_tiles.per_image], grid.windows, spec), spec)
             per_image.append(found[: spec.max_detections])
-            capped.append(
-                max(map(len, parts)) >= spec.most_detections
-                or len(found) >= (spec.max_detections or math.inf)
-            )
+            capped[index] |= any(in_tiles.are_capped(spec.most_detections))
+            capped[index] |= len(found) >= (spec.max_detections or math.inf)
         return Found(per_image, capped=capped)
 
 

@@ -15,6 +15,7 @@ from framehawk.detectors import Found
 from framehawk.detectors.neural.labels import default_labels, read_labels, wanted_classes
 from framehawk.detectors.neural.maskrcnn import kernels_for, plan
 from framehawk.detectors.neural.maskrcnn.plan import Size
+from framehawk.detectors.neural.merging import suppressed_across
 from framehawk.detectors.neural.session import Session
 from framehawk.devices.base import Array, Device, image_size
 from framehawk.errors import ModelError, UsageError
@@ -22,8 +23,12 @@ from framehawk.project.coco import COCO_BY_ID
 from framehawk.project.specs import NetworkSpec
 
 MASK_SIDE = 28
+USUAL_OVERLAP = 0.5  # of NMS
 # How ONNX Runtime words the failure of an operator that was given no detections.
-NOTHING_FOUND = re.compile(r"[Ss]hape: ?\{0[,}]|dim value of 0|Reshape.*\{0[,}]")
+NOTHING_FOUND = re.compile(
+    r"[Ss]hape: ?\{0[,}]|dim value of 0|Reshape.*\{0[,}]"
+    r"|ScatterElements.*position=0 0 vs 1"  # tf2onnx's intersection of sets, in matterport's model
+)
 
 
 class Port(NamedTuple):
@@ -115,7 +120,7 @@ class Adapter(ABC):
                     raise
                 raw = Raw(np.empty((0, 4)), np.empty(0, int), np.empty(0), np.empty(0))
             found.append(self._detections(raw, xywh, image_size(images), wanted, spec))
-        return Found(found)
+        return suppressed_across(Found(found), spec, USUAL_OVERLAP)
 
     def _detections(
         self, raw: Raw, xywh: Sequence[int], image_wh: Size, wanted: NDArray[np.bool_], spec: NetworkSpec

@@ -16,6 +16,7 @@ from framehawk.detectors.neural.labels import wanted_classes
 from framehawk.detectors.neural.maskrcnn import graphs, kernels_for, plan
 from framehawk.detectors.neural.maskrcnn.description import IMAGE_CHANNELS, STAGES, Description
 from framehawk.detectors.neural.maskrcnn.program import Program
+from framehawk.detectors.neural.merging import suppressed_across
 from framehawk.detectors.neural.session import Session, address
 from framehawk.devices.base import Array, Device, Step, image_size
 from framehawk.errors import ModelError
@@ -107,7 +108,7 @@ class Network:
                 f"{self._name} gives values that are infinite or not a number in {self.precision}. "
                 "Its weights are damaged, or its training diverged."
             )
-        return found
+        return suppressed_across(found, spec, plan.box_overlap(self.description, spec))
 
     def _attempt(self, images: Array, spec: NetworkSpec) -> Found | None:
         """None if a value overflowed."""

@@ -98,10 +98,13 @@ def proposal_rules(model: Description, fitted_wh: Size) -> list[float]:
     return [*fitted_wh, 1, 1, 1, 1, 1e-3, model.proposal_overlap, *NO_LIMITS, logit]
 
 
+def box_overlap(model: Description, spec: NetworkSpec) -> float:
+    return model.box_overlap if spec.nms_threshold is None else spec.nms_threshold
+
+
 def detection_rules(
     model: Description, spec: NetworkSpec, fitted_wh: Size, image_wh: Size, wanted: NDArray[np.bool_]
 ) -> list[float]:
-    overlap = model.box_overlap if spec.nms_threshold is None else spec.nms_threshold
     limits = size_limits(spec, (fitted_wh[0] / image_wh[0], fitted_wh[1] / image_wh[1]))
     least_scores = [spec.least_score if each else math.inf for each in wanted]
-    return [*fitted_wh, *model.box_weights, 1e-2, overlap, *limits, *least_scores]
+    return [*fitted_wh, *model.box_weights, 1e-2, box_overlap(model, spec), *limits, *least_scores]
