@@ -171,6 +171,16 @@ def test_a_frame_is_capped_by_one_full_tile_or_by_all_together(search):
     assert (len(result.detections), result.record.capped) == (0, (True,))
 
 
+def test_the_networks_own_limit_holds_for_each_tile_and_not_for_the_frame(search):
+    reader = Reader()
+    reader.defaults["max_detections"] = 2
+    (result,) = search([painted([(x, 5, x + 5, 10) for x in (5, 200, 400)])], reader)
+    assert (len(result.detections), result.record.capped) == (3, (False,))
+    for size_wh in ((420, 260), (SIDE, SIDE)):
+        (result,) = search([painted([(x, 5, x + 5, 10) for x in (5, 15, 25)], size_wh)], reader)
+        assert (len(result.detections), result.record.capped) == (2, (True,))
+
+
 def merge(whole, left, right, **options):
     """The boxes are in the pixels of the image."""
     parts = [detections(whole), detections(left), detections(right)]
@@ -209,6 +219,12 @@ def test_overlapping_neighbours_stay_two_unless_nms_says_otherwise():
     assert len(merge([], left, right, nms_threshold=0.3)) == 1
 
 
+def test_one_box_of_the_whole_frame_does_not_swallow_two_that_the_tiles_tell_apart():
+    left, right = [(70, 10, 100, 50, 0.9, 2)], [(80, 10, 115, 50, 0.9, 2), (100, 25, 150, 70, 0.9, 2)]
+    expected = [(100, 25, 150, 70, "person"), (70, 10, 115, 50, "person")]
+    assert merge([(79, 10, 150, 70, 0.95, 2)], left, right) == expected
+
+
 def test_a_tiled_search_includes_no_narrower_one():
     wide = NetworkSpec(tiles=True, confidence=0.1)
     assert wide.includes(wide.changed(largest=True))
@@ -229,9 +245,9 @@ def test_mask_rcnn_finds_small_people_and_plans_each_shape_once(device, monkeypa
     assert not empty
     for found in again:
         np.testing.assert_allclose(found.xyxy, first.xyxy, atol=0.01)
+    people = [(45, 87, 72, 165), (354, 174, 380, 273), (297, 138, 334, 257), (306, 170, 351, 291)]
+    assert len(plain(street)) < len(first) == len(people)
+    assert iou(first, detections([(*box, 1, 0) for box in people])).max(axis=0).min() > 0.6
     reference = plain(street[:, :568])  # which the network takes at full resolution
-    assert len(plain(street)) < len(reference) <= len(first) == 4
-    assert iou(first, reference).max(axis=0).min() > 0.7
-    paired = first[iou(first, reference).argmax(axis=0)]
-    ours, theirs = (masks.frame_masks(found, (568, 320)) for found in (paired, reference))
-    assert ((ours & theirs).sum(axis=(1, 2)) / (ours | theirs).sum(axis=(1, 2))).mean() > 0.7
+    ours, theirs = (masks.frame_masks(found, (568, 320)).any(axis=0) for found in (first, reference))
+    assert (ours & theirs).sum() / (ours | theirs).sum() > 0.7

@@ -95,7 +95,8 @@ def _objects(
     # A box may stop short of the seam, although another window shows that its object goes on.
     extents = _bounds(found.xyxy[is_whole], object_id[is_whole], len(scores))[object_id]
     is_whole &= ((extents - seen) * (-1, -1, 1, 1) <= margin).all(axis=1)
-    ranked = np.lexsort((-found.confidence, ~is_whole, object_id))
+    # A tile saw more detail than the whole image, whose box may span two neighbours.
+    ranked = np.lexsort((-found.confidence, _area(seen), ~is_whole, object_id))
     best = ranked[np.unique(object_id[ranked], return_index=True)[1]]
     order = np.argsort(-scores, kind="stable")
     rows = best[order]

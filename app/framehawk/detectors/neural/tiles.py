@@ -51,7 +51,8 @@ class Tiled:
 
     def __init__(self, network: Network, spec: NetworkSpec, device: Device) -> None:
         self.class_names = network.class_names
-        self.defaults = network.defaults
+        # The network's own limit holds for each tile. A frame of many tiles would reach it without a crowd.
+        self.defaults = {name: value for name, value in network.defaults.items() if name != "max_detections"}
         self._network = network
         self._spec = spec
         self._device = device
@@ -65,9 +66,11 @@ class Tiled:
         return self._network
 
     def detect(self, images: Array, spec: NetworkSpec) -> Found:
+        in_frame, spec = spec.max_detections, spec.settled(self._network.defaults)
         image_wh, side = image_size(images), self._network.tile_side(spec)
         if max(image_wh) <= side:
-            return self._network.detect(images, spec)
+            alone = self._network.detect(images, spec)
+            return alone._replace(capped=alone.are_capped(spec.most_detections))
         grid = self._grid_for(image_wh, side)
         # The limits apply to whole objects: a piece is smaller, and so are the pieces of what is too large.
         any_size = spec.without("min_size", "max_size")
@@ -78,9 +81,9 @@ class Tiled:
             self._device.wait()  # a runtime may read them on a stream of its own
             in_tiles = self._for_tiles.detect(tiles, any_size)
             found = _within_limits(merged([whole, *in_tiles.per_image], grid.windows, spec), spec)
-            per_image.append(found[: spec.max_detections])
+            per_image.append(found[:in_frame])
             capped[index] |= any(in_tiles.are_capped(spec.most_detections))
-            capped[index] |= len(found) >= (spec.max_detections or math.inf)
+            capped[index] |= len(found) >= (in_frame or math.inf)
         return Found(per_image, capped=capped)
 
 
