@@ -1,6 +1,8 @@
 """Tiles, with a stand-in network that reads objects from the pixels, and with the bundled Mask R-CNN."""
 
+import os
 from itertools import pairwise
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -21,6 +23,8 @@ from framehawk.project.specs import NetworkSpec
 
 NAMES = ("car", "truck", "person")
 SIDE = 100
+# Model-labelled, in the first frame of the pedestrians, counted from x = 260 and y = 100.
+PEOPLE = [(45, 87, 72, 165), (354, 174, 380, 273), (297, 138, 334, 257), (306, 170, 351, 291)]
 THREE_WINDOWS = np.array([(0, 0, 180, 100), (0, 0, 100, 100), (80, 0, 180, 100)], np.float32)
 
 
@@ -225,11 +229,39 @@ def test_one_box_of_the_whole_frame_does_not_swallow_two_that_the_tiles_tell_apa
     assert merge([(79, 10, 150, 70, 0.95, 2)], left, right) == expected
 
 
+def test_a_box_around_a_group_goes_if_a_tile_saw_all_of_it():
+    pair = [(10, 10, 30, 60, 0.9, 2), (40, 20, 60, 70, 0.9, 2)]
+    assert len(merge([(10, 10, 60, 70, 0.6, 2)], pair, [])) == 2
+    assert len(merge([(10, 10, 150, 90, 0.6, 2)], pair, [])) == 3
+
+
 def test_a_tiled_search_includes_no_narrower_one():
     wide = NetworkSpec(tiles=True, confidence=0.1)
     assert wide.includes(wide.changed(largest=True))
     for change in ({"confidence": 0.5}, {"classes": ("person",)}, {"tiles": False}):
         assert not wide.includes(wide.changed(**change))
+
+
+def test_anonymizing_with_tiles_also_runs_the_search_without_them():
+    tiled, plain = (Project.of(anonymize=True, **options).passes for options in ({"tiles": True}, {}))
+    assert tiled[0].search.tiles
+    assert all(any(each.search.includes(search) for each in tiled) for search, _ in plain)
+
+
+def test_yolox_finds_small_people_in_each_frame_of_a_batch(device):
+    if not Path(os.environ.get("FRAMEHAWK_MODELS", ""), "yolox_nano.onnx").is_file():
+        pytest.skip("FRAMEHAWK_MODELS has no yolox_nano.onnx")
+    options = {"model": "yolox-nano", "device": device, "classes": "person", "confidence": 0.5}
+    tiled, plain = (framehawk.Detector(tiles=tiles, **options) for tiles in (True, False))
+    large = np.full((400, 4200, 3), 114, np.uint8)
+    large[:, 200:840] = bgr_frame(PEDESTRIANS)[100:500, 60:700]
+    people = detections([(left + 400, top, right + 400, bottom, 1, 0) for left, top, right, bottom in PEOPLE])
+    assert len(plain(large)) < len(people)
+    for _ in range(3):  # on `gpu`: run plainly, recorded and replayed
+        found, empty = tiled.batch([large, np.zeros_like(large)])
+        assert not empty
+        assert len(found) == len(people)
+        assert iou(found, people).max(axis=0).min() > 0.6
 
 
 def test_mask_rcnn_finds_small_people_and_plans_each_shape_once(device, monkeypatch):
@@ -245,9 +277,8 @@ def test_mask_rcnn_finds_small_people_and_plans_each_shape_once(device, monkeypa
     assert not empty
     for found in again:
         np.testing.assert_allclose(found.xyxy, first.xyxy, atol=0.01)
-    people = [(45, 87, 72, 165), (354, 174, 380, 273), (297, 138, 334, 257), (306, 170, 351, 291)]
-    assert len(plain(street)) < len(first) == len(people)
-    assert iou(first, detections([(*box, 1, 0) for box in people])).max(axis=0).min() > 0.6
+    assert len(plain(street)) < len(first) == len(PEOPLE)
+    assert iou(first, detections([(*box, 1, 0) for box in PEOPLE])).max(axis=0).min() > 0.6
     reference = plain(street[:, :568])  # which the network takes at full resolution
     ours, theirs = (masks.frame_masks(found, (568, 320)).any(axis=0) for found in (first, reference))
     assert (ours & theirs).sum() / (ours | theirs).sum() > 0.7

@@ -190,10 +190,11 @@ def _from_analysis(source: str, typed: Project) -> Job:
             for place, each in enumerate(stored.project.passes)
             if each.report
         ]
+        threshold = "another" if any(spec.given.get("tiles") for spec in reports) else "a lower"
         held = shlex.join(word for spec in reports for word in _words_of(spec))
         raise UsageError(
             f"{source} holds only what {held} finds. For other detectors or options, "
-            f"or a lower threshold, run {stored.name} again."
+            f"or {threshold} threshold, run {stored.name} again."
         )
     return Job(source, project, stored)
 

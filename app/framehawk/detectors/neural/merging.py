@@ -19,6 +19,7 @@ SEAM_MARGIN = 0.02  # of a tile's side: a box that ends this near to a seam may 
 SAME_OBJECT = 0.5  # IoU inside what both windows see
 SAME_SHAPE = 0.7  # the same, for a piece that was taken for another class
 INSIDE = 0.7  # of a piece's area
+OVERHANG = 0.1  # of an object's size: a tile that lacks no more still shows all of it
 TRUSTED = 0.5  # of a score: a much weaker detection does not overrule it
 
 Floats = NDArray[np.float32]
@@ -38,8 +39,11 @@ def merged(parts: Sequence[Detections], windows: Floats, spec: NetworkSpec) -> D
     groups = _class_groups(found.class_names, spec)
 
     object_id = _object_ids(found.xyxy, groups[found.class_id], window_id, seen)
-    objects, rows, is_pieced = _objects(found, object_id, is_cut, seen, margin)
+    objects, rows, is_pieced = _objects(found, object_id, is_cut, seen)
     kept = ~_is_redundant(objects, groups[objects.class_id], is_pieced & is_cut[rows], seen[rows])
+    is_alone = (window_id[rows] == 0) & (np.bincount(object_id)[object_id[rows]] == 1)
+    for index in np.flatnonzero(is_alone).tolist():
+        kept[index] = not _is_group(index, objects, groups[objects.class_id], ~is_pieced, windows[1:])
     if objects.box_masks is not None:
         for index in np.flatnonzero(kept & is_pieced):
             pieces = found[object_id == object_id[rows[index]]]
@@ -86,7 +90,7 @@ def _object_ids(xyxy: Floats, group: Rows, window_id: Rows, seen: Floats) -> Row
 
 
 def _objects(
-    found: Detections, object_id: Rows, is_cut: NDArray[np.bool_], seen: Floats, margin: float
+    found: Detections, object_id: Rows, is_cut: NDArray[np.bool_], seen: Floats
 ) -> tuple[Detections, Rows, NDArray[np.bool_]]:
     """The objects by score, the row that stands for each, and which of them no window saw whole."""
     scores = np.full(object_id.max() + 1, -np.inf, np.float32)
@@ -94,7 +98,8 @@ def _objects(
     is_whole = ~is_cut & (found.confidence >= TRUSTED * scores[object_id])
     # A box may stop short of the seam, although another window shows that its object goes on.
     extents = _bounds(found.xyxy[is_whole], object_id[is_whole], len(scores))[object_id]
-    is_whole &= ((extents - seen) * (-1, -1, 1, 1) <= margin).all(axis=1)
+    allowed = OVERHANG * np.tile(extents[:, 2:] - extents[:, :2], 2)
+    is_whole &= ((extents - seen) * (-1, -1, 1, 1) <= allowed).all(axis=1)
     # A tile saw more detail than the whole image, whose box may span two neighbours.
     ranked = np.lexsort((-found.confidence, _area(seen), ~is_whole, object_id))
     best = ranked[np.unique(object_id[ranked], return_index=True)[1]]
@@ -119,6 +124,17 @@ def _is_redundant(
     redundant = np.zeros(len(xyxy), bool)
     redundant[small[is_inside & (is_alike | (group[small] == group[large]))]] = True
     return redundant
+
+
+def _is_group(
+    index: int, objects: Detections, group: Rows, is_whole: NDArray[np.bool_], tiles: Floats
+) -> bool:
+    """Whether a box that only the whole image gave spans stronger neighbours that a tile told apart."""
+    box = objects.xyxy[[index]]
+    if not (_intersection(box, tiles) == box).all(axis=1).any():
+        return False
+    others = objects.xyxy[:index][(group[:index] == group[index]) & is_whole[:index]]
+    return bool((_area(_intersection(others, box)) >= INSIDE * _area(others)).sum() > 1)
 
 
 def _suppressed(objects: Detections, spec: NetworkSpec, most_overlap: float) -> Detections:
@@ -173,4 +189,4 @@ def _area(xyxy: Floats) -> Floats:
 
 def _iou(one: Floats, other: Floats) -> Floats:
     shared = _area(_intersection(one, other))
-    return shared / np.maximum(_area(one) + _area(other) - shared, np.float32(1e-6))
+    return np.asarray(shared / np.maximum(_area(one) + _area(other) - shared, 1e-6))

@@ -1,7 +1,9 @@
 """Searches overlapping tiles at full resolution, besides the whole frame."""
 
 import math
+from collections.abc import Mapping
 from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +54,9 @@ class Tiled:
     def __init__(self, network: Network, spec: NetworkSpec, device: Device) -> None:
         self.class_names = network.class_names
         # The network's own limit holds for each tile. A frame of many tiles would reach it without a crowd.
-        self.defaults = {name: value for name, value in network.defaults.items() if name != "max_detections"}
+        self.defaults: Mapping[str, Any] = {
+            name: value for name, value in network.defaults.items() if name != "max_detections"
+        }
         self._network = network
         self._spec = spec
         self._device = device

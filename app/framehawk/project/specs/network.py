@@ -144,4 +144,5 @@ class NetworkSpec(DetectorSpec):
         if self.model == NetworkSpec.model and self.proposals is None:
             proposals = max(COVER_PROPOSALS, 3 * (self.max_detections or 0))
             wide = wide.changed(proposals=min(proposals, MOST_PROPOSALS))
-        return wide, wide.as_filmed()
+        # Merging may take a tile's smaller box, and tiles must never lose what is hidden without them.
+        return wide, wide.as_filmed(), wide.as_filmed().without("tiles")
