@@ -45,7 +45,7 @@ def merged(parts: Sequence[Detections], windows: Floats, spec: NetworkSpec) -> D
     for index in np.flatnonzero(is_alone).tolist():
         kept[index] = not _is_group(index, objects, groups[objects.class_id], ~is_pieced, windows[1:])
     if objects.box_masks is not None:
-        for index in np.flatnonzero(kept & is_pieced):
+        for index in np.flatnonzero(kept & is_pieced).tolist():
             pieces = found[object_id == object_id[rows[index]]]
             if len(pieces) > 1:
                 objects.box_masks[index] = _joined_mask(pieces, objects.xyxy[index])
