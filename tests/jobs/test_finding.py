@@ -68,9 +68,10 @@ def test_resume_and_the_benchmark_go_by_what_ran(no_models):
     assert json.loads(Path("b.json").read_text())["detector"] == "cascade"
 
 
-def test_a_narrower_find_comes_from_the_analysis_without_the_model(monkeypatch, tmp_path):
+@pytest.mark.parametrize("angles", [None, "-10:20:10"])
+def test_a_narrower_find_comes_from_the_analysis_without_the_model(monkeypatch, tmp_path, angles):
     real_file("yolox_nano.onnx")
-    common = {"offline": True, "frames": 3, "device": "cpu"}
+    common = {"offline": True, "frames": 3, "device": "cpu", "angles": angles}
     [summary] = run_all(PEDESTRIANS, find="vehicle,person", output="a.hawk", **common)
     assert summary.models == ["yolox-nano"]
     later = [{"find": "cars"}, {"find": "truck"}, {"find": "people", "confidence": 0.6, "track": True}]
@@ -80,8 +81,18 @@ def test_a_narrower_find_comes_from_the_analysis_without_the_model(monkeypatch, 
     monkeypatch.setattr("framehawk.engine.scheduler.open_engine", None)
     assert [rows("a.hawk", **options) for options in later] == direct
     for options in {"find": "dog"}, {"find": "face"}, {"confidence": 0.01}:
-        with pytest.raises(UsageError, match="holds only what --model yolox-nano"):
+        with pytest.raises(
+            UsageError, match=r"what --find vehicle,person .*--model yolox-nano --confidence [.\d]+ finds"
+        ):
             framehawk.run("a.hawk", **options)
+
+
+def test_other_vehicles_do_not_use_up_the_cap():
+    real_file("yolox_nano.onnx")
+    options = {"offline": True, "frames": 1, "confidence": 0.1}
+    [(labels, *_)] = rows(PEDESTRIANS, find="vehicle", **options)
+    later = next(label for label in labels if label != labels[0])
+    assert rows(PEDESTRIANS, find=later, max_detections=1, **options)[0][0] == [later]
 
 
 def test_a_users_model_finds_the_classes_that_are_asked_for():

@@ -1,6 +1,9 @@
 """Takes what was found at each angle back to the source frame, and reports each object once."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import NDArray
 
 from framehawk.detections import Detections
 from framehawk.project.specs import DetectorSpec
@@ -20,7 +23,7 @@ def in_source(per_angle: list[Detections], view: View, spec: DetectorSpec) -> De
             ]
         )
         if spec.filter:
-            found = strongest_of_each(found)
+            found = strongest_of_each(found, class_groups(found.class_names, spec))
     else:
         found = view.to_source(per_angle[0])
     if view.is_turned and found:  # what is centred in the black fill is the fill's edge, not an object
@@ -29,17 +32,23 @@ def in_source(per_angle: list[Detections], view: View, spec: DetectorSpec) -> De
     return found
 
 
-def strongest_of_each(found: Detections) -> Detections:
-    """Keep the best of the turned boxes that share a class, a centre and roughly a size."""
+def class_groups(class_names: Sequence[str], spec: DetectorSpec) -> NDArray[np.intp]:
+    """For each class, a number that it shares with those that may name the same object."""
+    rivals = spec.rivals
+    return np.array([-1 if name.casefold() in rivals else class_names.index(name) for name in class_names])
+
+
+def strongest_of_each(found: Detections, groups: NDArray[np.intp]) -> Detections:
+    """Keep the best of the turned boxes that share a group of classes, a centre and roughly a size."""
     centres = found.corners.mean(axis=1)
     sizes = np.sqrt(found.areas)
     waiting = np.argsort(-found.confidence, kind="stable")
-    kept = []
+    group, kept = groups[found.class_id], []
     while len(waiting):
         best, others = waiting[0], waiting[1:]
         kept.append(int(best))
         larger, smaller = np.maximum(sizes[others], sizes[best]), np.minimum(sizes[others], sizes[best])
         near = np.linalg.norm(centres[others] - centres[best], axis=1) <= SAME_OBJECT * larger
-        same = near & (2 * smaller >= larger) & (found.class_id[others] == found.class_id[best])
+        same = near & (2 * smaller >= larger) & (group[others] == group[best])
         waiting = others[~same]
     return found[kept]

@@ -19,7 +19,7 @@ from framehawk.preprocess.frames import preprocessor_for
 from framehawk.preprocess.uploads import Uploads
 from framehawk.project.specs import DetectorSpec, Passes
 from framehawk.project.specs.base import PreprocessOptions
-from framehawk.record import Record, Timings, reported
+from framehawk.record import Record, Timings, reported, selection
 from framehawk.result import Result, Seen
 from framehawk.view import View, view_of
 
@@ -30,6 +30,7 @@ DIM_SAMPLE_STEP = 16
 
 class _Step(NamedTuple):
     spec: DetectorSpec
+    sought: DetectorSpec  # with the classes that may rule out its own
     model: Model
     images: int  # the first pass that sees the same ones
     preprocess: Callable[..., Array]
@@ -75,6 +76,7 @@ class Engine:
             self._steps = [
                 _Step(
                     spec.settled(model.defaults),
+                    spec.settled(model.defaults).with_rivals(),
                     model,
                     first,
                     self._preprocessor(first, spec.needs_colour, layout),
@@ -106,7 +108,7 @@ class Engine:
         with self._device.active():
             started = perf_counter()
             try:
-                for spec, model, first, preprocess in self._steps:
+                for spec, sought, model, first, preprocess in self._steps:
                     if first not in prepared:
                         begun = perf_counter()
                         views = [
@@ -116,7 +118,8 @@ class Engine:
                         prepared[first] = preprocess(pictures, views, spec), views
                         self._device.wait()
                         preprocessing += perf_counter() - begun
-                    searches.append(_searched(model, spec, *prepared[first]))
+                    found = _searched(model, sought, *prepared[first])
+                    searches.append(found if sought == spec else [_narrowed(each, spec) for each in found])
             finally:
                 self._uploads.forget()
             detecting = perf_counter() - started - preprocessing
@@ -176,6 +179,13 @@ def _searched(model: Model, spec: DetectorSpec, images: Array, views: list[View]
             )
         )
     return searches
+
+
+def _narrowed(search: _Search, spec: DetectorSpec) -> _Search:
+    """Without the classes that were sought only as rivals."""
+    found, most = search.detections[selection(search.detections, spec)], spec.most_detections
+    is_capped = search.is_capped or (most is not None and len(found) >= most)
+    return search._replace(detections=found[:most], is_capped=is_capped)
 
 
 def _is_dim(picture: Picture) -> bool:

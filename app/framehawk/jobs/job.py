@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -21,7 +21,6 @@ from framehawk.project.kinds import File
 from framehawk.project.options import Options
 from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
-from framehawk.project.specs import DetectorSpec
 from framehawk.sources.base import Source
 from framehawk.sources.image_formats import is_one_picture
 from framehawk.sources.names import pictures_of, skipped_in, stem_of
@@ -185,13 +184,8 @@ def _from_analysis(source: str, typed: Project) -> Job:
     except SourceError as error:
         return Job(source, typed, error=str(error))
     if lacking and not project.analysis.anonymize:  # what is to be hidden is sought in any case
-        reports = [
-            stored.settled(each.report, place)
-            for place, each in enumerate(stored.project.passes)
-            if each.report
-        ]
-        threshold = "another" if any(spec.given.get("tiles") for spec in reports) else "a lower"
-        held = shlex.join(word for spec in reports for word in _words_of(spec))
+        threshold = "another" if any(spec.tiles for spec in stored.project.networks) else "a lower"
+        held = shlex.join(_words_held(stored))
         raise UsageError(
             f"{source} holds only what {held} finds. For other detectors or options, "
             f"or {threshold} threshold, run {stored.name} again."
@@ -206,7 +200,13 @@ def _continuation(source: str, stored: Description, project: Project) -> Job:
     return Job(video, project.for_input(Input(video, project.input)), stored)
 
 
-def _words_of(spec: DetectorSpec) -> list[str]:
-    """With the model and the threshold, also where they are the defaults."""
-    named = (spec.model_option, *spec.filters)
-    return spec.changed(**{name: value for name in named if (value := getattr(spec, name))}).words()
+def _words_held(stored: Description) -> Iterator[str]:
+    """With each model and threshold, also where they are the defaults."""
+    yield from ("--find", ",".join(stored.project.find)) if stored.project.find else ()
+    for place, (_, spec) in enumerate(stored.project.passes):
+        if spec:
+            settled, named = stored.settled(spec, place), (spec.model_option, *spec.filters)
+            spec = spec.changed(**{name: value for name in named if (value := getattr(settled, name))})
+            yield from (
+                spec.without("find", "classes", "suppress_across") if stored.project.find else spec
+            ).words()

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from framehawk.detections import Detections
 from framehawk.detectors import Found
+from framehawk.detectors.angles import class_groups
 from framehawk.project.specs import NetworkSpec
 
 SEAM_MARGIN = 0.02  # of a tile's side: a box that ends this near to a seam may go on beyond it
@@ -36,7 +37,7 @@ def merged(parts: Sequence[Detections], windows: Floats, spec: NetworkSpec) -> D
     found = found.changed(xyxy=found.xyxy + seen[:, [0, 1, 0, 1]])
     margin = SEAM_MARGIN * (windows[1, 2:] - windows[1, :2]).max()
     is_cut = ((np.abs(found.xyxy - seen) <= margin) & (seen != windows[0])).any(axis=1)
-    groups = _class_groups(found.class_names, spec)
+    groups = class_groups(found.class_names, spec)
 
     object_id = _object_ids(found.xyxy, groups[found.class_id], window_id, seen)
     objects, rows, is_pieced = _objects(found, object_id, is_cut, seen)
@@ -60,12 +61,6 @@ def suppressed_across(found: Found, spec: NetworkSpec, most_overlap: float) -> F
         return found
     per_image = [_suppressed(each, spec, most_overlap) for each in found.per_image]
     return Found(per_image, capped=found.are_capped(spec.most_detections))
-
-
-def _class_groups(class_names: Sequence[str], spec: NetworkSpec) -> Rows:
-    """For each class, a number that it shares with those that may name the same object."""
-    across = {name.casefold() for name in spec.suppress_across or ()}
-    return np.array([-1 if name.casefold() in across else class_names.index(name) for name in class_names])
 
 
 def _object_ids(xyxy: Floats, group: Rows, window_id: Rows, seen: Floats) -> Rows:
@@ -139,7 +134,7 @@ def _is_group(
 
 def _suppressed(objects: Detections, spec: NetworkSpec, most_overlap: float) -> Detections:
     """NMS, of objects that are in order of score."""
-    group, kept = _class_groups(objects.class_names, spec)[objects.class_id], np.ones(len(objects), bool)
+    group, kept = class_groups(objects.class_names, spec)[objects.class_id], np.ones(len(objects), bool)
     pairs = np.sort(np.column_stack(_overlapping(objects.xyxy)))
     strong, weak = pairs.T
     clash = (group[strong] == group[weak]) & (_iou(objects.xyxy[strong], objects.xyxy[weak]) > most_overlap)

@@ -138,6 +138,15 @@ class DetectorSpec(PreprocessOptions, FetchOptions):
         """In one image. With that many, others may have been left out."""
         return None
 
+    @property
+    def rivals(self) -> frozenset[str]:
+        """Casefolded classes of which one object can be only one."""
+        return frozenset()
+
+    def with_rivals(self) -> Self:
+        """What to search for, if a class that is not wanted may rule out one that is. Else the same."""
+        return self
+
     def settled(self, defaults: Mapping[str, Any]) -> Self:
         """With a loaded model's own values for what was not given."""
         return self.changed(**{**defaults, **self.given}) if defaults.keys() - self.given.keys() else self

@@ -13,6 +13,7 @@ from framehawk.scores import PROBABILITY
 GROUP = "Network"
 MASK_RCNNS = ("person", "coco")
 MOST_PROPOSALS = 2000
+ROOM_FOR_RIVALS = 300
 COVER_CONFIDENCE = 0.05
 COVER_PROPOSALS = 300  # enough that --max-detections is the cap that a crowd meets first
 
@@ -122,6 +123,17 @@ class NetworkSpec(DetectorSpec):
     @property
     def most_detections(self) -> int:
         return min(self.max_detections or MOST_PROPOSALS, self.proposals or MOST_PROPOSALS)
+
+    @property
+    def rivals(self) -> frozenset[str]:
+        return frozenset(map(str.casefold, self.suppress_across or ()))
+
+    def with_rivals(self) -> Self:
+        wanted = self.wanted_classes
+        if wanted is None or wanted.isdisjoint(self.rivals) or wanted >= self.rivals:
+            return self
+        most = max(self.max_detections or 0, ROOM_FOR_RIVALS)
+        return self.changed(classes=sorted(wanted | self.rivals), max_detections=most)
 
     def uses(self, name: str) -> bool:
         """The filter only merges what is found at several angles."""

@@ -15,7 +15,7 @@ from framehawk.detectors import Found
 from framehawk.detectors.neural.graph.graph import Graph
 from framehawk.detectors.neural.graph.quantized import dequantized, is_quantized
 from framehawk.detectors.neural.keys import index_of, score_of
-from framehawk.detectors.neural.labels import labels_for, wanted_classes
+from framehawk.detectors.neural.labels import labels_for
 from framehawk.detectors.neural.maskrcnn.plan import size_limits
 from framehawk.detectors.neural.onestage import rules
 from framehawk.detectors.neural.onestage.compiler import Compiler
@@ -127,14 +127,11 @@ class OneStageNetwork:
         overlap = contract.overlap if spec.nms_threshold is None else spec.nms_threshold
         overlaps = (rules.NEVER, rules.CROSS_OVERLAP_WITHOUT_NMS) if overlap is None else (overlap, overlap)
         scale = program.input_hw[::-1] if contract.rows.is_relative else (1, 1)
-        crossing = frozenset(map(str.casefold, spec.suppress_across or ()))
-        sought, most, program.reported = spec.wanted_classes, spec.most_detections, None
-        if sought and sought & crossing and not sought >= crossing:  # a truck is no car, wanted or not
-            program.reported = wanted_classes(self.class_names, sought)
-            sought, most = sought | crossing, program.kept.host.shape[1]
         program.steer(
-            [spec.least_score, *overlaps, most, *scale],
-            rules.class_table(self.class_names, sought, None if contract.suppresses_across else crossing),
+            [spec.least_score, *overlaps, spec.most_detections, *scale],
+            rules.class_table(
+                self.class_names, spec.wanted_classes, None if contract.suppresses_across else spec.rivals
+            ),
         )
         program.steered_for = spec
 
@@ -168,11 +165,6 @@ class OneStageNetwork:
         keys = program.keys.host[image]
         keys = keys[: (keys == 0).argmax()]
         kept = program.kept.host[image, : len(keys)]
-        if program.reported is not None:
-            rows = np.flatnonzero(program.reported[index_of(keys) % len(self.class_names)])[
-                : spec.most_detections
-            ]
-            keys, kept = keys[rows], kept[rows]
         zoom = np.array([image_wh[0] / box.width, image_wh[1] / box.height] * 2, np.float32)
         xyxy = (kept[:, :4] - np.array(box[1:3] * 2, np.float32)) * zoom
         xyxy = np.minimum(np.maximum(xyxy, 0), np.array(image_wh * 2, np.float32))

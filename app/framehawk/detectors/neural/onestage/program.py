@@ -53,7 +53,6 @@ class Program:
         self.kept = device.outbox((self.batch, MOST_KEPT, 4 + coefficients), np.float32)
         self.faults = device.outbox((rules.FAULT_COUNT,), np.int32)
         self.steered_for: object = None
-        self.reported: NDArray[np.bool_] | None = None  # by class, if others are kept only to suppress
 
     def steer(self, values: list[float], classes: NDArray[np.int32]) -> None:
         for inbox, content in ((self._rules, values), (self._classes, classes)):
