@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import framehawk
@@ -10,6 +11,8 @@ from footage import FACES, PEDESTRIANS
 from framehawk.batch import run_all
 from framehawk.cli.main import main
 from framehawk.errors import ModelUnavailableError, UsageError
+from framehawk.project.vocabulary import CLASSES
+from framehawk.render.marks import marks_of
 from model_shelf import empty_machine, real_file, serve_all_from
 from servers import http_server
 
@@ -93,6 +96,12 @@ def test_other_vehicles_do_not_use_up_the_cap():
     [(labels, *_)] = rows(PEDESTRIANS, find="vehicle", **options)
     later = next(label for label in labels if label != labels[0])
     assert rows(PEDESTRIANS, find=later, max_detections=1, **options)[0][0] == [later]
+
+
+def test_every_class_has_a_colour_of_its_own():
+    count = len(CLASSES)
+    found = framehawk.Detections(np.zeros((count, 4)), np.ones(count), np.arange(count), CLASSES)
+    assert len({mark.colour for mark in marks_of(found, None)}) == count
 
 
 def test_a_users_model_finds_the_classes_that_are_asked_for():
