@@ -1,10 +1,6 @@
 """Keeps tests of `--find` away from the makers' servers and from the user's own models."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
-
-import pytest
 
 from framehawk.project.catalogue import BUNDLED, CATALOGUE
 
@@ -19,11 +15,3 @@ def serve_all_from(monkeypatch, url):
     for name, entry in CATALOGUE.items():
         if entry.origin != BUNDLED:
             monkeypatch.setitem(CATALOGUE, name, replace(entry, origin=f"{url}/"))
-
-
-def real_file(name, folder="."):
-    """Of the catalogue or, in the folder `../users`, of a user."""
-    path = Path(os.environ.get("FRAMEHAWK_MODELS", ""), folder, name)
-    if not path.is_file():
-        pytest.skip(f"FRAMEHAWK_MODELS leads to no {name}")
-    return path

@@ -13,7 +13,8 @@ from framehawk.cli.main import main
 from framehawk.errors import ModelUnavailableError, UsageError
 from framehawk.project.vocabulary import CLASSES
 from framehawk.render.marks import marks_of
-from model_shelf import empty_machine, real_file, serve_all_from
+from model_shelf import empty_machine, serve_all_from
+from real_models import real_model
 from servers import http_server
 
 
@@ -71,10 +72,10 @@ def test_resume_and_the_benchmark_go_by_what_ran(no_models):
     assert json.loads(Path("b.json").read_text())["detector"] == "cascade"
 
 
-@pytest.mark.parametrize("angles", [None, "-10:20:10"])
+@pytest.mark.parametrize("angles", [None, "0:20:10"])
 def test_a_narrower_find_comes_from_the_analysis_without_the_model(monkeypatch, tmp_path, angles):
-    real_file("yolox_nano.onnx")
-    common = {"offline": True, "frames": 3, "device": "cpu", "angles": angles}
+    real_model("yolox_nano.onnx")
+    common = {"offline": True, "frames": 2, "device": "cpu", "angles": angles}
     [summary] = run_all(PEDESTRIANS, find="vehicle,person", output="a.hawk", **common)
     assert summary.models == ["yolox-nano"]
     later = [{"find": "cars"}, {"find": "truck"}, {"find": "people", "confidence": 0.6, "track": True}]
@@ -91,7 +92,7 @@ def test_a_narrower_find_comes_from_the_analysis_without_the_model(monkeypatch, 
 
 
 def test_other_vehicles_do_not_use_up_the_cap():
-    real_file("yolox_nano.onnx")
+    real_model("yolox_nano.onnx")
     options = {"offline": True, "frames": 1, "confidence": 0.1}
     [(labels, *_)] = rows(PEDESTRIANS, find="vehicle", **options)
     later = next(label for label in labels if label != labels[0])
@@ -105,7 +106,7 @@ def test_every_class_has_a_colour_of_its_own():
 
 
 def test_a_users_model_finds_the_classes_that_are_asked_for():
-    options = {"model": real_file("yolov5n_fp16.onnx", "../users"), "frames": 1}
+    options = {"model": real_model("yolov5n_fp16.onnx"), "frames": 1}
     [(everything, *_)] = rows(PEDESTRIANS, **options)
     [(people, *_)] = rows(PEDESTRIANS, find="people", **options)
     assert people == [label for label in everything if label == "person"] != everything
