@@ -21,9 +21,9 @@ class Handler(BaseHTTPRequestHandler):
         server.may_answer.wait()
         content = server.files.get(path)
         if path.startswith("api/models/"):
-            start = path.removeprefix("api/models/").removesuffix("tree/main")
+            start = path.removeprefix("api/models/") + "/"
             names = [name.removeprefix(start) for name in server.files if name.startswith(start)]
-            listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in names]
+            listing = {"id": start[:-1], "siblings": [{"rfilename": name} for name in names]}
             content = json.dumps(listing).encode() if names else None
         self.send_response(404 if content is None else 200)
         self.send_header("X-Repo-Commit", "0" * 40)

@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import Mock
@@ -11,7 +12,7 @@ import framehawk
 from framehawk.bundled import bundled
 from framehawk.cli.main import main
 from framehawk.cli.model import main as model_main
-from framehawk.detectors.neural import downloads
+from framehawk.detectors.neural import downloads, named
 from framehawk.detectors.neural.files import is_here, locate
 from framehawk.errors import ModelError, ModelUnavailableError
 from framehawk.project.catalogue import CATALOGUE
@@ -210,3 +211,16 @@ def test_offline_is_never_refused_for_having_no_effect():
     project = framehawk.Project.of("a.mp4", offline=True, models_dir="mine").without_idle(refuse=True)
     added = project.with_own(1, NetworkSpec(model="detr")).specs[1]
     assert (added.offline, added.models_dir) == (True, "mine")
+
+
+def test_a_run_downloads_on_the_thread_that_ctrl_c_reaches(server, monkeypatch):
+    threads = []
+
+    def interrupted(*_):
+        threads.append(threading.current_thread())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(named, "watched", interrupted)
+    assert main([str(bundled("assets") / "faces.avi"), "--model", "yunet", "-o", "a.jsonl"]) == 130
+    assert threads == [threading.main_thread()]
+    assert not Path("a.jsonl").exists()

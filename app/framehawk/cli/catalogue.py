@@ -77,7 +77,7 @@ def fetch(models: Sequence[str] = (), output: str | None = None, **options: Any)
 
 def _state(entry: Entry, spec: NetworkSpec) -> str:
     from framehawk.detectors.neural.files import is_here
-    from framehawk.detectors.neural.named import present
+    from framehawk.detectors.neural.named import folders, present
 
     if entry.origin == BUNDLED:
         return "yes, bundled"
@@ -86,4 +86,6 @@ def _state(entry: Entry, spec: NetworkSpec) -> str:
     except ModelError as error:
         print(error, file=sys.stderr)
         return "no, wrong file"
-    return f"yes, in {path.parent}" if path else "yes" if is_here(spec) else "no"
+    if path and path.parent in folders(spec):
+        return f"yes, in {path.parent}"
+    return "yes, in the cache" if is_here(spec) else "no"

@@ -50,7 +50,9 @@ def has(repository: str, file: str) -> bool:
 
 
 def files_of(repository: str) -> list[str]:
-    return HfApi().list_repo_files(repository)
+    """Not by `list_repo_files`, which has no timeout."""
+    info = HfApi().model_info(repository, timeout=constants.DEFAULT_REQUEST_TIMEOUT)
+    return [file.rfilename for file in info.siblings or ()]
 
 
 def download(

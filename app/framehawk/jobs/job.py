@@ -153,6 +153,13 @@ def files_named(*sections: Options) -> list[str]:
     return list(filter(os.path.isfile, names))
 
 
+def fetch_models(project: Project) -> None:
+    for spec in project.networks:
+        from framehawk.detectors.neural.files import locate
+
+        locate(spec)
+
+
 def model_digests(project: Project) -> list[str]:
     paths = list(map(Path, files_named(*project.specs)))
     if any(spec.is_network for spec in project.specs):  # the bundled network may change with a release

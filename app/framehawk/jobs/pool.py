@@ -10,7 +10,7 @@ from typing import Self
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import SourceError
 from framehawk.jobs.continuing import continue_analysis
-from framehawk.jobs.job import Job, check_outputs, files_in_the_way
+from framehawk.jobs.job import Job, check_outputs, fetch_models, files_in_the_way
 from framehawk.jobs.manifest import Manifest
 from framehawk.jobs.runner import Runner, SharedWriters
 from framehawk.jobs.summary import Summary
@@ -40,9 +40,11 @@ class JobPool:
                 continue_analysis(runner)
         check_outputs([output for runner in self._waiting for output in runner.outputs], existing, jobs)
         self.active: list[Runner] = []
+        self._to_load = [runner.job for runner in self._waiting if runner.job.detects and not scheduler][:1]
+        for job in self._to_load:  # on the caller's thread, where Ctrl-C can end a download
+            fetch_models(job.project)
         self._scheduler = scheduler or Scheduler(project.run.device)
         self._owns_scheduler = scheduler is None
-        self._to_load = [runner.job for runner in self._waiting if runner.job.detects and not scheduler][:1]
         self._loading = threading.Lock()
         self._size = min(project.run.jobs, len(self._waiting))
         self._shared = SharedWriters(jobs)
