@@ -1,6 +1,7 @@
 import json
 import threading
 from datetime import timedelta
+from itertools import count
 
 import av
 import numpy as np
@@ -16,6 +17,7 @@ from framehawk.project.inputs import SourceOptions
 from framehawk.sources.live import LiveSource
 from framehawk.sources.sampler import Sampler
 from framehawk.sources.video import VideoFile
+from servers import http_server, send_mjpeg
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has too little contrast", "ignore:.*only those frames")
 KEY_FRAMES = {"x264-params": "keyint=20:min-keyint=20:scenecut=0:bframes=3:b-adapt=0:open-gop=1"}
@@ -164,3 +166,19 @@ def test_resuming_keeps_the_spacing(clip):
     run_all(clip, device="cpu", every=5, output="{stem}.csv")
     with pytest.raises(OutputError, match="exists"):
         run_all(clip, device="cpu", output="{stem}.csv", resume=True)
+
+
+def test_a_stream_gives_a_data_set(tmp_path):
+    with http_server(lambda request, closing: send_mjpeg(request, closing, count())) as url:
+        numbers = taken(url, every=3, frames=4, output=tmp_path / "data.yaml")
+    assert len(numbers) == 4
+    assert all((number - numbers[0]) % 3 == 0 for number in numbers)
+    assert [len(list(tmp_path.glob(f"images/{part}/*.jpg"))) for part in ("train", "val")] == [3, 1]
+
+
+def test_a_cut_file_is_still_reported(tmp_path):
+    whole = write_clip(tmp_path / "a.mkv", counting(150), options=KEY_FRAMES).read_bytes()
+    (tmp_path / "a.mkv").write_bytes(whole[: len(whole) * 2 // 3])
+    [summary] = run_all(tmp_path / "a.mkv", device="cpu", every=40)
+    assert summary.frames
+    assert summary.damage

@@ -42,7 +42,7 @@ def write_int8(
         raise ModelError(f"{source} has no convolutions that would gain from int8.")
     feeds = _feeds(export, contract, images)
     try:
-        with _without_advice():
+        with without_warnings():  # it advises simplifying the graph, which `Graph` has done
             quantize_static(
                 _with_named_nodes(export.graph),
                 output,
@@ -81,7 +81,7 @@ def _layers(graph: Graph) -> list[str]:
 
 
 def _with_named_nodes(graph: Graph) -> onnx.ModelProto:
-    model = graph.to_model()
+    model = graph.ending_in(graph.outputs).to_model()  # without the weights that were folded away
     if graph.opsets[""] < PER_CHANNEL_OPSET:
         model = onnx.version_converter.convert_version(model, PER_CHANNEL_OPSET)
     for node in model.graph.node:
@@ -126,8 +126,7 @@ def _check_same_family(copy: onnx.ModelProto, path: Path, contract: Contract, so
 
 
 @contextmanager
-def _without_advice() -> Iterator[None]:
-    """The quantizer tells the root logger to simplify the graph, which `Graph` has done."""
+def without_warnings() -> Iterator[None]:
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     handlers = list(logging.root.handlers)
@@ -135,4 +134,4 @@ def _without_advice() -> Iterator[None]:
         yield
     finally:
         logging.disable(before)
-        logging.root.handlers[:] = handlers  # it adds one by logging
+        logging.root.handlers[:] = handlers  # a call of `logging.warning` adds one

@@ -89,7 +89,8 @@ def quantize(
             write_int8(source, calibration, draft)
         float_seconds, expected = _trial(original, spec, others)
         own = spec.changed(model=str(draft), precision="int8")
-        int8_seconds, found = _trial(create(own, Device()), own, others)
+        with qdq.without_warnings():  # they would repeat the original's
+            int8_seconds, found = _trial(create(own, Device()), own, others)
         save(output, draft.read_bytes(), force)
     parts = [
         compare(*before, *after, spec.least_score) for before, after in zip(expected, found, strict=True)

@@ -29,7 +29,7 @@ HEADER = """\
 # Paths count from this file. Frames in images/between, if any, are too near to validation's to train on.
 """
 STEM_BYTES = 200
-OUTLINE_ERROR = 0.5  # pixels
+OUTLINE_ERROR = 0.75  # pixels; any less, and a slope stays a staircase
 
 
 class DatasetWriter(Writer):

@@ -1,7 +1,7 @@
 """The files of a YOLO data set, which are claimed and replaced as one output.
 
 People correct labels and add pictures of their own, so a hidden ledger lists each file that was written,
-with its size and checksum. Nothing else is ever removed.
+with its size and checksum. Nothing else is ever removed, but for a trainer's cached copies of them.
 """
 
 import json
@@ -17,6 +17,7 @@ from framehawk.errors import OutputError
 from framehawk.outputs.split import PARTS, Move
 
 LEDGER, UNFINISHED = ".framehawk-dataset", ".framehawk-dataset.part"
+DECODED = ".npy"  # Ultralytics' copy of a picture, which it would read in place of the new one
 SUFFIXES = {"labels": ".txt", "images": ".jpg"}  # labels first: a picture without one counts as empty
 
 
@@ -101,6 +102,7 @@ class DatasetFolder:
             both.write(entries)
         for path in old:  # all of them first: old pictures among anonymized ones would be a leak
             path.unlink()
+            path.with_suffix(DECODED).unlink(missing_ok=True)
         for part in PARTS:  # Ultralytics' copy of the old labels, which it checks only by their sizes
             (self._final / "labels" / f"{part}.cache").unlink(missing_ok=True)
         claims.save(self._path, (self._root / self._path.name).read_bytes(), force=True)
@@ -147,7 +149,9 @@ def _content(root: Path) -> list[Path]:
     found: list[Path] = []
     for folder in _folders(claims.destination(root)):
         with suppress(OSError):
-            found += sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+            found += sorted(
+                path for path in folder.iterdir() if path.name[0] != "." and path.suffix != DECODED
+            )
     return found
 
 
