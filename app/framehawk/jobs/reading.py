@@ -169,8 +169,9 @@ class Reading:
         yield from islice(frames, span.frames and span.frames - done)
 
     def _all(self, source: Source, first: int) -> Iterator[Frame]:
-        start = self._span.start
-        return source.frames_from_time(start) if start and not first else source.frames(first)
+        if first:
+            return source.frames(first)
+        return source.frames_from_time(self._span.start) if self._span.start else source.frames()
 
     def _some(self, source: Source, first: int, done: int) -> Iterator[Frame]:
         span, end = self._span, self._span.end or inf
