@@ -111,6 +111,29 @@ def test_labels_are_read_as_editors_save_them(tmp_path, text):
     assert detect(write_hub_model(tmp_path), labels=str(labels)).class_names == ("a b", "ß", "c")
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("data.yaml", "train: images\nnc: 3\nnames: [a b, no, 007]\n"),  # as many lines as classes
+        ("data.yml", "names:\n  2: 007\n  0: a b\n  1: no\n"),
+        ("names.json", '["a b", "no", "007"]'),
+        ("labels.json", '{"id2label": {"0": "a b", "1": "no", "2": "007"}}'),
+    ],
+)
+def test_labels_may_come_from_a_data_set(tmp_path, name, text):
+    (labels := tmp_path / name).write_text(text)
+    assert detect(write_hub_model(tmp_path), labels=str(labels)).class_names == ("a b", "no", "007")
+
+
+@pytest.mark.parametrize(
+    "text", ["", "a: 1\nb: 2\nc: 3", "names: {1: a, 2: b, 3: c}", "[a, b, [c]]", "[a, b"]
+)
+def test_a_data_set_without_names_is_refused(tmp_path, text):
+    (labels := tmp_path / "data.yaml").write_text(text)
+    with pytest.raises(ModelError, match="no list of class names"):
+        detect(write_hub_model(tmp_path), labels=str(labels))
+
+
 @pytest.mark.parametrize("content", [b"", b"a\nb\n", b"a\nb\nc\nd\n", b"a\nb\n\xe9\n"])
 def test_labels_that_do_not_fit_are_refused(tmp_path, content):
     (labels := tmp_path / "labels.txt").write_bytes(content)

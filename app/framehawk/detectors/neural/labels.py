@@ -1,5 +1,6 @@
 """Class names: COCO's, a user's file of them, and the choice made with `--classes`."""
 
+import json
 import logging
 from collections.abc import Sequence
 from functools import cache
@@ -49,12 +50,32 @@ def read_labels(path: Path, count: int | None) -> tuple[str, ...]:
 
 def _lines(path: Path) -> list[str]:
     try:
-        lines = path.read_text("utf-8-sig").splitlines()
+        text = path.read_text("utf-8-sig")
     except OSError as error:
         raise ModelError(f"Cannot read the labels {path}: {error.strerror}.") from error
     except UnicodeError as error:
         raise ModelError(f"{path} is not UTF-8 text. Save it as UTF-8, one name on each line.") from error
-    return [line.strip() for line in lines if line.strip()]
+    if path.suffix.lower() in (".yaml", ".yml", ".json"):
+        return _listed(text, path)
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _listed(text: str, path: Path) -> list[str]:
+    """A list or a map from numbers: alone, as a YOLO data set's `names`, or as the hub's `id2label`."""
+    import yaml
+
+    try:
+        # This loader makes only text, so a class called "no" stays one.
+        names = json.loads(text) if path.suffix.lower() == ".json" else yaml.load(text, yaml.BaseLoader)
+        if isinstance(names, dict):
+            names = names.get("names", names.get("id2label", names))
+        if isinstance(names, dict):
+            names = [names[str(number)] for number in range(len(names))]
+        if not (isinstance(names, list) and all(isinstance(name, str) and name for name in names)):
+            raise ValueError
+    except (yaml.YAMLError, ValueError, KeyError, RecursionError) as error:
+        raise ModelError(f"{path} has no list of class names, nor `names` numbered from 0.") from error
+    return names
 
 
 def fitted_labels(names: Sequence[str], count: int | None, origin: str) -> tuple[str, ...]:
