@@ -33,4 +33,4 @@ def test_mask_rcnn_without_its_runtime_says_so():
     words = [FACES, "--headless", "--device", "cpu", "--detector", "maskrcnn"]
     done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
     assert done.returncode == 1
-    assert "Mask R-CNN needs ONNX Runtime" in done.stderr
+    assert "Networks need ONNX Runtime" in done.stderr

@@ -147,6 +147,20 @@ def test_the_plain_answer_is_torchvisions(fixed, device, options, reference):
         assert_same(detector(picture(seed=seed)), plain_answer(MODULE, picture(seed=seed), 0.3, **reference))
 
 
+def test_a_box_may_have_many_labels(fixed, device):
+    rows = MODULE(torch.from_numpy(picture()[..., ::-1].copy()).permute(2, 0, 1)[None] / 255)[0, 4:]
+    options = {"precision": "fp32", "confidence": 0.3, "nms_threshold": 1, "max_detections": 1000}
+    found = framehawk.Detector(model=fixed, device=device, multi_label=True, **options)(picture())
+    assert ((rows >= 0.3).sum(dim=0) > 1).any()
+    np.testing.assert_allclose(found.confidence, rows[rows >= 0.3].sort(descending=True)[0], atol=1e-4)
+
+
+def test_a_full_frame_is_marked_though_size_limits_thin_it(fixed):
+    (result,) = framehawk.run([picture()], model=fixed, device="cpu", max_detections=5, max_size=8)
+    assert len(result.detections) < 5
+    assert result.record.capped == (True,)
+
+
 def test_classes_and_sizes_only_choose(fixed, device):
     options = {"model": fixed, "device": device, "precision": "fp32"}
     every = framehawk.Detector(**options)(picture())

@@ -51,7 +51,8 @@ WORDS = {
     "max_detections": "100", "precision": "fp32", "cover_style": "fill", "output": 'out/{stem} "x".jsonl',
     "counts": "c.csv", "device": "cpu", "batch": "2", "jobs": "3", "detector": "hog",
     "spin": True, "largest": True, "filter": False, "tensorrt": True, "track": True, "anonymize": True,
-    "overlay": False, "audio": True, "headless": True, "tiles": True, "suppress_across": "car,truck",
+    "overlay": False, "audio": True, "headless": True, "tiles": True, "multi_label": True,
+    "suppress_across": "car,truck",
     "models_dir": "../models", "offline": True, "find": "cars,face",
     "every": "1.5s", "fps": "12.5", "sequence": True,
 }  # fmt: skip

@@ -51,7 +51,7 @@ def evaluate(
     track: Callable[[list[Any]], Iterable[Any]] = iter,
 ) -> Scores:
     """Classes are paired with the dataset's by name. `track` wraps the list of images, for a progress bar."""
-    spec = spec.changed(confidence=spec.given.get("confidence", CONFIDENCE))
+    spec = spec.settled({"confidence": CONFIDENCE, "multi_label": True})
     truth, photos = _read(annotations, images)
     categories = {str(category["name"]).casefold(): number for number, category in truth.cats.items()}
     engine = Engine(device)

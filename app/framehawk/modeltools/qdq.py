@@ -21,6 +21,7 @@ from framehawk.detectors.neural.onestage.contract import PIXELS, Contract, Expor
 from framehawk.detectors.neural.onestage.families import hub
 from framehawk.detectors.neural.onestage.letterbox import letterbox
 from framehawk.detectors.neural.onestage.network import CATALOGUE_KEY, examined
+from framehawk.detectors.neural.reading import CONFIGURATIONS
 from framehawk.detectors.neural.session import Session
 from framehawk.devices.base import Device, image_size
 from framehawk.errors import ModelError
@@ -112,7 +113,7 @@ def _metadata(export: Export, name: str) -> dict[str, str]:
     if name in CATALOGUE:
         metadata[CATALOGUE_KEY] = name
     if set(export.graph.outputs) >= hub.OUTPUTS:
-        metadata |= {file: json.dumps(hub.configuration(export, file)) for file in hub.FILES}
+        metadata |= {file: json.dumps(hub.configuration(export, file)) for file in CONFIGURATIONS}
     return metadata
 
 

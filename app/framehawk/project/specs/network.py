@@ -23,7 +23,7 @@ class NetworkSpec(DetectorSpec):
     title = GROUP
     module = "neural.detector"
     model_option = "model"
-    loaded_with = ("model", "labels", "precision", "tensorrt")
+    loaded_with = ("model", "labels", "multi_label", "precision", "tensorrt")
     filters = ("largest", "confidence", "classes", "find")
     needs_colour = True
     is_network = True
@@ -67,6 +67,9 @@ class NetworkSpec(DetectorSpec):
         GROUP,
         "Classes that suppress each other, so that one object gets one box.",
         unset="none",
+    )
+    multi_label: bool = option(
+        False, Flag(), GROUP, "Report a YOLO box under every class that is likely enough, not only the best."
     )
     tiles: bool = option(
         False, Flag(), GROUP, "Also search overlapping tiles at full resolution, for small objects."

@@ -57,6 +57,8 @@ class OneStageNetwork:
             pixels = contract.pixels._replace(largest_side=entry.largest_side)
             labels = contract.labels or entry.classes
             contract = replace(contract, confidence=entry.confidence, pixels=pixels, labels=labels)
+        if spec.multi_label and contract.overlap is not None:
+            contract = replace(contract, rows=contract.rows._replace(has_many_labels=True))
         self.contract, self._name, self._device = contract, str(path), device
         self.class_names = labels_for(spec.labels, contract.labels, contract.class_count, self._name)
         self.defaults: Mapping[str, Any] = {
@@ -85,7 +87,7 @@ class OneStageNetwork:
         program, box = self._program_for(len(images), image_wh, spec)
         if program.steered_for != spec:
             self._steer(program, spec)
-        found = []
+        found, capped = [], []
         for first in range(0, len(images), program.batch):
             part = images[first : first + program.batch]
             program.run(part, box)
@@ -93,7 +95,8 @@ class OneStageNetwork:
                 self._recover(program)
                 return self.detect(images, spec)
             found += [self._detections(program, image, image_wh, box, spec) for image in range(len(part))]
-        return Found(found)
+            capped += program.keys.host[: len(part), : spec.most_detections].all(axis=1).tolist()
+        return Found(found, capped=capped)
 
     def _check(self, spec: NetworkSpec) -> None:
         if spec.proposals is not None:

@@ -6,10 +6,10 @@ from typing import Any
 
 from framehawk.detectors.neural.graph.graph import Graph, Tensor
 from framehawk.detectors.neural.onestage.contract import Contract, Export, Fit, Pixels, Rows
+from framehawk.detectors.neural.reading import CONFIGURATIONS
 from framehawk.errors import ModelError
 
 OUTPUTS = {"logits", "pred_boxes"}
-FILES = ("config.json", "preprocessor_config.json")
 WITH_BACKGROUND = {"detr", "yolos", "table-transformer"}  # a softmax, whose last class is "nothing"
 WITHOUT_BACKGROUND = {"conditional_detr", "d_fine", "deformable_detr", "rt_detr", "rt_detr_v2"}  # a sigmoid
 PATCHES = {"yolos": 16}
@@ -21,13 +21,15 @@ def contract_of(export: Export) -> Contract | None:
     graph = export.graph
     if not set(graph.outputs) >= OUTPUTS or graph.inputs.keys() - {export.image, "pixel_mask"}:
         return None
-    config, preprocessing = (configuration(export, name) for name in FILES)
+    config, preprocessing = (configuration(export, name) for name in CONFIGURATIONS)
     try:
         kind, names = config["model_type"], config.get("id2label", {})
         labels = tuple(str(names[str(number)]) for number in range(len(names)))
         pixels, size_hw = _pixels(preprocessing, export, PATCHES.get(kind, 1))
     except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
-        raise ModelError(f"Cannot use the {' and '.join(FILES)} of {export.path}: {error!r}.") from error
+        raise ModelError(
+            f"Cannot use the {' and '.join(CONFIGURATIONS)} of {export.path}: {error!r}."
+        ) from error
     logits = (_at(export, size_hw).shape("logits") or (None,))[-1]
     has_background = _has_background(export, kind, logits, len(labels))
     classes = logits - has_background if logits else len(labels)

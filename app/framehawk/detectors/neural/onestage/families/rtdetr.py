@@ -22,7 +22,7 @@ def contract_of(export: Export) -> Contract | None:
         Rows(1, label=5, box=CORNERS, is_relative=True),
         _head,
         _class_count(graph),
-        confidence=0.5,
+        confidence=0.4,
     )
 
 
