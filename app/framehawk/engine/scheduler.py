@@ -100,7 +100,7 @@ class Scheduler:
         """A network's scores shift with the length of its batch, so that never goes by the clock."""
         if _has_network(work):
             fitting = min(2 * BATCH_PIXELS / math.prod(work.size_wh), BATCH_FRAMES)
-            return work.batch or (_power_of_two(fitting) if self._device == "gpu" else 1)
+            return work.batch or _power_of_two(min(fitting, CORES) if self._device == "cpu" else fitting)
         if self._calls < SINGLE_FRAMES:
             return work.batch or 1
         seconds = self._quickest.get(work, math.inf)

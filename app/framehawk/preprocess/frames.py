@@ -110,7 +110,15 @@ class _Program:
             [shared.inbox(picture, plane, array) for plane, array in enumerate(each.arrays)]
             for picture, each in enumerate(uploads)
         ]
-        sources = [_to_planes(chain, inboxes, view, channels) for inboxes in self._inboxes]
+        batch_shape = (len(uploads) * channels, *view.source_wh[::-1])
+        is_direct = colour and not options.normalize  # a conversion can then write to the batch itself
+        batch = device.empty(batch_shape, np.uint8) if is_direct else None
+        sources = [
+            _to_planes(
+                chain, inboxes, view, channels, None if batch is None else batch[3 * index : 3 * index + 3]
+            )
+            for index, inboxes in enumerate(self._inboxes)
+        ]
 
         self._histograms = []
         if options.normalize:
@@ -120,9 +128,9 @@ class _Program:
             self._measure = chain.finish()
 
         self._levels: list[Mirrored] = []
-        planes = sources[0]
-        if options.normalize or uploads[0].levels is not None or len(uploads) > 1:
-            planes = device.empty((len(uploads) * channels, *view.source_wh[::-1]), np.uint8)
+        planes = sources[0] if batch is None else batch
+        if not is_direct and (options.normalize or uploads[0].levels is not None or len(uploads) > 1):
+            planes = device.empty(batch_shape, np.uint8)
             for index, source in enumerate(sources):
                 self._levels.append(chain.inbox((_level_count(source),), np.uint8))
                 out = planes[index * channels : (index + 1) * channels]
@@ -161,7 +169,7 @@ class _Program:
         return self._images
 
 
-def _to_planes(chain: Chain, inboxes: list[Inbox], view: View, channels: int) -> Array:
+def _to_planes(chain: Chain, inboxes: list[Inbox], view: View, channels: int, out: Array | None) -> Array:
     arrays = [inbox.buffer.device for inbox in inboxes]
     if len(arrays) > 1:
         convert = chain.kernels.split_yuv
@@ -169,7 +177,9 @@ def _to_planes(chain: Chain, inboxes: list[Inbox], view: View, channels: int) ->
         convert = chain.kernels.grey if channels == 1 else chain.kernels.split_bgr
     else:
         return arrays[0].reshape(1, *arrays[0].shape)
-    return chain.add(convert, *arrays, chain.device.empty((channels, *view.source_wh[::-1]), np.uint8))
+    if out is None:
+        out = chain.device.empty((channels, *view.source_wh[::-1]), np.uint8)
+    return chain.add(convert, *arrays, out)
 
 
 def _level_count(planes: Array) -> int:

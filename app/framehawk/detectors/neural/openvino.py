@@ -39,31 +39,44 @@ def has_bf16() -> bool:
 
 
 class OpenVinoSession:
-    """As `Session`."""
+    """As `Session`. It runs up to `copies` inputs of its graph side by side, each on cores of its own.
+
+    Cores that share one image wait for each other at every layer, and longest when the decoder takes one.
+    """
 
     nodes_on_cpu = ()
 
-    def __init__(self, model: onnx.ModelProto, name: str, precision: str) -> None:
+    def __init__(self, model: onnx.ModelProto, name: str, precision: str, copies: int = 1) -> None:
         self._name = name
         settings = {
             "INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32",
             "INFERENCE_NUM_THREADS": CORES,
-            "ENABLE_CPU_PINNING": False,  # the decoder needs the same cores
+            "NUM_STREAMS": str(min(copies, CORES)),
+            "ENABLE_CPU_PINNING": False,
         }
         with self._reporting():
             compiled = _core().compile_model(_core().read_model(model.SerializeToString()), "CPU", settings)
-            self._request = compiled.create_infer_request()
+            self._requests = [compiled.create_infer_request() for _ in range(copies)]
+        self._bound = self._requests
 
     def bind(self, inputs: dict[str, Array], outputs: dict[str, Array]) -> None:
-        request = self._request
+        self._bound = self._requests[: len(next(iter(inputs.values())))]
         with self._reporting():
-            for bind, arrays in ((request.set_input_tensor, inputs), (request.set_output_tensor, outputs)):
-                for place, array in enumerate(arrays.values()):
-                    bind(place, _openvino().Tensor(array, shared_memory=True))
+            for copy, request in enumerate(self._bound):
+                own = slice(copy, copy + 1) if len(self._requests) > 1 else slice(None)
+                for bind, arrays in (
+                    (request.set_input_tensor, inputs),
+                    (request.set_output_tensor, outputs),
+                ):
+                    for place, array in enumerate(arrays.values()):
+                        bind(place, _openvino().Tensor(array[own], shared_memory=True))
 
     def run_bound(self) -> None:
         with self._reporting():
-            self._request.infer(share_outputs=True)
+            for request in self._bound:
+                request.start_async()
+            for request in self._bound:
+                request.wait()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from framehawk.detectors.neural import openvino
 from framehawk.detectors.neural.graph import quantized
+from framehawk.detectors.neural.graph.focus import without_focus
 from framehawk.detectors.neural.graph.graph import Graph
 from framehawk.detectors.neural.graph.precision import in_half, with_spelled_out_expectations
 from framehawk.detectors.neural.graph.replay import can_replay, without_uneven_splits
@@ -29,6 +30,7 @@ class Compiled(NamedTuple):
     shape: Sizes  # of the input
     outputs: dict[str, Sizes]
     replays: bool
+    runs_apart: bool = False  # each image of the batch by itself, so that it may have fewer
 
 
 class Compiler:
@@ -43,8 +45,9 @@ class Compiler:
         graph = original if self._is_as_written or self.precision == "int8" else export.graph
         if self.precision == "int8" and quantized.has_fixed_ranges(graph):
             graph = quantized.with_float_decoding(graph)
-        self._graph = from_pixels(graph, export.image, contract)
+        self._graph = without_focus(from_pixels(graph, export.image, contract))
         self._own = (self._graph.shape(PIXELS)[0] or 1, 3, *contract.size_hw)
+        self._uses_openvino = device.name == "cpu" and not self._is_as_written and openvino.is_installed()
         self._compiled = 0
         self._general: Compiled | None = None
 
@@ -57,14 +60,17 @@ class Compiler:
 
     def compile(self, shape: Sizes) -> Compiled:
         """For that shape, or else with its own batch, or else with its own size too."""
+        copies = shape[0] if self._uses_openvino else 1
+        if self._device.name == "cpu":  # a batch would only leave its caches
+            shape = (1, *shape[1:])
         self._compiled += 1
         if self._compiled > FIXED_SHAPES and self.takes_any_size:
             return self._for_any_shape((self._graph.shape(PIXELS)[0] or shape[0], *shape[1:]))
         own = self._own
         for attempt in dict.fromkeys([shape, (own[0], *shape[1:]), (shape[0], *own[1:])]):
             with suppress(CannotReshapeError):
-                return self._compiled_from(self._fixed(attempt))
-        return self._compiled_from(self._fixed(own))
+                return self._compiled_from(self._fixed(attempt), copies)
+        return self._compiled_from(self._fixed(own), copies)
 
     def _fixed(self, shape: Sizes) -> Graph:
         declared = self._graph.shape(PIXELS)
@@ -72,11 +78,12 @@ class Compiler:
         graph = self._graph if allowed == declared else self._graph.at(allowed)
         return graph if allowed == shape else reshaped(graph, shape)
 
-    def _compiled_from(self, graph: Graph) -> Compiled:
+    def _compiled_from(self, graph: Graph, copies: int) -> Compiled:
         shape: Any = graph.shape(PIXELS)
         outputs: dict[str, Any] = {name: graph.shape(name) for name in graph.outputs}
         is_known = all(graph.tensors[name].is_fixed for name in graph.outputs)
-        session = self._session(graph)
+        copies = copies if shape[0] == 1 else 1
+        session = self._session(graph, copies)
         if not is_known:
             blank = {PIXELS: self._device.empty(shape, "uint8")}
             answers = Session(graph.to_model(), self._name, self._device, "fp32", False).run(
@@ -85,7 +92,8 @@ class Compiler:
             outputs = {name: answer.shape for name, answer in zip(outputs, answers, strict=True)}
         replays = can_replay(graph) and not session.nodes_on_cpu and not self._tensorrt
         self._last = Compiled(None, shape, outputs, replays)
-        return self._last._replace(session=session)
+        shape, *answers = ((sizes[0] * copies, *sizes[1:]) for sizes in (shape, *outputs.values()))
+        return Compiled(session, shape, dict(zip(outputs, answers, strict=True)), replays, copies > 1)
 
     def _for_any_shape(self, shape: Sizes) -> Compiled:
         """For pictures of many sizes, as compiling takes far longer than a picture."""
@@ -109,12 +117,11 @@ class Compiler:
         outputs = {name: resized(sizes) for name, sizes in self._general.outputs.items()}
         return self._general._replace(shape=shape, outputs=outputs)
 
-    def _session(self, graph: Graph) -> Any:
-        if self._device.name == "cpu":
-            if openvino.is_installed() and not self._is_as_written:
-                model = with_spelled_out_expectations(graph).to_model()
-                return openvino.OpenVinoSession(model, self._name, self.precision)
-        elif not self._tensorrt:  # which lowers the precision itself
+    def _session(self, graph: Graph, copies: int = 1) -> Any:
+        if self._uses_openvino:
+            model = with_spelled_out_expectations(graph).to_model()
+            return openvino.OpenVinoSession(model, self._name, self.precision, copies)
+        if self._device.name != "cpu" and not self._tensorrt:  # which lowers the precision itself
             graph = without_uneven_splits(graph)
             if self.precision == "fp16":
                 graph = in_half(graph)

@@ -32,7 +32,7 @@ from framehawk.scores import PROBABILITY
 
 CATALOGUE_KEY = "framehawk_catalogue"  # in a copy's metadata, the model whose defaults it keeps
 MOST_PROGRAMS = 6
-MOST_GPU_PIXELS = 2**22  # in one pass; more would take memory and gain little
+PASS_PIXELS = 2**22  # more would take memory and gain little
 
 
 def examined(model: onnx.ModelProto, path: Path) -> tuple[Graph, Export, Contract]:
@@ -71,6 +71,7 @@ class OneStageNetwork:
         if spec.precision == "fp32":  # as the model's own tools pad
             self._padding = "least" if self._compiler.takes_any_size or contract.pixels.fill == 0 else "full"
         self._programs: dict[tuple[int, Size], Program] = {}  # the most recently used last
+        self._last_count = 0
         self._check(spec)
 
     @property
@@ -104,11 +105,14 @@ class OneStageNetwork:
 
     def _program_for(self, count: int, image_wh: Size, spec: NetworkSpec) -> tuple[Program, Letterbox]:
         box = letterbox(self.contract, image_wh, spec.input_size, self._padding)
-        most = 1 if self._device.name == "cpu" else max(MOST_GPU_PIXELS // math.prod(box.input_hw), 1)
-        batch = min(count, most)
+        batch = min(count, max(PASS_PIXELS // math.prod(box.input_hw), 1))
+        key = batch, box.input_hw
         # A run's last batch is often short, and not worth a session of its own.
-        longer = (key for key in self._programs if key[1] == box.input_hw and key[0] >= batch)
-        key = min(longer, default=(batch, box.input_hw))
+        if count > 1 or self._last_count > 1:
+            key = min(
+                (each for each in self._programs if each[1] == key[1] and each[0] >= batch), default=key
+            )
+        self._last_count = count
         if key not in self._programs:
             for oldest in list(self._programs)[: 1 - MOST_PROGRAMS]:
                 del self._programs[oldest]

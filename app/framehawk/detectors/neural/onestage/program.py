@@ -77,11 +77,12 @@ class Program:
     def _steps(self, images: Array, box: Letterbox) -> list[Step]:
         device, count = self._device, len(images)
         kernels = self._kernels
+        canvas = self._canvas[:count] if self._compiled.runs_apart else self._canvas
         rows, search = self._rows[:count], (self._rules.device, self._classes.device)
         scratch = self._boxes, self._candidates, self._counts
         steps: list[Step] = [
             *self._resizing(images.reshape(-1, *images.shape[2:]), box),
-            partial(self._compiled.session.bind, {PIXELS: self._canvas}, self._outputs),
+            partial(self._compiled.session.bind, {PIXELS: canvas}, self._outputs),
             self._compiled.session.run_bound,
             partial(
                 kernels.find_candidates,

@@ -1,6 +1,6 @@
 """YOLOX, whose export may leave its boxes relative to their cells."""
 
-from framehawk.detectors.neural.graph.graph import Graph
+from framehawk.detectors.neural.graph.graph import Graph, attribute
 from framehawk.detectors.neural.graph.reshape import strides_of
 from framehawk.detectors.neural.onestage.contract import CENTRED, ON_GRID, Contract, Export, Fit, Pixels, Rows
 from framehawk.detectors.neural.onestage.families import ultralytics
@@ -19,12 +19,15 @@ def contract_of(export: Export) -> Contract | None:
     if sum(_parts(graph, list(node.input)) == [4, 1, classes] for node in graph.nodes) != len(strides):
         return None
     is_decoded = any(node.op_type == "Exp" for node in graph.nodes)
+    last = graph.producer(graph.outputs[0])
+    is_transposed = last.op_type == "Transpose" and attribute(last, "perm") == [0, 2, 1]  # which is spared
+    box = CENTRED if is_decoded else ON_GRID
     return Contract(
         "YOLOX",
         Pixels(Fit.CORNER, std=(1.0,), is_bgr=True, stride=max(*strides, 32)),
         size_hw,
-        Rows(classes, first_score=5, objectness=4, box=CENTRED if is_decoded else ON_GRID),
-        lambda _: graph.outputs,
+        Rows(classes, first_score=5, objectness=4, box=box, is_transposed=is_transposed),
+        lambda _: list(last.input if is_transposed else graph.outputs),
         classes,
         confidence=0.3,
         overlap=OVERLAP,
