@@ -34,6 +34,7 @@ onnxruntime.disable_telemetry_events = Mock()
 huggingface_hub.hf_hub_download = lambda *_, **__: str(constants.HF_HUB_DISABLE_TELEMETRY)
 from framehawk.detectors import hub
 from framehawk.detectors.neural import session
+session.runtime()
 onnxruntime.disable_telemetry_events.assert_called()
 assert hub.download("owner/model", "file").name == "True"
 """

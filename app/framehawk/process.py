@@ -5,6 +5,7 @@ import gc
 import os
 import platform
 import signal
+import sys
 import threading
 from contextlib import suppress
 from functools import cache
@@ -21,6 +22,7 @@ def tune_process() -> None:
     """Call it before any thread is started."""
     # Each of three copies of OpenBLAS would start a thread for every core, and our matrices are tiny.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]  # its converters are large
     if _glibc:  # with a heap for each thread, every one of them grows to its own peak and stays there
         _glibc.mallopt(M_ARENA_MAX, 1)
     # Loading Numba makes a great many objects that all stay, and the collector would sift them often.

@@ -29,7 +29,7 @@ CAUSES = {
 
 @pytest.mark.parametrize("message", CAUSES)
 def test_onnx_runtimes_failures(monkeypatch, message):
-    monkeypatch.setattr(session.onnxruntime, "InferenceSession", Mock(side_effect=Exception(NODE + message)))
+    monkeypatch.setattr(session.runtime(), "InferenceSession", Mock(side_effect=Exception(NODE + message)))
     monkeypatch.setattr(session, "_providers", Mock())
     with pytest.raises(DeviceError, match=CAUSES[message]) as caught:
         session.Session(onnx.ModelProto(), "model", Mock(), "fp16", tensorrt=False)

@@ -19,14 +19,6 @@ from framehawk.devices.base import CORES, Array, Device, recording_lock
 from framehawk.devices.failures import INSTALL, advice_for, gpu_failure
 from framehawk.errors import DeviceError, ModelError
 
-try:
-    import onnxruntime
-except ModuleNotFoundError as missing:
-    raise ModelError(
-        "Networks need ONNX Runtime, which is not installed. It is left out on Python 3.15 and newer; "
-        "use Python 3.14, or pip install onnxruntime once it supports yours."
-    ) from missing
-
 CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
 FATAL_ONLY = 4  # every failure also arrives as an exception
 HEAVY = re.compile("Conv|Gemm|MatMul|RoiAlign")
@@ -39,8 +31,20 @@ REMEDIES = {
     TENSORRT: "Install TensorRT 10 and put its libraries on the library path, or leave out --tensorrt.",
 }
 
-# For a program that imported ONNX Runtime before Framehawk could turn its telemetry off altogether.
-onnxruntime.disable_telemetry_events()
+
+@cache
+def runtime() -> Any:
+    """Imported at its first use, as a run through OpenVINO needs none of it."""
+    try:
+        import onnxruntime
+    except ModuleNotFoundError as missing:
+        raise ModelError(
+            "Networks need ONNX Runtime, which is not installed. It is left out on Python 3.15 and newer; "
+            "use Python 3.14, or pip install onnxruntime once it supports yours."
+        ) from missing
+    # For a program that imported it before Framehawk could turn its telemetry off altogether.
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
 
 
 class Session:
@@ -62,7 +66,7 @@ class Session:
         serialized = model.SerializeToString()
         providers = _providers(self._provider, device, precision, serialized)
         with self._reporting(), self._exclusive():
-            self._session: Any = onnxruntime.InferenceSession(
+            self._session: Any = runtime().InferenceSession(
                 serialized, _options(self._provider), providers, enable_fallback=0
             )
         if self._session.get_providers()[0] != self._provider:
@@ -79,7 +83,7 @@ class Session:
                 ", ".join(heavy),
                 name,
             )
-        self._unsynchronized = onnxruntime.RunOptions()
+        self._unsynchronized = runtime().RunOptions()
         if device.name == "gpu":
             self._unsynchronized.add_run_config_entry("disable_synchronize_execution_providers", "1")
 
@@ -138,7 +142,7 @@ def address(array: Array) -> tuple[str, int]:
 
 
 def _options(provider: str) -> Any:
-    options = onnxruntime.SessionOptions()
+    options = runtime().SessionOptions()
     options.log_severity_level = FATAL_ONLY
     options.intra_op_num_threads = CORES if provider == CPU else 1
     # Idle threads would otherwise spin on the cores that the next graph and our kernels need.
@@ -150,10 +154,10 @@ def _options(provider: str) -> Any:
 
 
 def _providers(provider: str, device: Device, precision: str, model: bytes) -> list[Any]:
-    onnxruntime.set_default_logger_severity(FATAL_ONLY)
+    runtime().set_default_logger_severity(FATAL_ONLY)
     if provider == CPU:
         return [CPU]
-    if provider not in onnxruntime.get_available_providers():
+    if provider not in runtime().get_available_providers():
         raise _unavailable(provider)
     _load_cuda_libraries()
     stream = {"user_compute_stream": str(device.stream.ptr)} if hasattr(device, "stream") else {}
@@ -165,7 +169,7 @@ def _providers(provider: str, device: Device, precision: str, model: bytes) -> l
     }
     if provider == CUDA:
         return [(CUDA, cuda)]
-    identity = f"{onnxruntime.__version__} {availability(device.name).detail} {precision}".encode()
+    identity = f"{runtime().__version__} {availability(device.name).detail} {precision}".encode()
     engines = user_cache_path("framehawk") / "tensorrt" / hashlib.sha256(identity + model).hexdigest()[:16]
     engines.mkdir(parents=True, exist_ok=True)
     tensorrt = {
@@ -181,7 +185,7 @@ def _providers(provider: str, device: Device, precision: str, model: bytes) -> l
 @cache
 def _load_cuda_libraries() -> None:
     with redirect_stdout(io.StringIO()):  # it prints what it misses, among the user's results
-        onnxruntime.preload_dlls()
+        runtime().preload_dlls()
 
 
 def _unavailable(provider: str) -> DeviceError:
