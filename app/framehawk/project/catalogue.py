@@ -112,7 +112,7 @@ _ENTRIES = (
         size=3_930_791,
         licence="Apache-2.0",
         classes=("plate",),
-        confidence=0.25,
+        confidence=0.4,
     ),
 )
 CATALOGUE: dict[str, Entry] = {entry.name: entry for entry in _ENTRIES}
