@@ -23,7 +23,7 @@ from framehawk.detectors.neural.onestage.contract import Contract, Export
 from framehawk.detectors.neural.onestage.families import recognised
 from framehawk.detectors.neural.onestage.letterbox import Letterbox, Size, letterbox
 from framehawk.detectors.neural.onestage.masks import box_masks
-from framehawk.detectors.neural.onestage.program import Program
+from framehawk.detectors.neural.onestage.program import MOST_KEPT, Program
 from framehawk.devices.base import Array, Device, image_size
 from framehawk.errors import FramehawkError, ModelError, UsageError
 from framehawk.project.catalogue import CATALOGUE
@@ -48,6 +48,11 @@ def examined(model: onnx.ModelProto, path: Path) -> tuple[Graph, Export, Contrac
         raise
     except Exception as error:  # a damaged graph can trip any step
         raise ModelError(f"{path} is damaged, or is not a known detector ({error!r:.200}).") from error
+
+
+def _most_kept(spec: NetworkSpec) -> int:
+    """Size limits apply after NMS, and boxes that they drop must not use up `max_detections`."""
+    return MOST_KEPT if spec.min_size or spec.max_size else spec.most_detections
 
 
 class OneStageNetwork:
@@ -88,7 +93,8 @@ class OneStageNetwork:
         program, box = self._program_for(len(images), image_wh, spec)
         if program.steered_for != spec:
             self._steer(program, spec)
-        found, capped = [], []
+        found: list[Detections] = []
+        capped: list[bool] = []
         for first in range(0, len(images), program.batch):
             part = images[first : first + program.batch]
             program.run(part, box)
@@ -96,8 +102,11 @@ class OneStageNetwork:
                 self._recover(program)
                 return self.detect(images, spec)
             found += [self._detections(program, image, image_wh, box, spec) for image in range(len(part))]
-            capped += program.keys.host[: len(part), : spec.most_detections].all(axis=1).tolist()
-        return Found(found, capped=capped)
+            capped += [bool(keys.all()) for keys in program.keys.host[: len(part), : _most_kept(spec)]]
+        most = spec.most_detections
+        return Found(
+            found, capped=[full or len(each) == most for full, each in zip(capped, found, strict=True)]
+        )
 
     def _check(self, spec: NetworkSpec) -> None:
         if spec.proposals is not None:
@@ -135,7 +144,7 @@ class OneStageNetwork:
         overlaps = (rules.NEVER, rules.CROSS_OVERLAP_WITHOUT_NMS) if overlap is None else (overlap, overlap)
         scale = program.input_hw[::-1] if contract.rows.is_relative else (1, 1)
         program.steer(
-            [spec.least_score, *overlaps, spec.most_detections, *scale],
+            [spec.least_score, *overlaps, _most_kept(spec), *scale],
             rules.class_table(
                 self.class_names, spec.wanted_classes, None if contract.suppresses_across else spec.rivals
             ),
@@ -180,8 +189,8 @@ class OneStageNetwork:
         if spec.min_size or spec.max_size:
             limits = size_limits(spec, (1, 1))
             fits &= (sizes >= limits[:2]) & (sizes <= limits[2:])
-        if not fits.all():
-            keys, kept, xyxy = (each[fits.all(axis=1)] for each in (keys, kept, xyxy))
+        if len(keys) > spec.most_detections or not fits.all():
+            keys, kept, xyxy = (each[fits.all(axis=1)][: spec.most_detections] for each in (keys, kept, xyxy))
         prototypes = program.prototypes
         return Detections.unchecked(
             xyxy=xyxy,
