@@ -1,5 +1,7 @@
 """A small YOLO with random weights, against PyTorch and torchvision's NMS."""
 
+import os
+import shutil
 import subprocess
 import sys
 
@@ -14,6 +16,7 @@ from PIL import Image
 
 import framehawk
 from footage import PEDESTRIANS
+from framehawk.batch import run_all
 from framehawk.detectors.neural import openvino
 from framehawk.detectors.neural.graph.graph import Graph
 from framehawk.detectors.neural.graph.precision import in_half
@@ -155,7 +158,8 @@ def test_a_box_may_have_many_labels(fixed, device):
     np.testing.assert_allclose(found.confidence, rows[rows >= 0.3].sort(descending=True)[0], atol=1e-4)
 
 
-def test_a_full_frame_is_marked_though_size_limits_thin_it(fixed):
+def test_a_full_frame_is_marked_though_size_limits_thin_it(fixed, monkeypatch):
+    monkeypatch.setattr("framehawk.detectors.neural.onestage.network.MOST_KEPT", 6)
     (result,) = framehawk.run([picture()], model=fixed, device="cpu", max_detections=5, max_size=8)
     assert len(result.detections) < 5
     assert result.record.capped == (True,)
@@ -170,6 +174,41 @@ def test_classes_and_sizes_only_choose(fixed, device):
     expected = every[((sizes >= 40) & (sizes <= 100)).all(axis=1) & (np.array(every.labels) == label)]
     assert 0 < len(chosen) < len(every)
     np.testing.assert_array_equal(chosen.xyxy, expected.xyxy)
+
+
+def test_boxes_of_other_sizes_do_not_use_up_the_limit(fixed, device):
+    options = {"model": fixed, "device": device, "precision": "fp32"}
+    every = framehawk.Detector(**options)(picture())
+    sides = every.xywh[:, 2:].max(axis=1)
+    largest = int(sides[0]) - 1
+    expected = every[sides <= largest]
+    assert len(expected) > 2
+    (result,) = framehawk.run([picture()], **options, max_size=largest, max_detections=2)
+    np.testing.assert_array_equal(result.detections.xyxy, expected.xyxy[:2])
+    assert result.record.capped == (True,)
+
+
+def test_a_vehicle_gets_one_box_whatever_the_model_calls_it(fixed, tmp_path):
+    (labels := tmp_path / "names.txt").write_text("Cars\nvan\nmotorbike")
+    options = {"precision": "fp32", "confidence": 0.3, "nms_threshold": 0.4, "labels": labels}
+    found = framehawk.Detector(model=fixed, device="cpu", find="vehicle", **options)(picture())
+    assert_same(found, plain_answer(MODULE, picture(), 0.3, groups=(0, 0, 0), overlap=0.4))
+    assert len(found) < len(plain_answer(MODULE, picture(), 0.3, overlap=0.4)[0])
+
+
+def test_a_misspelt_rival_is_refused(fixed):
+    with pytest.raises(UsageError, match=r"no class 'cats'.*cat"):
+        framehawk.Detector(model=fixed, device="cpu", suppress_across="cats,bird")
+
+
+def test_a_summary_tells_models_of_one_name_apart(fixed, tmp_path):
+    names = ["small/onnx/model.onnx", "large/model.onnx", "a/best.onnx", "b/best.onnx"]
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True)
+        shutil.copy(fixed, tmp_path / name)
+    models = [tmp_path / name for name in names]
+    (summary,) = run_all(PEDESTRIANS, model=models, frames=1, device="cpu", output=tmp_path / "found.csv")
+    assert summary.models == [*map(os.path.normpath, names[:2]), "best.onnx", "best.onnx"]
 
 
 def test_batches_of_a_trimmed_and_lowered_export(fixed, device):

@@ -48,6 +48,14 @@ def test_every_class_stands_for_itself():
     assert all(classes_of(name.upper()) == (name,) for name in CLASSES)
 
 
+def test_proposals_go_only_to_a_mask_rcnn():
+    for options in ({"model": ["yolox-nano", "person"]}, {"find": "car", "anonymize": True}):
+        yolox, person, *_ = Project.of(proposals=50, **options).without_idle(refuse=True).specs
+        assert (yolox.proposals, person.proposals) == (None, 50)
+    with pytest.raises(UsageError, match="no effect without a Mask R-CNN"):
+        Project.of(proposals=50, find="car").without_idle(refuse=True)
+
+
 def test_a_narrower_find_is_a_part_of_a_wider_one():
     for model in (None, "own.onnx"):
         everything, vehicles, cars = (

@@ -70,9 +70,8 @@ class Runner:
         self.job = job
         self.outputs = job.outputs
         self.reading = Reading(job, recall)
-        self.summary = Summary(
-            job.name, models=list(dict.fromkeys(spec.short_model_name for spec in job.project.specs))
-        )
+        models = {spec.model_name: spec.short_model_name for spec in job.project.specs}
+        self.summary = Summary(job.name, models=list(models.values()))
 
     def stop(self) -> None:
         """Make `results` end soon, with every output finished properly."""

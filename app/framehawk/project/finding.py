@@ -48,7 +48,7 @@ def detectors_for(
             best = next((spec for spec in able if spec.model_name not in unavailable), able[0])
             chosen.setdefault(best, []).append(name)
     for plain in sorted(chosen, key=CANDIDATES.index):
-        spec = plain.changed(**plain.picked(shared))
+        spec = plain.completed(shared)
         yield _for_classes(spec, chosen[plain]) if spec.is_network else spec
 
 

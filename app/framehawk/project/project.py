@@ -293,6 +293,8 @@ class Project:
             for name in self.detection.given
             if name != "find" and not any(spec.uses(name) for spec in specs)
         }
+        if "proposals" in needs:
+            needs["proposals"] = "a Mask R-CNN, such as --model person"
         if not (self.is_covering or any(each.options.cover for each in self.sources)):
             needs["cover_style"] = "--anonymize or --cover"
         for name, need in needs.items() if refuse else ():
@@ -303,7 +305,7 @@ class Project:
 
     def _completed(self, specs: Iterable[DetectorSpec], *but: str) -> tuple[DetectorSpec, ...]:
         shared = self.detection.without("find", *but).given
-        return tuple(type(own)(**{**own.picked(shared), **own.given}) for own in specs)
+        return tuple(own.completed(shared) for own in specs)
 
     def _with_sources(self, sources: tuple[Input, ...]) -> Self:
         """A source that the project knows keeps its options. Another gets those that all of them have."""

@@ -45,7 +45,7 @@ class RunOptions(Options):
         1,
         Number(1, 64, whole=True),
         "Running",
-        "Frames per pass without a window. By default, as many as pay.",
+        "Frames per pass without a window. Unless it is given, more are taken where that pays.",
     )
     jobs: int = option(1, Number(1, 256, whole=True), "Running", "How many inputs run side by side.")
 

@@ -10,6 +10,7 @@ from framehawk.project.specs.base import DetectorSpec
 from framehawk.project.specs.cascade import CascadeSpec
 from framehawk.project.specs.hog import HogSpec
 from framehawk.project.specs.network import MASK_RCNNS, NetworkSpec
+from framehawk.project.vocabulary import CLASSES, MOTOR_VEHICLES
 
 __all__ = ["FAMILIES", "CascadeSpec", "DetectorSpec", "HogSpec", "NetworkSpec"]
 
@@ -76,9 +77,15 @@ def check_classes(specs: Sequence[DetectorSpec], class_names: Sequence[Sequence[
     """`class_names` are each spec's model's. A class that is asked of several need only be known to one."""
     known: dict[tuple[str, frozenset[str]], list[str]] = {}
     for spec, names in zip(specs, class_names, strict=True):
-        for asked in sorted(spec.asked_classes.items()):
+        # --find names the motor vehicles as rivals, whichever classes a model has.
+        is_typed = isinstance(spec, NetworkSpec) and spec.suppress_across != MOTOR_VEHICLES
+        rivals = {name: frozenset([name]) for name in spec.rivals if is_typed}
+        for asked in sorted({**rivals, **spec.asked_classes}.items()):
             known.setdefault(asked, []).extend(map(str.casefold, names))
     for (wanted, meant), names in known.items():
         if meant.isdisjoint(names):
             hints = get_close_matches(wanted, names) or names[:10]
-            raise UsageError(f"The model has no class {wanted!r}. Its classes include: {', '.join(hints)}.")
+            message = f"The model has no class {wanted!r}. Its classes include: {', '.join(hints)}."
+            if not meant.isdisjoint(CLASSES):
+                message += " Without --model, --find chooses one that has it."
+            raise UsageError(message)

@@ -101,8 +101,12 @@ class DetectorSpec(PreprocessOptions, FetchOptions):
 
     @property
     def short_model_name(self) -> str:
-        """Without a file's folder."""
-        return self.model_name if self.model_name.startswith("hf:") else PurePath(self.model_name).name
+        """Without a file's folder, unless that is all that names it, as with the hub's files."""
+        if self.model_name.startswith("hf:"):
+            return self.model_name
+        path = PurePath(self.model_name)
+        depth = 3 if path.parent.name == "onnx" else 2
+        return str(PurePath(*path.parts[-depth:])) if path.name == "model.onnx" else path.name
 
     @property
     def caption(self) -> str:
@@ -150,6 +154,10 @@ class DetectorSpec(PreprocessOptions, FetchOptions):
     def settled(self, defaults: Mapping[str, Any]) -> Self:
         """With a loaded model's own values for what was not given."""
         return self.changed(**{**defaults, **self.given}) if defaults.keys() - self.given.keys() else self
+
+    def completed(self, shared: Mapping[str, Any]) -> Self:
+        """With those of all detectors' options that are for it."""
+        return type(self)(**{**self.picked(shared), **self.given})
 
     def uses(self, name: str) -> bool:
         return name in self.declared

@@ -1,13 +1,13 @@
 """Neural networks. Their files say which family they belong to."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 from framehawk.project.catalogue import CATALOGUE, HUB
 from framehawk.project.kinds import Choice, File, Flag, Model, Names, Number
 from framehawk.project.options import option
 from framehawk.project.specs.base import DetectorSpec
-from framehawk.project.vocabulary import ALL, spellings
+from framehawk.project.vocabulary import ALL, MOTOR_VEHICLES, spellings
 from framehawk.scores import PROBABILITY
 
 GROUP = "Network"
@@ -51,7 +51,11 @@ class NetworkSpec(DetectorSpec):
     )
     classes: tuple[str, ...] | None = option(None, Names(), GROUP, "Report only these classes.", unset="all")
     labels: str | None = option(
-        None, File(), GROUP, "The model's class names, one on each line.", is_per_model=True
+        None,
+        File(),
+        GROUP,
+        "The model's class names: one on each line, a data.yaml or a JSON list.",
+        is_per_model=True,
     )
     nms_threshold: float | None = option(
         None,
@@ -129,6 +133,8 @@ class NetworkSpec(DetectorSpec):
 
     @property
     def rivals(self) -> frozenset[str]:
+        if self.find and self.suppress_across == MOTOR_VEHICLES:  # a user's model has its own words for them
+            return frozenset().union(*map(spellings, (*MOTOR_VEHICLES, "van")))
         return frozenset(map(str.casefold, self.suppress_across or ()))
 
     def with_rivals(self) -> Self:
@@ -138,8 +144,14 @@ class NetworkSpec(DetectorSpec):
         most = max(self.max_detections or 0, ROOM_FOR_RIVALS)
         return self.changed(classes=sorted(wanted | self.rivals), max_detections=most)
 
+    def completed(self, shared: Mapping[str, Any]) -> Self:
+        spec = super().completed(shared)
+        return spec if spec.uses("proposals") else spec.without("proposals")
+
     def uses(self, name: str) -> bool:
-        """The filter only merges what is found at several angles."""
+        """The filter only merges what is found at several angles. Any file may be a Mask R-CNN."""
+        if name == "proposals":
+            return self.model in MASK_RCNNS or self.model not in CATALOGUE
         return bool(self.angles) if name == "filter" else super().uses(name)
 
     def includes(self, other: DetectorSpec) -> bool:
