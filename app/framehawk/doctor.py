@@ -16,6 +16,7 @@ MODULES = {
     "av": "needed",
     "PySide6": "needed for the window",
     "onnxruntime": "needed for networks",
+    "openvino": "only for faster networks on x86-64 processors",
     "cupy": "only for the GPU: the gpu extra",
     "torch": "only for framehawk-model export and train: the train extra",
 }

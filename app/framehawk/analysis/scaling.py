@@ -29,6 +29,3 @@ class Scaling(NamedTuple):
             lines=tuple(line._replace(xyxy=self.shape(line.xyxy)) for line in counts.lines),
             zones=tuple(zone._replace(corners=self.shape(zone.corners)) for zone in counts.zones),
         )
-
-
-SAME_SIZE = Scaling()
