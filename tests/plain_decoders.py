@@ -1,4 +1,4 @@
-"""Each family decoded the plain way, with OpenCV, NumPy and ONNX Runtime. They share no code with ours.
+"""Each family decoded the plain way, with OpenCV, torchvision and ONNX Runtime, and no code of ours.
 
 A decoder takes a file, a BGR image and a least score, and gives an `Answer` in pixels of the image.
 """
@@ -9,6 +9,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import onnxruntime
+import pytest
+
+torch = pytest.importorskip("torch")
+torchvision = pytest.importorskip("torchvision")
 
 
 class Answer(NamedTuple):
@@ -23,6 +27,10 @@ def _session(path):
     return onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
 
 
+def _planes(image):
+    return np.ascontiguousarray(image.transpose(2, 0, 1)[None], np.float32)
+
+
 def _run(path, image, is_yolox=False):
     """The outputs for a letterboxed image, and where the image lies in the input."""
     [port] = _session(path).get_inputs()
@@ -31,7 +39,7 @@ def _run(path, image, is_yolox=False):
     left, top = (0, 0) if is_yolox else (room_wh - size_wh) // 2
     canvas = np.full((*room_wh[::-1], 3), 114, np.uint8)
     canvas[top : top + size_wh[1], left : left + size_wh[0]] = cv2.resize(image, size_wh)
-    blob = cv2.dnn.blobFromImage(canvas, 1 if is_yolox else 1 / 255, swapRB=not is_yolox)
+    blob = _planes(canvas if is_yolox else canvas[..., ::-1] / 255)
     outputs = _session(path).run(None, {port.name: blob.astype("f2" if "float16" in port.type else "f4")})
     return [each[0].astype(np.float32) for each in outputs], (np.array([left, top]), size_wh, room_wh)
 
@@ -43,11 +51,14 @@ def _in_image(xyxy, place, image):
 
 
 def _suppressed(centred, scores, confidence, overlap, place, image):
-    xywh = np.hstack([centred[:, :2] - centred[:, 2:] / 2, centred[:, 2:]])
+    xyxy = np.hstack([centred[:, :2] - centred[:, 2:] / 2, centred[:, :2] + centred[:, 2:] / 2]).astype("f4")
     best, classes = scores.max(axis=1), scores.argmax(axis=1)
-    kept = np.array(cv2.dnn.NMSBoxesBatched(xywh, best, classes.astype(np.int32), confidence, overlap), int)
-    xyxy = np.hstack([xywh[kept, :2], xywh[kept, :2] + xywh[kept, 2:]])
-    return Answer(_in_image(xyxy, place, image), best[kept], classes[kept]), kept
+    likely = np.flatnonzero(best > confidence)
+    kept = torchvision.ops.batched_nms(
+        *(torch.tensor(each[likely]) for each in (xyxy, best, classes)), overlap
+    )
+    kept = likely[kept.numpy()]
+    return Answer(_in_image(xyxy[kept], place, image), best[kept], classes[kept]), kept
 
 
 def yolov8(path, image, confidence):
@@ -97,7 +108,7 @@ def yolox(path, image, confidence):
 
 def rtdetr(path, image, confidence):
     session = _session(path)
-    blob = cv2.dnn.blobFromImage(image, 1 / 255, session.get_inputs()[0].shape[:1:-1], swapRB=True)
+    blob = _planes(cv2.resize(image, session.get_inputs()[0].shape[:1:-1])[..., ::-1] / 255)
     feed = {"images": blob, "orig_target_sizes": np.array([image.shape[1::-1]], np.int64)}
     [boxes], [scores], [labels] = session.run(["boxes", "scores", "labels"], feed)
     kept = scores > confidence
@@ -105,6 +116,8 @@ def rtdetr(path, image, confidence):
 
 
 def yunet(path, image, confidence):
+    if not hasattr(cv2, "dnn"):
+        pytest.skip("this OpenCV cannot run networks")
     faces = cv2.FaceDetectorYN.create(str(path), "", image.shape[1::-1], confidence, 0.3).detect(image)[1]
     faces = np.zeros((0, 15)) if faces is None else faces
     xyxy = np.hstack([faces[:, :2], faces[:, :2] + faces[:, 2:4]]).clip(0, image.shape[1::-1] * 2)

@@ -71,11 +71,15 @@ def test_batches_that_lengthen_by_themselves_change_no_result(
     assert options or expected[30].record.too_flat
 
 
-def test_a_networks_batches_never_lengthen(clip, device, eager, before_detecting):
+@pytest.mark.parametrize("batch", [None, 1])
+def test_a_networks_batches_keep_one_length(clip, device, batch, eager, before_detecting):
     lengths = set()
     before_detecting(lambda frames: lengths.add(len(frames)))
-    assert len(list(framehawk.run(clip, device=device, detector="maskrcnn", input_size=128))) == 24
-    assert lengths == {1}
+    frames = 19 if device == "gpu" else 24  # there a short last batch is filled up
+    options = {"detector": "maskrcnn", "input_size": 128, "batch": batch, "frames": frames}
+    assert [each.frame.index for each in framehawk.run(clip, device=device, **options)] == list(range(frames))
+    assert len(lengths) == 1
+    assert batch in (None, *lengths)
 
 
 def test_order_holds_when_an_earlier_frame_takes_longer(clip, three_engines, before_detecting):

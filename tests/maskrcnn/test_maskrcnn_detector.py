@@ -167,7 +167,7 @@ def described(change):
 
 DAMAGE = {
     "empty": (lambda good: b"", "not an ONNX model"),
-    "web page": (lambda good: b"<html>Not found</html>", "not an ONNX model"),
+    "web page": (lambda good: b"<html>Not found</html>", "web page"),
     "cut short": (lambda good: good[: len(good) // 2], "damaged"),
     "zeroed": (lambda good: good[:4_000_000] + bytes(4096) + good[4_004_096:], "damaged"),
     "newer": (lambda good: described({"version": 2}), "Upgrade"),

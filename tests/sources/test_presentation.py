@@ -100,6 +100,8 @@ def test_untagged_video_has_the_matrix_of_its_size(tmp_path, device, size_wh, ma
     [picture] = pictures_of(path)
     assert_every_use_shows(picture, SWATCHES, device, grey_too=False)
     assert np.shares_memory(picture.brightness().pixels, picture.yuv420().y)
+    if not hasattr(cv2, "VideoCapture"):
+        pytest.skip("this OpenCV cannot read videos")
     script = cv2.cvtColor(cv2.VideoCapture(path).read()[1], cv2.COLOR_BGR2GRAY)
     assert np.array_equal(seen(picture, device, colour=False, grey="opencv"), script)
 

@@ -108,7 +108,7 @@ class Feed:
             nonlocal held, spins, started
             if work and held and not self._closed:
                 decoding = (perf_counter() - started) / len(held)
-                yield self._scheduler.submit(Request(self, work, held, spins, decoding))
+                yield self._scheduler.submit(Request(self, work, held, spins, decoding, length))
             held, spins, started = [], [], perf_counter()
 
         while not self._closed:

@@ -51,6 +51,7 @@ class Request:
     frames: Sequence[Frame]
     spins: Sequence[float]
     decode_seconds: float = 0.0  # for each frame
+    usual_length: int = 1  # of its client's batches
     results: Future[list[Result]] = field(default_factory=Future)
 
 
@@ -182,9 +183,9 @@ class Scheduler:
     def _batch_around(self, first: Request) -> list[Request]:
         """Lone frames of other sources join it, in a number that leaves few different layouts."""
         batch = {first.client: first}
-        if len(first.frames) == 1 and len(self._clients) > 1:
+        if first.usual_length == len(first.frames) == 1 and len(self._clients) > 1:
             for other in self._pending:
-                if other.work == first.work and len(other.frames) == 1:
+                if other.work == first.work and other.usual_length == len(other.frames) == 1:
                     batch.setdefault(other.client, other)
         chosen = list(batch.values())
         if len(chosen) > 1:
@@ -229,14 +230,18 @@ class Scheduler:
 
     def _process(self, worker: _Worker, batch: list[Request]) -> list[Result]:
         work = batch[0].work
+        frames = [frame for request in batch for frame in request.frames]
+        spins = [spin for request in batch for spin in request.spins]
+        # A short batch is filled up, so that a frame's scores are the same wherever a run starts or ends.
+        spare = batch[0].usual_length - len(frames) if self._device != "cpu" and _has_network(work) else 0
         return self._engine_of(worker).process(
-            [frame for request in batch for frame in request.frames],
+            frames + frames[-1:] * spare,
             work.passes,
-            [spin for request in batch for spin in request.spins],
+            spins + spins[-1:] * spare,
             work.keep_seen,
             batch[0].decode_seconds,
             len(batch) - 1,
-        )
+        )[: len(frames)]
 
     def _warm_up(self, worker: _Worker, sample: Request) -> None:
         """The others work meanwhile. Loading a network would break a graph that they are recording."""
