@@ -251,11 +251,12 @@ def test_anonymizing_with_tiles_also_runs_the_search_without_them():
 def test_yolox_finds_small_people_in_each_frame_of_a_batch(device):
     if not Path(os.environ.get("FRAMEHAWK_MODELS", ""), "yolox_nano.onnx").is_file():
         pytest.skip("FRAMEHAWK_MODELS has no yolox_nano.onnx")
-    options = {"model": "yolox-nano", "device": device, "classes": "person", "confidence": 0.5}
+    options = {"model": "yolox-nano", "device": device, "classes": "person", "confidence": 0.7}
     tiled, plain = (framehawk.Detector(tiles=tiles, **options) for tiles in (True, False))
     large = np.full((400, 4200, 3), 114, np.uint8)
     large[:, 200:840] = bgr_frame(PEDESTRIANS)[100:500, 60:700]
     people = detections([(left + 400, top, right + 400, bottom, 1, 0) for left, top, right, bottom in PEOPLE])
+    people = people[[0, 1, 3]]  # the third is half hidden, and its score depends on the precision
     assert len(plain(large)) < len(people)
     for _ in range(3):  # on `gpu`: run plainly, recorded and replayed
         found, empty = tiled.batch([large, np.zeros_like(large)])

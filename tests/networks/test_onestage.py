@@ -1,5 +1,6 @@
 """A small YOLO with random weights, against PyTorch and torchvision's NMS."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -21,8 +22,9 @@ from framehawk.detectors.neural import openvino
 from framehawk.detectors.neural.graph.graph import Graph
 from framehawk.detectors.neural.graph.precision import in_half
 from framehawk.detectors.neural.graph.quantized import dequantized, is_quantized
-from framehawk.detectors.neural.graph.replay import can_replay, without_uneven_splits
+from framehawk.detectors.neural.graph.replay import can_replay, for_cuda
 from framehawk.detectors.neural.graph.reshape import CannotReshapeError, reshaped
+from framehawk.detectors.neural.onestage import compiler
 from framehawk.detectors.neural.onestage.contract import Contract, Fit, Pixels, Rows
 from framehawk.detectors.neural.onestage.cpu import filter_lines
 from framehawk.detectors.neural.onestage.letterbox import letterbox
@@ -78,7 +80,7 @@ def test_a_fixed_export_takes_another_shape(fixed, shape):
     graph = reshaped(Graph.of(onnx.load(fixed)), shape)
     expected = MODULE(torch.from_numpy(noise(shape))).numpy()
     np.testing.assert_allclose(answer_of(graph, noise(shape)), expected, atol=2e-3)
-    sliced = without_uneven_splits(graph)
+    sliced = for_cuda(graph)
     assert can_replay(sliced)
     np.testing.assert_allclose(answer_of(sliced, noise(shape)), expected, atol=2e-3)
 
@@ -258,6 +260,19 @@ def test_an_overflow_of_fp16_goes_on_in_fp32(tmp_path, caplog):
     found = framehawk.Detector(model=export(module, tmp_path / "large.onnx"), device="gpu")(picture())
     assert "overflows fp16" in caplog.text
     assert_same(found, plain_answer(module, picture(), 0.25))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("rewritten", [True, False])
+def test_a_graph_replays_and_is_freed_with_or_without_staged_copies(fixed, monkeypatch, rewritten):
+    if not rewritten:
+        monkeypatch.setattr(compiler, "for_cuda", lambda graph: graph)
+    detector = framehawk.Detector(model=fixed, device="gpu", precision="fp32")
+    for seed in range(4):
+        assert_same(detector(picture(seed=seed)), plain_answer(MODULE, picture(seed=seed), 0.25))
+    assert all(each._compiled.replays for each in detector._engine._steps[0].model._programs.values())
+    del detector
+    gc.collect()
 
 
 def test_a_file_in_batches_gives_each_frame_its_own_boxes(fixed, device):

@@ -127,7 +127,7 @@ def test_memory_is_flat_at_ten_times_the_length(tmp_path):
 def test_a_full_disk_is_an_error(tmp_path, suffix):
     path = (tmp_path / "full").with_suffix(suffix)
     path.symlink_to("/dev/full")
-    source = SimpleNamespace(fps=25, is_live=False, sound=None)
+    source = SimpleNamespace(fps=25, is_live=False, sound=None, duration=None)
 
     def fill():
         with open_writer(path, Context(Project(), source)) as writer:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 GPU_ENGINES = 3  # while one scans, another uploads and a third groups its hits
 CORES_PER_ENGINE = 4  # one source at a time leaves many cores idle between its kernels
 ALONE_SECONDS = 0.25  # a shorter run would not repay the start of further engines
-NETWORK_ALONE_SECONDS = 20  # loading a network again takes seconds, and holds up the first engine
+NETWORK_ALONE_SECONDS = 8  # loading a network again takes seconds, and holds up the first engine
 WARM_UP_CALLS = 2  # the first compiles, and the second records the GPU's graphs
 
 # Quick frames go several to a batch, as handing each from thread to thread would cost more than its scan.
@@ -87,10 +87,9 @@ class Scheduler:
         with self._lock:
             overlapping = min(len(self._clients), CORES // CORES_PER_ENGINE)
             if self._device == "gpu":
-                is_early = self._worked < NETWORK_ALONE_SECONDS and any(
-                    map(_has_network, self._clients.values())
-                )
-                overlapping = 1 if is_early else GPU_ENGINES
+                overlapping = GPU_ENGINES
+                if any(map(_has_network, self._clients.values())):  # it groups no hits on the host
+                    overlapping = 1 if self._worked < NETWORK_ALONE_SECONDS else GPU_ENGINES - 1
             return max(overlapping, len(set(self._clients.values())), 1)
 
     def load(self, passes: Passes) -> None:

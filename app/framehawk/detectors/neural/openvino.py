@@ -78,6 +78,8 @@ class OpenVinoSession:
             for request in self._bound:
                 request.wait()
 
+    run_and_wait = run_bound
+
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:

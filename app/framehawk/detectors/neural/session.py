@@ -6,7 +6,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from functools import cache
 from typing import Any
 
@@ -21,6 +21,7 @@ from framehawk.errors import DeviceError, ModelError
 
 CPU, CUDA, TENSORRT = "CPUExecutionProvider", "CUDAExecutionProvider", "TensorrtExecutionProvider"
 FATAL_ONLY = 4  # every failure also arrives as an exception
+UNDOING = ["GatherSliceToSplitFusion", "ConvAddFusion"]  # what would reverse `graph.replay`'s rewrites
 HEAVY = re.compile("Conv|Gemm|MatMul|RoiAlign")
 GPU_FAULT = re.compile("CUDA|CUDNN|CUBLAS|TensorRT")
 NO_LIBRARY = re.compile("load (shared )?library|Please install", re.IGNORECASE)
@@ -53,7 +54,8 @@ class Session:
     def __init__(
         self, model: onnx.ModelProto, name: str, device: Device, precision: str, tensorrt: bool
     ) -> None:
-        self._name = name
+        self._name, self._device = name, device
+        self.held: object = None  # the bound arrays, from a caller whose graph may stage copies
         self._provider = CPU if device.name == "cpu" else TENSORRT if tensorrt else CUDA
         # Making or freeing a session synchronizes the whole GPU.
         self._exclusive: Any = nullcontext if self._provider == CPU else recording_lock
@@ -67,7 +69,11 @@ class Session:
         providers = _providers(self._provider, device, precision, serialized)
         with self._reporting(), self._exclusive():
             self._session: Any = runtime().InferenceSession(
-                serialized, _options(self._provider), providers, enable_fallback=0
+                serialized,
+                _options(self._provider),
+                providers,
+                enable_fallback=0,
+                disabled_optimizers=UNDOING if self._provider == CUDA else [],
             )
         if self._session.get_providers()[0] != self._provider:
             raise _unavailable(self._provider)
@@ -88,7 +94,15 @@ class Session:
             self._unsynchronized.add_run_config_entry("disable_synchronize_execution_providers", "1")
 
     def __del__(self) -> None:
+        """ONNX Runtime frees what it staged on the host in a callback, after a run that waits.
+
+        If that callback outlived the session, it would free pinned memory itself, and abort the process.
+        """
         with self._exclusive():
+            with suppress(Exception):  # as after a failure of the GPU
+                if self.held:
+                    self.run_and_wait()
+                self._device.wait()
             self._binding = self._session = None
 
     def bind(self, inputs: dict[str, Array], outputs: dict[str, Array]) -> None:
@@ -104,6 +118,11 @@ class Session:
         """A step: on `gpu` it returns before the work is done."""
         with self._reporting():
             self._session.run_with_iobinding(self._binding, self._unsynchronized)
+
+    def run_and_wait(self) -> None:
+        """It frees the staged copies, so no recorded graph of this session may replay afterwards."""
+        with self._reporting():
+            self._session.run_with_iobinding(self._binding)
 
     def run(self, inputs: dict[str, Array], outputs: list[str]) -> list[Any]:
         """For outputs whose shapes are not known beforehand. They arrive in host memory."""

@@ -1,6 +1,7 @@
 """An ONNX graph that knows the type and shape of each tensor, and folds constants as it grows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from graphlib import TopologicalSorter
 from itertools import count
 from typing import Any, NamedTuple, Self
 
@@ -72,7 +73,7 @@ class Graph:
             },
             weights,
         )
-        for node in model.graph.node:
+        for node in _in_order(model.graph.node):
             graph.append(_widened_node(node))
         graph.outputs = [each.name for each in model.graph.output]
         return graph
@@ -209,6 +210,18 @@ def rewired(node: NodeProto, inputs: Iterable[str], outputs: Iterable[str] | Non
     copy.input.extend(inputs)
     copy.output.extend(node.output if outputs is None else outputs)
     return copy
+
+
+def _in_order(nodes: Sequence[NodeProto]) -> list[NodeProto]:
+    """Each after those that it reads. Converters to fp16 put their casts anywhere."""
+    made_by = {name: place for place, node in enumerate(nodes) for name in node.output}
+    needs = {
+        place: [made_by[name] for name in inputs_of(node) if name in made_by]
+        for place, node in enumerate(nodes)
+    }
+    if all(earlier < place for place, each in needs.items() for earlier in each):
+        return list(nodes)
+    return [nodes[place] for place in TopologicalSorter(needs).static_order()]
 
 
 def _widened(array: NDArray[Any]) -> NDArray[Any]:

@@ -1,11 +1,12 @@
 """What a graph must be like for a CUDA graph to replay ONNX Runtime's launches."""
 
 import numpy as np
+from onnx import NodeProto
 
-from framehawk.detectors.neural.graph.graph import Graph, attribute
+from framehawk.detectors.neural.graph.graph import Graph, attribute, rewired
 from framehawk.detectors.neural.graph.precision import HALVED
 
-# Operators that ONNX Runtime only launches. Others may copy from the host, which a graph cannot replay.
+# Operators that ONNX Runtime only launches. Others may wait for the GPU, which a graph cannot replay.
 REPLAYABLE = HALVED | {"BatchNormalization", "Cast", "Sub", "Div", "Pow", "Sqrt", "Exp", "Log", "Erf", "Tanh"}
 REPLAYABLE |= {"Squeeze", "Unsqueeze", "Gather", "GatherElements", "Tile", "Expand", "GridSample", "TopK"}
 REPLAYABLE |= {"ReduceMax", "ReduceMean", "ReduceSum", "Mod", "Neg", "Softplus", "Where", "Sin", "Cos"}
@@ -21,17 +22,44 @@ def can_replay(graph: Graph) -> bool:
     )
 
 
-def without_uneven_splits(graph: Graph) -> Graph:
-    """Such a Split sends its sizes from the host at every run, and a Slice does not."""
+def for_cuda(graph: Graph) -> Graph:
+    """The same function, without the forms that copy from the host at every run, or are slow."""
     new = graph.emptied()
     for node in graph.nodes:
-        is_fixed_split = node.op_type == "Split" and graph.tensors[node.output[0]].is_fixed
-        if not is_fixed_split or len(set(map(graph.shape, node.output))) == 1:
+        is_fixed = all(graph.tensors[name].is_fixed for name in (*node.input, *node.output) if name)
+        if is_fixed and node.op_type == "Split" and len(set(map(graph.shape, node.output))) > 1:
+            _add_slices(new, graph, node)
+        elif is_fixed and node.op_type == "MatMul" and min(len(graph.shape(name)) for name in node.input) > 2:
+            _add_even_product(new, graph, node)
+        elif node.op_type == "Conv" and len(node.input) == 3 and node.input[2] in graph.weights:
+            _add_bias_apart(new, node)
+        else:
             new.append(node)
-            continue
-        axis, start = attribute(node, "axis", 0), 0
-        for name in node.output:
-            end = start + (graph.shape(name)[axis] or 0)
-            new.add("Slice", node.input[0], *np.array([[start], [end], [axis]]), output=name)
-            start = end
     return new.ending_in(graph.outputs)
+
+
+def _add_slices(new: Graph, old: Graph, split: NodeProto) -> None:
+    """An uneven Split sends its sizes from the host."""
+    axis, start = attribute(split, "axis", 0), 0
+    for name in split.output:
+        end = start + (old.shape(name)[axis] or 0)
+        new.add("Slice", split.input[0], *np.array([[start], [end], [axis]]), output=name)
+        start = end
+
+
+def _add_even_product(new: Graph, old: Graph, product: NodeProto) -> None:
+    """A product that broadcasts sends the addresses of its matrices from the host."""
+    batch = old.shape(product.output[0])[:-2]
+    factors = (
+        name if old.shape(name)[:-2] == batch else new.add("Expand", name, np.array([*batch, 1, 1]))
+        for name in product.input
+    )
+    new.add("MatMul", *factors, output=product.output[0])
+
+
+def _add_bias_apart(new: Graph, layer: NodeProto) -> None:
+    """cuDNN takes longer to add a bias than to convolve."""
+    unbiased = layer.output[0] + "/unbiased"
+    new.append(rewired(layer, layer.input[:2], [unbiased]))
+    bias = new.weights[layer.input[2]].reshape(-1, *[1] * (len(new.shape(layer.input[1])) - 2))
+    new.add("Add", unbiased, bias, output=layer.output[0])

@@ -8,7 +8,7 @@ from framehawk.detectors.neural.graph import quantized
 from framehawk.detectors.neural.graph.focus import without_focus
 from framehawk.detectors.neural.graph.graph import Graph
 from framehawk.detectors.neural.graph.precision import in_half, with_spelled_out_expectations
-from framehawk.detectors.neural.graph.replay import can_replay, without_uneven_splits
+from framehawk.detectors.neural.graph.replay import can_replay, for_cuda
 from framehawk.detectors.neural.graph.reshape import (
     CannotReshapeError,
     Sizes,
@@ -122,7 +122,7 @@ class Compiler:
             model = with_spelled_out_expectations(graph).to_model()
             return openvino.OpenVinoSession(model, self._name, self.precision, copies)
         if self._device.name != "cpu" and not self._tensorrt:  # which lowers the precision itself
-            graph = without_uneven_splits(graph)
+            graph = for_cuda(graph)
             if self.precision == "fp16":
                 graph = in_half(graph)
         return Session(graph.to_model(), self._name, self._device, self.precision, self._tensorrt)

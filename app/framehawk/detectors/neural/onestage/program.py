@@ -76,14 +76,16 @@ class Program:
 
     def _steps(self, images: Array, box: Letterbox) -> list[Step]:
         device, count = self._device, len(images)
-        kernels = self._kernels
+        kernels, session = self._kernels, self._compiled.session
+        if self._compiled.replays and device.name == "gpu":
+            session.held = self._canvas, self._outputs
         canvas = self._canvas[:count] if self._compiled.runs_apart else self._canvas
         rows, search = self._rows[:count], (self._rules.device, self._classes.device)
         scratch = self._boxes, self._candidates, self._counts
         steps: list[Step] = [
             *self._resizing(images.reshape(-1, *images.shape[2:]), box),
-            partial(self._compiled.session.bind, {PIXELS: canvas}, self._outputs),
-            self._compiled.session.run_bound,
+            partial(session.bind, {PIXELS: canvas}, self._outputs),
+            session.run_bound if self._compiled.replays else session.run_and_wait,
             partial(
                 kernels.find_candidates,
                 rows,
