@@ -115,7 +115,7 @@ class Benchmark:
         if row == "detr":
             theirs, ours = self.detr()
             name = "transformers, " + ("fp16" if self.is_gpu else "fp32")
-            return {"model": ours}, [(name, "transformers", {"model": theirs, "confidence": 0.7})]
+            return {"model": ours}, [(name, "transformers", {"model": theirs, "confidence": 0.9})]
         if row == "yunet":
             from framehawk.detectors.neural.files import locate
             from framehawk.project.specs import NetworkSpec

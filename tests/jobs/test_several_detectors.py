@@ -72,7 +72,7 @@ def test_they_share_one_decode_and_one_upload_of_each_plane(device, monkeypatch)
         "model": "person",
         "input_size": 128,
     }
-    list(framehawk.run(FACES, frames=2, device=device, **options))
+    list(framehawk.run(FACES, frames=2, device=device, batch=1, **options))
     assert sorted(shape for shape in sent if shape[0] > 100) == [(240, 320)] * 4 + [(480, 640)] * 2
 
 

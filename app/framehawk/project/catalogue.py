@@ -68,7 +68,7 @@ _ENTRIES = (
         size=166_587_896,
         licence="Apache-2.0",
         classes=COCO_NAMES,
-        confidence=0.7,
+        confidence=0.9,
     ),
     Entry(
         name="coco",
