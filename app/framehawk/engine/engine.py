@@ -73,15 +73,16 @@ class Engine:
                 (spec.needs_colour, [getattr(spec, name) for name in PreprocessOptions.declared])
                 for spec in specs
             ]
+            settled = [spec.settled(model.defaults) for spec, model in zip(specs, models, strict=True)]
             self._steps = [
                 _Step(
-                    spec.settled(model.defaults),
-                    spec.settled(model.defaults).with_rivals(),
+                    spec,
+                    spec.with_rivals(),
                     model,
                     first,
                     self._preprocessor(first, spec.needs_colour, layout),
                 )
-                for spec, model, first in zip(specs, models, map(images.index, images), strict=True)
+                for spec, model, first in zip(settled, models, map(images.index, images), strict=True)
             ]
             self._planned = passes, layout
         return [step.model.class_names for step in self._steps]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from framehawk.detections import Detections
 from framehawk.detectors import Found
+from framehawk.detectors.neural.graph.graph import Tensor
 from framehawk.detectors.neural.labels import default_labels, read_labels, wanted_classes
 from framehawk.detectors.neural.maskrcnn import kernels_for, plan
 from framehawk.detectors.neural.maskrcnn.plan import Size
@@ -38,12 +39,8 @@ class Port(NamedTuple):
 
     @classmethod
     def of(cls, value: onnx.ValueInfoProto) -> "Port":
-        tensor = value.type.tensor_type
-        dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type) if tensor.elem_type else np.dtype("O")
-        return cls(value.name, dtype, tuple(max(dim.dim_value, 0) or None for dim in tensor.shape.dim))
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.dtype}[{','.join(str(size or '?') for size in self.shape)}]"
+        tensor = Tensor.of(value.type)
+        return cls(value.name, tensor.dtype, tensor.shape or ())
 
 
 class Raw(NamedTuple):

@@ -45,19 +45,9 @@ def letterbox(
     input_wh = [
         rounded_up(side, pixels.stride)
         if padding == "least"
-        else min(step for share in shares if (step := _trimmed(full, share, pixels.stride)) >= side)
+        else min(step for share in shares if (step := rounded_up(full * share, pixels.stride)) >= side)
         for side, full in zip(fitted_wh, full_wh, strict=True)
     ]
-    return placed(contract, (fitted_wh[0], fitted_wh[1]), (input_wh[1], input_wh[0]))
-
-
-def placed(contract: Contract, fitted_wh: Size, input_hw: Size) -> Letterbox:
-    is_centred = contract.pixels.fit is Fit.CENTRE
-    left, top = (
-        (room - side) // 2 * is_centred for room, side in zip(input_hw[::-1], fitted_wh, strict=True)
-    )
-    return Letterbox(input_hw, left, top, *fitted_wh)
-
-
-def _trimmed(side: int, share: float, stride: int) -> int:
-    return rounded_up(side * share, stride)
+    is_centred = pixels.fit is Fit.CENTRE
+    left, top = ((room - side) // 2 * is_centred for room, side in zip(input_wh, fitted_wh, strict=True))
+    return Letterbox((input_wh[1], input_wh[0]), left, top, *fitted_wh)
