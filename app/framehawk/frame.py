@@ -76,6 +76,13 @@ class Picture(ABC):
         """The planes, if that is how the picture is stored and a matrix is all that they need."""
         return None
 
+    def thinned(self, step: int) -> tuple[NDArray[np.uint8], ...]:
+        """Luma, U and V of every `step`-th pixel across and down, for comparing frames. `step` is even."""
+        if planes := self.yuv420():
+            half = step // 2
+            return planes.y[::step, ::step], planes.u[::half, ::half], planes.v[::half, ::half]
+        return tuple(cv2.cvtColor(self.bgr()[::step, ::step], cv2.COLOR_BGR2YUV).transpose(2, 0, 1))
+
     def for_screen(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:
         """A new BGRA array of that size, which may be written to."""
         return np.asarray(cv2.cvtColor(resized(self.bgr(), size_wh), cv2.COLOR_BGR2BGRA))
