@@ -13,6 +13,6 @@ def test_shapes_are_shown_and_drawn_on_the_same_part_of_the_scene(launch, engine
     user = launch(path, cover="100,60,40,30", line="10,100,150,100")
     assert user.pause_at(15).result.record.covers.tolist() == [[200, 120, 280, 180]]
     assert user.colour_at(260, 200) == pytest.approx((255, 215, 0), abs=60)
-    user.canvas.draw("cover")
+    user.press("Ctrl+J")
     user.drag(user.canvas, user.on_screen(40, 80), user.on_screen(100, 120))
     assert user.shapes("cover")[-1] == (20, 40, 30, 20)

@@ -6,8 +6,7 @@ import pytest
 
 from footage import FACES, PEDESTRIANS
 from framehawk.bundled import bundled
-from framehawk.gui.menus.actions import help_rows, key_text
-from framehawk.gui.menus.commands import COMMANDS
+from framehawk.gui.menus.actions import key_text
 from gui.stand_ins import FRAMES, NO_GPU
 
 
@@ -112,16 +111,17 @@ def test_h_lists_every_key_and_no_key_has_two_meanings(user):
     plain = user.colour_at(160, 126)
     user.press("H")
     assert user.colour_at(160, 126) != plain
-    keys = [key for command in COMMANDS.values() for key in command.keys.split()]
+    commands = user.window.menus.commands.values()
+    keys = [key for command in commands for key in command.keys.split()]
     assert len(keys) == len(set(keys))
-    assert {key_text(command) for command in COMMANDS.values()} == {key for key, _ in help_rows()}
+    assert {key_text(command) for command in commands} == {key for key, _ in user.window.help_rows}
 
 
 def test_esc_ends_a_drawing_then_full_screen_then_the_program(user):
     user.press("F11", "Ctrl+L")
     assert user.window.isFullScreen()
     user.press("Esc")
-    assert user.canvas.sketch is None
+    assert user.canvas.tool is None
     user.until(user.window.isActiveWindow)
     user.press("Esc")
     assert not user.window.isFullScreen()

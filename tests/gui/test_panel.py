@@ -104,7 +104,7 @@ def test_no_command_line_is_copied_that_would_hide_less_than_the_window(user, ch
 
 def test_a_bad_value_is_explained_and_put_back(user):
     user.type_into("scale", "99")
-    assert "--scale takes a number from" in user.window.banner.text
+    assert "“Scale” takes a number from" in user.window.banner.text
     assert (user.window.panel.editors["scale"].text(), user.spec.scale) == ("1", 1)
 
 

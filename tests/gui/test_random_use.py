@@ -10,7 +10,6 @@ from footage import FACES, PEDESTRIANS
 from framehawk.cli.main import main
 from framehawk.engine.engine import Engine
 from framehawk.gui.dialogs.projects import save_to
-from framehawk.gui.menus.commands import COMMANDS
 from framehawk.gui.session import TIDY_DELAY
 from framehawk.process import tune_process
 from gui.stand_ins import write_clip
@@ -18,11 +17,7 @@ from memory import gpu_megabytes, host_megabytes
 
 ACTIONS = int(os.environ.get("FRAMEHAWK_STRESS", "0"))
 ROUNDS = 8
-# Left out: what opens a dialog, quits, or makes a frame ever larger.
-LEFT_OUT = {"open", "url", "save", "export", "benchmark", "quit", "full", "larger"}
-KEYS = [
-    command.keys.split()[0] for name, command in COMMANDS.items() if command.keys and name not in LEFT_OUT
-]
+LEFT_OUT = {"quit", "full", "larger"}  # the last makes a frame ever larger
 
 if ACTIONS:
     tune_process()  # as the program does, before any test has started a thread
@@ -53,6 +48,11 @@ def edit_the_project(user, chance, folder):
 def use_at_random(user, folder, sources, actions, belongs, seed=6):
     """`belongs` tells whether a result is the right one for its frame."""
     session, chance, wrong = user.session, random.Random(seed), []
+    keys = [
+        command.keys.split()[0]
+        for name, command in user.window.menus.commands.items()
+        if command.keys and name not in LEFT_OUT and not command.title.endswith("…")  # which opens a dialog
+    ]
 
     def check():
         shown = session.scene and session.scene.display
@@ -74,7 +74,7 @@ def use_at_random(user, folder, sources, actions, belongs, seed=6):
         elif roll < 0.5:
             user.press(chance.choice(["Space", "1" if user.spec.scale < 1.3 else "Q"]))
         else:
-            user.press(chance.choice(KEYS))
+            user.press(chance.choice(keys))
         user.qtbot.wait(chance.choice([0, 0, 1, 8]))
         if number % 40 == 39:  # nothing is stuck, and nothing stale stays on show
             assert user.sees().source is session.transport.source

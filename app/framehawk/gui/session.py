@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QUndoStack
 
 from framehawk.addresses import is_analysis, is_project
 from framehawk.errors import FramehawkError
@@ -18,6 +19,7 @@ from framehawk.gui.origin import Origin
 from framehawk.gui.presenter import Presenter
 from framehawk.gui.scene import Scene
 from framehawk.gui.theme import DEVICE_TITLES
+from framehawk.gui.undo import Work
 from framehawk.playback.client import explain
 from framehawk.playback.opening import Opened, open_input
 from framehawk.process import return_free_memory
@@ -48,6 +50,8 @@ class Session(QObject):
         self.path = ""  # from which `source` is read; may hold a password
         self.was_tuned = False
         self.warming_for = 0.0  # seconds
+        self.undo = QUndoStack(self)  # of the video that is playing
+        self.works: list[Work] = []
         self._selected = 0
         self._origins: WeakKeyDictionary[Source, Origin] = WeakKeyDictionary()
         self._origin_without_source = Origin()
@@ -236,6 +240,8 @@ class Session(QObject):
         player, transport = self.player, self.transport
         self.presenter.drop_if_bare()
         if (opened := player.opened) and opened.source is not self.source:
+            if opened.path != self.path and self._origin_of(opened).spec:
+                self.undo.clear()
             self.source, self.path = opened.source, opened.path
             self._seek_target, self._damage_told = None, 0
             self.opened.emit()
@@ -251,6 +257,7 @@ class Session(QObject):
 
     def close(self) -> None:
         self.closing.emit()
+        self.undo.blockSignals(True)  # it speaks up when it is deleted
         self._timer.stop()
         self._tidy.stop()
         self.player.close()

@@ -15,7 +15,7 @@ from framehawk.gui.bar.controls import Controls
 from framehawk.gui.bar.download import DownloadBar
 from framehawk.gui.dialogs.projects import confirm
 from framehawk.gui.memory import Memory
-from framehawk.gui.menus.actions import Menus, help_rows
+from framehawk.gui.menus.actions import Menus
 from framehawk.gui.origin import Origin
 from framehawk.gui.side.panel import Panel
 from framehawk.gui.side.plot import StagePlot
@@ -36,8 +36,9 @@ class Window(Workspace):
             session.player.supply.allow(*(spec.model for spec in typed.networks))
         self._typed = typed
         self._tuned: tuple[Project, str] | None = None  # the settings to remember, and their source
-        self.help_rows = help_rows()
+        # Parts with a folder of their own come here, and add their commands, docks and layers.
         self.menus = Menus(self)
+        self.help_rows = self.menus.help_rows()
         self.set_theme(memory.theme)
         self.controls = Controls(session, self.menus.actions)
         actions = self.menus.actions
@@ -50,7 +51,9 @@ class Window(Workspace):
         session.changed.connect(self._note_settings)
         session.opened.connect(self.show_origin)
         session.asked.connect(partial(confirm, self), Qt.ConnectionType.QueuedConnection)
-        self.canvas.sketch_changed.connect(self.menus.refresh)
+        self.canvas.tool_changed.connect(self.menus.refresh)
+        self.states_changed.connect(self.menus.refresh)
+        session.undo.indexChanged.connect(self.menus.refresh)
         self.canvas.double_clicked.connect(actions["full"].trigger)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         if trouble:
@@ -91,13 +94,11 @@ class Window(Workspace):
     def event(self, event: QEvent) -> bool:
         """Esc first ends a drawing or full screen, and only otherwise quits."""
         if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
-            if event.type() == QEvent.Type.ShortcutOverride and (
-                self.canvas.sketch or self.before_full_screen
-            ):
+            if event.type() == QEvent.Type.ShortcutOverride and (self.canvas.tool or self.before_full_screen):
                 event.accept()
                 return True
-            if event.type() == QEvent.Type.KeyPress and self.canvas.sketch:
-                self.canvas.draw(None)
+            if event.type() == QEvent.Type.KeyPress and self.canvas.tool:
+                self.canvas.escape()
             elif event.type() == QEvent.Type.KeyPress and self.before_full_screen:
                 self.toggle_full_screen()
         return super().event(event)

@@ -1,9 +1,11 @@
 """The window without its menus: all that a command may act on."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow
+from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QWidget
 
 from framehawk.addresses import is_file, public_name
 from framehawk.errors import UsageError
@@ -18,7 +20,22 @@ from framehawk.project.project import Project
 LAYOUT_VERSION = 1
 
 
+@dataclass(frozen=True)
+class Command:
+    name: str  # and its icon's, if it has one
+    title: str
+    keys: str  # alternatives are separated by spaces
+    run: Callable[["Workspace"], object]
+    is_on: Callable[["Workspace"], bool] | None = None
+    is_possible: Callable[["Workspace"], bool] | None = None
+    repeats: bool = False  # while its key is held
+    tip: str = ""
+    is_held: bool = False  # a switch that is run again, if it is on, when its key is let go
+
+
 class Workspace(QMainWindow):
+    states_changed = Signal()  # commands may have become possible or switched, other than by the session
+
     def __init__(self, project: Project, memory: Memory) -> None:
         super().__init__()
         self.memory = memory
@@ -26,8 +43,28 @@ class Workspace(QMainWindow):
         self.canvas: Canvas = Canvas(self.session)
         self.banner = Banner(self.canvas, self.session)
         self.side: QDockWidget = QDockWidget("Settings", self)
+        self.added_commands: dict[str, list[Command | None]] = {}
         self.help_rows: list[tuple[str, str]] = []
         self.before_full_screen: tuple[QByteArray, QByteArray] | None = None
+
+    def add_commands(self, menu: str, *commands: Command | None) -> None:
+        """At the end of that menu, with their keys and their rows in the key help. None is a separator."""
+        self.added_commands.setdefault(menu, []).extend([None, *commands])
+
+    def add_dock(self, title: str, keys: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+        """It starts hidden, has a switch in the View menu, and is remembered."""
+        dock = QDockWidget(title, self)
+        dock.setObjectName(name := title.lower())
+        dock.setWidget(content)
+        dock.setFeatures(dock.DockWidgetFeature.DockWidgetClosable | dock.DockWidgetFeature.DockWidgetMovable)
+        self.addDockWidget(area, dock)
+        dock.hide()
+        dock.visibilityChanged.connect(self.states_changed)
+        switch = Command(
+            name, title, keys, lambda _: dock.setVisible(dock.isHidden()), lambda _: not dock.isHidden()
+        )
+        self.added_commands.setdefault("View", []).append(switch)
+        return dock
 
     @property
     def folder(self) -> str:
@@ -63,7 +100,8 @@ class Workspace(QMainWindow):
         else:
             self.before_full_screen = self.saveGeometry(), self.saveState(LAYOUT_VERSION)
             self.setWindowState(self.windowState() | Qt.WindowState.WindowFullScreen)
-            self.side.hide()
+            for dock in self.findChildren(QDockWidget):
+                dock.hide()
         self.menuBar().setVisible(not self.before_full_screen)
 
     def copy_command_line(self) -> None:

@@ -3,13 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from framehawk.addresses import is_file, public_name
-from framehawk.gui.menus.commands import COMMANDS, MENUS, Command
+from framehawk.gui.menus.commands import MENUS, QUIT
 from framehawk.gui.theme import ALERT, ICON_NAMES, icon
-from framehawk.gui.workspace import Workspace
+from framehawk.gui.workspace import Command, Workspace
 from framehawk.sources import list_cameras
 
 
@@ -17,24 +18,23 @@ def key_text(command: Command) -> str:
     return QKeySequence(command.keys.partition(" ")[0]).toString(QKeySequence.SequenceFormat.NativeText)
 
 
-def help_rows() -> list[tuple[str, str]]:
-    rows = []
-    for menu in sorted(MENUS, key=lambda menu: menu != "Detect"):
-        keyed = [command for command in MENUS[menu] if command and command.keys]
-        rows += [("", menu), *((key_text(command), command.title.rstrip("…")) for command in keyed)]
-    return rows
-
-
-class Menus:
+class Menus(QObject):
     def __init__(self, window: Workspace) -> None:
+        super().__init__(window)
         self._window = window
         self._pause_icon = ""
-        self.actions = {name: self._action(command) for name, command in COMMANDS.items()}
+        self.table = {title: [*own, *window.added_commands.get(title, ())] for title, own in MENUS.items()}
+        self.table["File"] += [None, QUIT]
+        self.commands = {each.name: each for commands in self.table.values() for each in commands if each}
+        self.actions = {name: self._action(command) for name, command in self.commands.items()}
+        window.installEventFilter(self)
         window.addActions(list(self.actions.values()))  # so that keys work with the menus hidden
         self.recent, self.cameras = QMenu("Open recent", window), QMenu("Open a camera", window)
         self.sources = QMenu("The project's sources", window)
-        for title, commands in MENUS.items():
-            menu = window.menuBar().addMenu({"Draw": "D&raw"}.get(title, f"&{title}"))
+        for title, commands in self.table.items():
+            if not commands:
+                continue
+            menu = window.menuBar().addMenu({"Draw": "Dr&aw", "Review": "Rev&iew"}.get(title, f"&{title}"))
             for command in commands:
                 if command:
                     menu.addAction(self.actions[command.name])
@@ -46,8 +46,32 @@ class Menus:
                 menu.insertMenu(self.actions["save"], self.sources)
                 menu.aboutToShow.connect(self.list_sources)
 
+    def help_rows(self) -> list[tuple[str, str]]:
+        rows = []
+        for menu in sorted(self.table, key=lambda menu: menu != "Detect"):
+            if keyed := [command for command in self.table[menu] if command and command.keys]:
+                rows += [("", menu), *((key_text(command), command.title.rstrip("…")) for command in keyed)]
+        return rows
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Ends what lasts while a key is held. A window that loses the keyboard is told of no release."""
+        is_release = (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.KeyRelease
+            and not event.isAutoRepeat()
+        )
+        if is_release or event.type() == QEvent.Type.WindowDeactivate:
+            for name, command in self.commands.items():
+                is_its_key = (
+                    not isinstance(event, QKeyEvent)
+                    or QKeySequence(event.key()) in self.actions[name].shortcuts()
+                )
+                if command.is_held and is_its_key and command.is_on and command.is_on(self._window):
+                    self._run(command)
+        return False
+
     def refresh(self) -> None:
-        for name, command in COMMANDS.items():
+        for name, command in self.commands.items():
             self.actions[name].setEnabled(not command.is_possible or command.is_possible(self._window))
             if command.is_on:
                 self.actions[name].setChecked(command.is_on(self._window))

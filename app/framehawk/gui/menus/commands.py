@@ -1,32 +1,19 @@
 """Every command, once. Menus, keys, tooltips and the key help all come from this table."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 from framehawk.gui.dialogs import files, projects
 from framehawk.gui.dialogs.benchmark import BenchmarkDialog
 from framehawk.gui.editing import value_of
+from framehawk.gui.picture.sketch import Sketch
 from framehawk.gui.theme import THEMES
-from framehawk.gui.workspace import Workspace
-from framehawk.project.shapes import SHAPE_KINDS
+from framehawk.gui.undo import Step
+from framehawk.gui.workspace import Command, Workspace
+from framehawk.project.shapes import SHAPE_KINDS, Coordinates
 from framehawk.project.specs import FAMILIES
 from framehawk.project.specs.base import SCALE
 
 SCALE_STEP = 1.05
 ZOOM_STEP = 1.5
 JUMP_SECONDS = 5
-
-
-@dataclass(frozen=True)
-class Command:
-    name: str  # and its icon's, if it has one
-    title: str
-    keys: str  # alternatives are separated by spaces
-    run: Callable[[Workspace], object]
-    is_on: Callable[[Workspace], bool] | None = None
-    is_possible: Callable[[Workspace], bool] | None = None
-    repeats: bool = False  # while its key is held
-    tip: str = ""
 
 
 def _has_source(window: Workspace) -> bool:
@@ -48,16 +35,21 @@ def _switch(name: str, title: str, keys: str) -> Command:
 
 def _tool(kind: str, title: str, keys: str) -> Command:
     def is_on(window: Workspace) -> bool:
-        return window.canvas.sketch is not None and window.canvas.sketch.kind == kind
+        return isinstance(window.canvas.tool, Sketch) and window.canvas.tool.kind == kind
 
-    return Command(
-        kind,
-        title,
-        keys,
-        lambda window: window.canvas.draw(None if is_on(window) else kind),
-        is_on,
-        _has_source,
-    )
+    def run(window: Workspace) -> None:
+        def finish(shape: Coordinates) -> None:
+            window.canvas.use(None)
+            session, before = window.session, getattr(window.session.project.input, kind)
+            add, remove = (
+                lambda: session.change(**{kind: (*before, shape)}),
+                lambda: session.change(**{kind: before}),
+            )
+            session.undo.push(Step(f"Draw a {kind}", add, remove))
+
+        window.canvas.use(None if is_on(window) else Sketch(kind, finish))
+
+    return Command(kind, title, keys, run, is_on, _has_source)
 
 
 def _theme(name: str) -> Command:
@@ -93,7 +85,7 @@ def _loop(window: Workspace) -> None:
     window.session.transport.loop = not window.session.transport.loop
 
 
-# None is a separator.
+# None is a separator. The window's other parts add their own, with `Workspace.add_commands`.
 MENUS: dict[str, tuple[Command | None, ...]] = {
     "File": (
         Command("open", "Open…", "Ctrl+O", files.ask_for_file),
@@ -119,8 +111,24 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
             tip="Saves to your videos folder.",
         ),
         Command("export", "Export the whole file…", "Ctrl+E", files.export, is_possible=_is_file),
-        None,
-        Command("quit", "Quit", "Esc Ctrl+Q", lambda w: w.close()),
+    ),
+    "Edit": (
+        Command(
+            "undo",
+            "Undo",
+            "Ctrl+Z",
+            lambda w: w.session.undo.undo(),
+            None,
+            lambda w: w.session.undo.canUndo(),
+        ),
+        Command(
+            "redo",
+            "Redo",
+            "Ctrl+Shift+Z Ctrl+Y",
+            lambda w: w.session.undo.redo(),
+            None,
+            lambda w: w.session.undo.canRedo(),
+        ),
     ),
     "Playback": (
         Command("pause", "Pause or play", "P", _pause, is_possible=_has_source),
@@ -186,9 +194,10 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
         _tool("zone", "Zone", "Ctrl+K"),
         _tool("cover", "Cover region", "Ctrl+J"),
         None,
-        Command("undo", "Remove the last shape", "Ctrl+Z", lambda w: w.canvas.remove_last_shape()),
         Command("clear", "Remove all shapes", "", lambda w: w.session.change(**dict.fromkeys(SHAPE_KINDS))),
     ),
+    "Results": (),
+    "Review": (),
     "View": (
         Command(
             "seen",
@@ -218,4 +227,4 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
         *map(_theme, THEMES),
     ),
 }
-COMMANDS = {command.name: command for commands in MENUS.values() for command in commands if command}
+QUIT = Command("quit", "Quit", "Esc Ctrl+Q", lambda w: w.close())

@@ -5,9 +5,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QToolButton
 
 from framehawk.gui.picture.canvas import Canvas
-from framehawk.gui.picture.sketch import HINTS
 from framehawk.gui.session import Session
 from framehawk.gui.theme import icon
+from framehawk.gui.words import in_users_words
 
 MARGIN = 12
 WIDEST = 720
@@ -24,6 +24,7 @@ class Banner(QFrame):
         super().__init__(canvas)
         self._canvas, self._session = canvas, session
         self._problem: str | None = None
+        self._hint: str | None = None
         self._label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self._dismiss = QToolButton()
         self._dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -40,7 +41,7 @@ class Banner(QFrame):
         session.warned.connect(self.warn)
         session.changed.connect(self._follow_problem)
         canvas.resized.connect(self._place)
-        canvas.sketch_changed.connect(self._follow_sketch)
+        canvas.tool_changed.connect(self._follow_tool)
         self.hide()
 
     @property
@@ -60,14 +61,18 @@ class Banner(QFrame):
             self._problem = self._session.player.problem
             self._rest()
 
-    def _follow_sketch(self) -> None:
-        if self._canvas.sketch or self.text in HINTS.values():
+    def _follow_tool(self) -> None:
+        was_hinting, self._hint = (
+            self.text == self._hint,
+            self._canvas.tool.hint if self._canvas.tool else None,
+        )
+        if self._hint or was_hinting:
             self._rest()
 
     def _rest(self) -> None:
         self._timer.stop()
-        if self._canvas.sketch:
-            self._display(HINTS[self._canvas.sketch.kind], is_warning=False)
+        if self._hint:
+            self._display(self._hint, is_warning=False)
         elif self._problem:
             self._display(self._problem, is_warning=True)
         elif self._session.source:  # with nothing open, the reason is all there is to see
@@ -76,7 +81,7 @@ class Banner(QFrame):
     def _display(self, text: str, is_warning: bool) -> None:
         self.setStyleSheet(STYLE.format("rgba(168, 38, 44, 240)" if is_warning else "rgba(28, 32, 39, 235)"))
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, not is_warning)
-        self._label.setText(text)
+        self._label.setText(in_users_words(text) if is_warning else text)
         self._dismiss.setVisible(is_warning)
         self.show()
         self._place()

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QRegion, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from framehawk.gui.picture import marks, overlay
-from framehawk.gui.picture.sketch import HINTS, Sketch
+from framehawk.gui.picture.tool import Pointer, Surface, Tool
 from framehawk.gui.scene import USUAL_REFRESH_RATE, Affine, Scene, Viewport, moved
 from framehawk.gui.session import Session
 from framehawk.gui.theme import BACKDROP
@@ -23,20 +23,21 @@ INVITATION = "Drop a video, an image or a project here,\nor open one from the Fi
 
 class Canvas(QWidget):
     double_clicked = Signal()
-    sketch_changed = Signal()
+    tool_changed = Signal()
     resized = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.zoom = 1.0
-        self.sketch: Sketch | None = None
+        self.tool: Tool | None = None
+        self.layers: list[Tool] = []  # from the bottom to the top
         self.help_rows: Sequence[tuple[str, str]] = ()
         self.shows_figures = True
         self._session = session
         self._focus = QPointF(0.5, 0.5)  # the part of the picture in the middle, as shares of its sides
         self._grabbed: QPointF | None = None
         self._painted: object = None
-        self._drawn: list[str] = []
+        self._dragging: Tool | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
@@ -65,18 +66,23 @@ class Canvas(QWidget):
         self.shows_figures = not self.shows_figures
         self.update()
 
-    def draw(self, kind: str | None) -> None:
-        """Let the mouse draw a shape for that setting; None stops."""
-        self.sketch = Sketch(kind) if kind else None
+    def use(self, tool: Tool | None) -> None:
+        """It alone gets the mouse, until Esc, a right click or another source. None stops."""
+        self.tool, self._dragging = tool, None
         self._view_changed()
-        self.sketch_changed.emit()
+        self.tool_changed.emit()
 
-    def remove_last_shape(self) -> None:
-        shapes = self._session.project.input
-        while self._drawn and not getattr(shapes, self._drawn[-1]):
-            self._drawn.pop()
-        if kind := self._drawn.pop() if self._drawn else next((k for k in HINTS if getattr(shapes, k)), None):
-            self._session.change(**{kind: getattr(shapes, kind)[:-1]})
+    def escape(self) -> bool:
+        """Whether there was anything to end."""
+        if self.tool:
+            self.use(None)
+            return True
+        self.update()
+        return any(layer.escape() for layer in self._takers)
+
+    @property
+    def _takers(self) -> list[Tool]:
+        return [self.tool] if self.tool else self.layers[::-1]
 
     def picture_area(self, scene: Scene) -> QRectF:
         """On whole device pixels, so that a fitted image is copied and not resampled."""
@@ -100,11 +106,6 @@ class Canvas(QWidget):
         area = self.picture_area(scene)
         matrix: Affine = scene.from_source * np.divide((area.width(), area.height()), scene.size_wh)[:, None]
         matrix[:, 2] += area.left(), area.top()
-        return matrix
-
-    def _shapes_to_widget(self, scene: Scene) -> Affine:
-        """Shapes are in pixels of the source's first frame."""
-        matrix: Affine = self.to_widget(scene) * (*scene.display.scaling, 1)
         return matrix
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -143,9 +144,11 @@ class Canvas(QWidget):
         to_widget, bounds = self.to_widget(scene), area.intersected(QRectF(self.rect()))
         painter.setFont(overlay.sized(self.font(), 0.92))
         drawn = marks.marks_for(scene.display, self._session.project)
-        if self.sketch and self.sketch.corners:
-            drawn.append(marks.mark_of(scene.display, self.sketch.kind, self.sketch.shape(with_pointer=True)))
         marks.paint_marks(painter, drawn, to_widget, bounds)
+        for tool in filter(None, [*self.layers, self.tool]):
+            painter.save()
+            tool.paint(Surface(painter, scene.display, to_widget, bounds))
+            painter.restore()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._view_changed()
@@ -155,59 +158,81 @@ class Canvas(QWidget):
         self.zoom_by(WHEEL_ZOOM ** (event.angleDelta().y() / 120), event.position())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        scene = self._session.scene
-        if self.sketch and event.button() == Qt.MouseButton.RightButton:
-            self.draw(None)
-        elif self.sketch and scene and event.button() == Qt.MouseButton.LeftButton:
-            self.sketch.press(self._in_source(scene, event.position()))
-        else:
+        pointer, button = self._pointer(event), event.button()
+        if pointer and button == Qt.MouseButton.LeftButton:
+            self._dragging = next((tool for tool in self._takers if tool.press(pointer)), None)
+        if button == Qt.MouseButton.RightButton and self.tool:
+            self.use(None)
+        elif button == Qt.MouseButton.RightButton and pointer and not self._dragging:
+            self._offer_menu(pointer, event)
+        elif not self._dragging:
             self._grabbed = event.position()
+        self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if not (scene := self._session.scene):
+        scene, pointer = self._session.scene, self._pointer(event)
+        if not (scene and pointer):
             return
         if self._grabbed is not None:
             area, shift = self.picture_area(scene), event.position() - self._grabbed
             self._grabbed = event.position()
             self._focus -= QPointF(shift.x() / area.width(), shift.y() / area.height())
             self._view_changed()
-        elif self.sketch:
-            self.sketch.pointer = self._in_source(scene, event.position())
-            self.update()
+        elif self._dragging:
+            self._dragging.drag(pointer)
+        else:
+            cursors = [cursor for tool in self._takers if (cursor := tool.hover(pointer)) is not None]
+            self.setCursor(cursors[0] if cursors else self._idle_cursor())
+        self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        sketch, scene, self._grabbed = self.sketch, self._session.scene, None
-        if sketch and scene and event.button() == Qt.MouseButton.LeftButton:
-            near = NEAR * scene.size_wh[0] / self.picture_area(scene).width() / scene.display.scaling.x
-            if sketch.release(self._in_source(scene, event.position()), near):
-                self._finish(sketch)
+        self._grabbed = None
+        if event.button() == Qt.MouseButton.LeftButton:
+            tool, self._dragging = self._dragging, None
+            if tool and (pointer := self._pointer(event)):
+                tool.release(pointer)
             self.update()
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        if pointer := self._pointer(event):
+            taker = next((tool for tool in self._takers if tool.double_click(pointer)), None)
+            self._dragging = taker if taker is self.tool else None
+            self.update()
+            if taker or self.tool:
+                return
+        self.double_clicked.emit()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if is_enter and self.sketch and self.sketch.is_polygon:
-            self._finish(self.sketch)
+        if any(tool.key(event) for tool in self._takers):
+            self.update()
         else:
             super().keyPressEvent(event)
 
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.sketch:
-            self.mousePressEvent(event)
-        elif event.button() == Qt.MouseButton.LeftButton:
-            self.double_clicked.emit()
+    def _offer_menu(self, pointer: Pointer, event: QMouseEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for layer in self._takers:
+            menu.addSeparator()
+            layer.fill_menu(pointer, menu)
+        if menu.isEmpty():
+            menu.deleteLater()
+        else:
+            menu.popup(event.globalPosition().toPoint())
 
-    def _finish(self, sketch: Sketch) -> None:
-        self.draw(None)
-        shapes = (*getattr(self._session.project.input, sketch.kind), sketch.shape())
-        if self._session.change(**{sketch.kind: shapes}):
-            self._drawn.append(sketch.kind)
+    def _pointer(self, event: QMouseEvent) -> Pointer | None:
+        if not (scene := self._session.scene):
+            return None
+        to_frame = np.asarray(cv2.invertAffineTransform(self.to_widget(scene)), np.float64)
+        point = moved(np.array([event.position().x(), event.position().y()]), to_frame)
+        x, y = point.clip(0, scene.display.frame.picture.size_wh).tolist()
+        return Pointer((x, y), NEAR * float(np.hypot(*to_frame[:, 0])), scene.display)
 
-    def _in_source(self, scene: Scene, position: QPointF) -> tuple[int, int]:
-        to_source = np.asarray(cv2.invertAffineTransform(self._shapes_to_widget(scene)), np.float64)
-        point = moved(np.array([position.x(), position.y()]), to_source)
-        first_wh = np.divide(scene.display.frame.picture.size_wh, scene.display.scaling)
-        x, y = point.clip(0, first_wh).round().astype(int).tolist()
-        return x, y
+    def _idle_cursor(self) -> Qt.CursorShape:
+        if self.tool:
+            return Qt.CursorShape.CrossCursor
+        return Qt.CursorShape.OpenHandCursor if self.zoom > 1 else Qt.CursorShape.ArrowCursor
 
     def _viewport(self) -> Viewport:
         ratio = self.devicePixelRatioF()
@@ -219,8 +244,7 @@ class Canvas(QWidget):
             area = self.picture_area(scene)
             middle = QRectF(self.rect()).center() - area.topLeft()
             self._focus = QPointF(middle.x() / area.width(), middle.y() / area.height())
-        idle = Qt.CursorShape.OpenHandCursor if self.zoom > 1 else Qt.CursorShape.ArrowCursor
-        self.setCursor(Qt.CursorShape.CrossCursor if self.sketch else idle)
+        self.setCursor(self._idle_cursor())
         self._session.presenter.set_viewport(self._viewport())
         self.update()
 
@@ -231,4 +255,4 @@ class Canvas(QWidget):
 
     def _forget_source(self) -> None:
         self.zoom = 1.0
-        self.draw(None)
+        self.use(None)

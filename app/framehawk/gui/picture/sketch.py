@@ -1,8 +1,13 @@
-"""A line, zone or cover region while the mouse draws it. Coordinates are source pixels."""
+"""A line, zone or cover region while the mouse draws it."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+
+from framehawk.gui.picture.marks import mark_of, paint_marks
+from framehawk.gui.picture.tool import Pointer, Surface, Tool
 from framehawk.project.shapes import Coordinates
 
 Point = tuple[int, int]
@@ -14,37 +19,53 @@ HINTS = {
 }
 
 
-@dataclass
-class Sketch:
+class Sketch(Tool):
     """A line or cover takes one drag or two clicks; a zone takes a click for each corner."""
 
-    kind: str  # the name of its setting
-    corners: list[Point] = field(default_factory=list)
-    pointer: Point = (0, 0)
+    def __init__(self, kind: str, finish: Callable[[Coordinates], None]) -> None:
+        self.kind, self.hint = kind, HINTS[kind]
+        self._finish = finish
+        self._corners: list[Point] = []
+        self._pointer: Point = (0, 0)
 
-    @property
-    def is_polygon(self) -> bool:
-        return len(self.corners) >= 3
+    def hover(self, pointer: Pointer) -> Qt.CursorShape:
+        (x, y), scaling = pointer.xy, pointer.display.scaling
+        self._pointer = round(x / scaling.x), round(y / scaling.y)
+        return Qt.CursorShape.CrossCursor
 
-    def press(self, point: Point) -> None:
-        self.pointer = point
-        if not self.corners:
-            self.corners.append(point)
+    def press(self, pointer: Pointer) -> bool:
+        self.hover(pointer)
+        self._corners = self._corners or [self._pointer]
+        return True
 
-    def release(self, point: Point, near: float) -> bool:
-        """Whether the shape is complete. Points that are `near` each other count as one."""
-        self.pointer = point
-        if not self.corners:
-            return False
-        is_new = math.dist(point, self.corners[-1]) > near
-        if self.is_polygon and (not is_new or math.dist(point, self.corners[0]) <= near):
-            return True
-        if is_new:
-            self.corners.append(point)
-        return is_new and self.kind != "zone"
+    def double_click(self, pointer: Pointer) -> bool:
+        return self.press(pointer)
 
-    def shape(self, with_pointer: bool = False) -> Coordinates:
-        points = [*self.corners, self.pointer] if with_pointer else self.corners
+    def drag(self, pointer: Pointer) -> None:
+        self.hover(pointer)
+
+    def release(self, pointer: Pointer) -> None:
+        self.hover(pointer)
+        corners, near = self._corners, pointer.near / pointer.display.scaling.x
+        is_new = math.dist(self._pointer, corners[-1]) > near
+        if len(corners) >= 3 and (not is_new or math.dist(self._pointer, corners[0]) <= near):
+            self._finish(self._shape(corners))
+        elif is_new:
+            corners.append(self._pointer)
+            if self.kind != "zone":
+                self._finish(self._shape(corners))
+
+    def key(self, event: QKeyEvent) -> bool:
+        if is_done := event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and len(self._corners) >= 3:
+            self._finish(self._shape(self._corners))
+        return is_done
+
+    def paint(self, surface: Surface) -> None:
+        if self._corners:
+            mark = mark_of(surface.display, self.kind, self._shape([*self._corners, self._pointer]))
+            paint_marks(surface.painter, [mark], surface.to_widget, surface.bounds)
+
+    def _shape(self, points: list[Point]) -> Coordinates:
         if self.kind == "cover":
             (x1, y1), (x2, y2) = points[0], points[-1]
             return min(x1, x2), min(y1, y2), abs(x2 - x1), abs(y2 - y1)

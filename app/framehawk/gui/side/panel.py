@@ -25,6 +25,7 @@ from framehawk.gui.session import Session
 from framehawk.gui.side.detectors import DetectorList
 from framehawk.gui.side.editors import editor_for
 from framehawk.gui.side.find import FindField
+from framehawk.gui.words import title_of
 from framehawk.project.inputs import ShapeOptions
 from framehawk.project.kinds import Flag
 from framehawk.project.options import Option
@@ -119,7 +120,7 @@ class Panel(QWidget):
 
     def _add_row(self, form: QFormLayout, option: Option, editor: QWidget) -> None:
         self.editors[option.name] = editor
-        title = option.title or option.name.replace("_", " ").capitalize()
+        title = title_of(option)
         label = QLabel(title)
         usage = option.flag if isinstance(option.kind, Flag) else f"{option.flag} {option.kind.metavar}"
         for widget in (label, editor):
