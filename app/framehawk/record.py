@@ -50,11 +50,24 @@ class ZoneCount(NamedTuple):
         return self.total_dwell / max(self.visits, 1)
 
 
+class Event(NamedTuple):
+    """A line's crossing, a zone's visit, or a track from its first sighting to its last."""
+
+    kind: Literal["crossing", "visit", "appearance"]
+    name: str  # of the line or zone; empty for an appearance
+    label: str
+    track: int
+    start: float  # seconds of the source
+    end: float  # for a crossing, the same
+    direction: Literal["in", "out"] | None = None  # of a crossing
+
+
 class Counts(NamedTuple):
     tracks: int  # distinct ones so far
     lines: tuple[LineCount, ...] = ()
     zones: tuple[ZoneCount, ...] = ()
     crossings: tuple[Crossing, ...] = ()  # those completed in this frame
+    events: tuple[Event, ...] = ()  # likewise; they may have happened some seconds earlier
 
     @classmethod
     def blank(cls, layout: Layout) -> Self:

@@ -82,11 +82,11 @@ def test_jitter_on_a_zones_edge_is_one_visit_and_a_return_is_another():
 
 
 def test_a_line_keeps_its_count_when_another_is_added():
-    tracker, counter, size_wh = Tracker(), Counter(), (320, 240)
+    tracker, counter, size_wh = Tracker(), Counter((320, 240)), (320, 240)
 
     def lines_after(boxes, index, line):
         record = tracked(result_of(boxes, index).record, tracker, size_wh)
-        return counted(record, counter, Project.of(line=line).layout, size_wh).counts.lines
+        return counted(record, counter, Project.of(line=line).layout).counts.lines
 
     for index, box in enumerate(walk((160, 60), (160, 180))):
         lines_after(box, index, ACROSS)

@@ -50,6 +50,7 @@ WORDS = {
     "labels": "names.txt", "nms_threshold": "0.4", "input_size": "320", "proposals": "50",
     "max_detections": "100", "precision": "fp32", "cover_style": "fill", "output": 'out/{stem} "x".jsonl',
     "counts": "c.csv", "device": "cpu", "batch": "2", "jobs": "3", "detector": "hog",
+    "anchor": "feet",
     "spin": True, "largest": True, "filter": False, "tensorrt": True, "track": True, "anonymize": True,
     "overlay": False, "audio": True, "headless": True, "tiles": True, "multi_label": True,
     "suppress_across": "car,truck",

@@ -93,3 +93,29 @@ def test_a_checkpoint_keeps_every_tensor_and_its_place_in_the_schedule(tmp_path)
     tensors = checkpoint.model.state_dict().values()
     assert all((tensor == position).all() for position, tensor in enumerate(tensors, 1))
     assert checkpoint.model.transform.max_size == 128
+
+
+@pytest.fixture
+def version1(tmp_path, monkeypatch):
+    with tarfile.open(HERE / "version1.tar.xz") as packed:
+        packed.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_an_analysis_of_version_1_is_counted_again_and_left_as_it_is(version1, monkeypatch):
+    monkeypatch.setattr("framehawk.engine.scheduler.open_engine", lambda *_: pytest.fail("it detected"))
+    before = Path("street.hawk").read_bytes()
+    [summary] = run_all("street.hawk", output="now.csv", zone="0,0,100%,0,100%,100%")
+    now, then = (pd.read_csv(name) for name in ("now.csv", "street.csv"))
+    columns = ["frame", "label", "x", "y", "score"]
+    pd.testing.assert_frame_equal(now[columns], then[columns])
+    assert summary.counts.lines[0][:3] == (
+        (190, 0, 190, 288),
+        *map(then.gate_crossed.tolist().count, ("in", "out")),
+    )
+    assert Path("street.hawk").read_bytes() == before
+
+
+def test_a_project_with_shapes_in_pixels_keeps_them(version1):
+    [result] = framehawk.run("street.toml", frames=1)
+    assert result.counts.lines[0].xyxy == (190, 0, 190, 288)

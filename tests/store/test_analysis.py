@@ -294,7 +294,7 @@ def test_a_streams_analysis_gives_tables_but_no_pictures():
 @pytest.mark.parametrize(
     ("statement", "words"),
     [
-        ("PRAGMA user_version = 2", "format version 2.*Upgrade"),
+        ("PRAGMA user_version = 3", "format version 3.*Upgrade"),
         ("PRAGMA application_id = 0", "not a Framehawk analysis"),
         (
             "UPDATE frames SET boxes = zeroblob(length(boxes)) WHERE frame = 3",

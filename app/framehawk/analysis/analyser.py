@@ -17,20 +17,27 @@ Size = tuple[int, int]
 
 
 def analysed(
-    records: Iterable[Record], project: Project, first_wh: Size, hindsight: bool
+    records: Iterable[Record],
+    project: Project,
+    first_wh: Size,
+    hindsight: bool,
+    counter: Counter | None = None,
 ) -> Iterator[Record]:
-    """With `hindsight`, covers also reach backwards, so records come out later."""
-    layout = project.layout
+    """With `hindsight`, covers also reach backwards, so records come out later.
+
+    Counting comes last, so that the `counter` has seen just the records that were taken.
+    """
+    layout = project.layout.in_pixels(first_wh)
     if project.is_tracking:
-        records = _tracked_and_counted(records, layout, first_wh)
-    if not project.is_covering:
-        return iter(records)
-    planner = CoverPlanner(first_wh, project.analysis.anonymize, layout.cover)
-    return (
-        planner.plan_with_hindsight(records)
-        if hindsight and planner.anonymize
-        else map(planner.plan, records)
-    )
+        records = _with_ids(records, first_wh)
+    if project.is_covering:
+        planner = CoverPlanner(first_wh, project.analysis.anonymize, layout.cover)
+        looks_back = hindsight and planner.anonymize
+        records = planner.plan_with_hindsight(records) if looks_back else map(planner.plan, records)
+    if project.is_tracking:
+        counter = counter or Counter(first_wh, project.analysis.anchor)
+        records = (counted(record, counter, layout) for record in records)
+    return iter(records)
 
 
 def tracked(record: Record, tracker: Tracker, first_wh: Size) -> Record:
@@ -38,20 +45,21 @@ def tracked(record: Record, tracker: Tracker, first_wh: Size) -> Record:
     return record._replace(detections=record.detections.changed(tracker_id=ids))
 
 
-def counted(record: Record, counter: Counter, layout: Layout, first_wh: Size) -> Record:
+def counted(record: Record, counter: Counter, layout: Layout) -> Record:
+    first_wh = counter.first_wh
     counts = counter.update(_on_first_frame(record, first_wh), record.time, layout)
     if record.size_wh != first_wh:
         counts = Scaling.between(first_wh, record.size_wh).counts(counts)
     return record._replace(counts=counts)
 
 
-def _tracked_and_counted(records: Iterable[Record], layout: Layout, first_wh: Size) -> Iterator[Record]:
+def _with_ids(records: Iterable[Record], first_wh: Size) -> Iterator[Record]:
     """Either all records have their ids already, from a stored analysis, or none has."""
-    tracker, counter = None, Counter()
+    tracker = None
     for record in records:
         if record.detections.tracker_id is None:
             record = tracked(record, tracker := tracker or Tracker(), first_wh)
-        yield counted(record, counter, layout, first_wh)
+        yield record
 
 
 def _on_first_frame(record: Record, first_wh: Size) -> Detections:

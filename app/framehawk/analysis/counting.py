@@ -1,4 +1,4 @@
-"""Counts line crossings and zone visits. An object is where the centre of its box is."""
+"""Counts line crossings and zone visits, and tells each as an event."""
 
 import math
 from dataclasses import dataclass
@@ -7,11 +7,12 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from framehawk.analysis.anchors import depths_of
 from framehawk.analysis.repeats import repeats_of
 from framehawk.analysis.tracker import NO_ID, PATIENCE
 from framehawk.detections import Detections
 from framehawk.project.shapes import Coordinates, Layout
-from framehawk.record import Counts, Crossing, LineCount, ZoneCount
+from framehawk.record import Counts, Crossing, Event, LineCount, ZoneCount
 
 CLEARANCE = 0.2  # of an object's extent: how far past a line its centre must be to count as across
 ZONE_GRACE = 0.5  # seconds outside after which a return is a new visit
@@ -76,7 +77,9 @@ class _Zone:
         self._total_dwell = self._longest_dwell = 0.0
         self.by_track: dict[int, _Visit] = {}
 
-    def count(self, objects: list[_Object], time: float, name: str) -> ZoneCount:
+    def count(
+        self, objects: list[_Object], time: float, name: str, ended: list[tuple[str, int, _Visit]]
+    ) -> ZoneCount:
         occupancy, dwell = 0, {}
         for row, track, x, y, width, height in objects:
             depth = cv2.pointPolygonTest(self._outline, (x, y), True)
@@ -87,7 +90,7 @@ class _Zone:
                     and -depth > CLEARANCE * min(width, height)
                     and time - visit.last_inside > ZONE_GRACE
                 ):
-                    del self.by_track[track]
+                    ended.append((name, track, self.by_track.pop(track)))
                 continue
             occupancy += 1
             if track == NO_ID:
@@ -107,11 +110,12 @@ class _Zone:
 class Counter:
     """Needs only the detections with their ids. A shape keeps its totals while it stays in the layout."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_wh: tuple[int, int], anchor: str | None = None) -> None:
+        self.first_wh, self.anchor = first_wh, anchor
         self._layout = Layout()
         self._lines: dict[tuple[str, Coordinates], _Line] = {}
         self._zones: dict[tuple[str, Coordinates], _Zone] = {}
-        self._seen_at: dict[int, float] = {}  # by track
+        self._seen: dict[int, Event] = {}  # by track
         self._tracks = self._frames = 0
 
     def update(self, found: Detections, time: float, layout: Layout) -> Counts:
@@ -120,36 +124,69 @@ class Counter:
         assert found.tracker_id is not None
         tracks = found.tracker_id.tolist()
         self._tracks = max([self._tracks, *tracks])  # ids count from 1
-        if not self._lines and not self._zones:
-            return Counts(self._tracks)
-        objects = [
-            (row, tracks[row], (left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
-            for row, (left, top, right, bottom) in enumerate(found.xyxy.tolist())
-        ]
-        if repeats := repeats_of(found):
-            objects = [each for each in objects if each[0] not in repeats]
-        crossings, lines = [], []
+        classes, boxes = found.class_id.tolist(), found.xyxy.tolist()
+        for track, class_id in zip(tracks, classes, strict=True):
+            if track != NO_ID:
+                start = self._seen[track].start if track in self._seen else time
+                self._seen[track] = Event("appearance", "", found.class_names[class_id], track, start, time)
+        repeats = repeats_of(found)
+
+        def objects(anchor: str | None) -> list[_Object]:
+            depths = depths_of(found.class_names, anchor)
+            return [
+                (
+                    row,
+                    tracks[row],
+                    (left + right) / 2,
+                    top + depths[classes[row]] * (bottom - top),
+                    right - left,
+                    bottom - top,
+                )
+                for row, (left, top, right, bottom) in enumerate(boxes)
+                if row not in repeats
+            ]
+
+        crossings, lines, events = [], [], []
         for number, ((name, xyxy), line) in enumerate(self._lines.items()):
-            crossings += line.crossings(objects, number)
+            for crossing in line.crossings(objects(self.anchor or "centre"), number):
+                crossings.append(crossing)
+                seen = self._seen[tracks[crossing.row]]
+                events.append(Event("crossing", name, seen.label, seen.track, time, time, crossing.direction))
             lines.append(LineCount(xyxy, line.totals["in"], line.totals["out"], name))
-        zones = [zone.count(objects, time, name) for (name, _), zone in self._zones.items()]
-        self._seen_at |= dict.fromkeys(tracks, time)
+        ended: list[tuple[str, int, _Visit]] = []
+        zones = [
+            zone.count(objects(self.anchor), time, name, ended) for (name, _), zone in self._zones.items()
+        ]
+        events += [self._visit(*each) for each in ended]
         self._frames += 1
         if self._frames % SWEEP_FRAMES == 0:
-            self._drop_ended(time)
-        return Counts(self._tracks, tuple(lines), tuple(zones), tuple(crossings))
+            events += self._ended([track for track, seen in self._seen.items() if time - seen.end > PATIENCE])
+        return Counts(self._tracks, tuple(lines), tuple(zones), tuple(crossings), tuple(events))
+
+    def open_events(self) -> list[Event]:
+        """The visits and appearances that last until now, for when the input ends."""
+        return [event for track in self._seen for event in self._open_events(track)]
+
+    def _open_events(self, track: int) -> list[Event]:
+        visits = [(name, zone.by_track.get(track)) for (name, _), zone in self._zones.items()]
+        return [*(self._visit(name, track, visit) for name, visit in visits if visit), self._seen[track]]
+
+    def _visit(self, name: str, track: int, visit: _Visit) -> Event:
+        return Event("visit", name, self._seen[track].label, track, visit.entered, visit.last_inside)
 
     def _arrange(self, layout: Layout) -> None:
         """A shape is known by its place, as its name may shift when an earlier one is removed."""
         lines = {place: line for (_, place), line in self._lines.items()}
         zones = {place: zone for (_, place), zone in self._zones.items()}
+        self._layout, layout = layout, layout.in_pixels(self.first_wh)
         self._lines = {(name, place): lines.pop(place, _Line(place)) for name, place in layout.line}
         self._zones = {(name, place): zones.pop(place, _Zone(place)) for name, place in layout.zone}
-        self._layout = layout
 
-    def _drop_ended(self, time: float) -> None:
+    def _ended(self, tracks: list[int]) -> list[Event]:
         shapes: list[_Line | _Zone] = [*self._lines.values(), *self._zones.values()]
-        for track in [track for track, seen_at in self._seen_at.items() if time - seen_at > PATIENCE]:
-            del self._seen_at[track]
+        events = [event for track in tracks for event in self._open_events(track)]
+        for track in tracks:
+            del self._seen[track]
             for shape in shapes:
                 shape.by_track.pop(track, None)
+        return events

@@ -85,8 +85,13 @@ def _dispatch(command: Command) -> int:
 
 
 def _save(project: Project, path: str) -> int:
+    from framehawk.jobs.frame_sizes import for_any_size
+
+    project = for_any_size(project)
     variables = project.save(path, project.permissions.force)
     lines = [f"Wrote {path}."]
+    if any(each.options.has_pixels for each in project.inputs) or project.input.has_pixels:
+        lines.append("Its shapes stay in pixels, so they fit one size of frame. In percent they fit any.")
     if variables:
         lines.append(
             f"It holds no secrets. Before you run it, set {', '.join(variables)} in the environment."

@@ -204,7 +204,7 @@ def _summary_from(stored: dict[str, Any]) -> Summary:
     summary = Summary(**stored)
     summary.to_check = [Stretch(*stretch) for stretch in summary.to_check]
     if summary.counts:
-        tracks, lines, zones, _ = summary.counts
+        tracks, lines, zones, *_ = summary.counts
         summary.counts = Counts(
             tracks, _shapes_from(LineCount, "line", lines), _shapes_from(ZoneCount, "zone", zones)
         )

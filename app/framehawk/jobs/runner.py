@@ -1,5 +1,6 @@
 """Carries out one job: reading, analysis, covers, writers."""
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
@@ -9,9 +10,11 @@ from time import perf_counter
 from typing import Any, Self
 
 from framehawk.analysis.analyser import analysed
+from framehawk.analysis.counting import Counter
 from framehawk.engine.scheduler import Scheduler
-from framehawk.errors import SourceError
+from framehawk.errors import OutputError, SourceError
 from framehawk.frame import Frame
+from framehawk.jobs.frame_sizes import SizeWatch
 from framehawk.jobs.job import Job, model_digests
 from framehawk.jobs.reading import Reading
 from framehawk.jobs.summary import Summary
@@ -20,7 +23,7 @@ from framehawk.outputs.base import Columns, Context, Writer
 from framehawk.outputs.formats import ANALYSIS
 from framehawk.outputs.names import picture_names
 from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
-from framehawk.record import Record
+from framehawk.record import Event, Record
 from framehawk.render.covers import covered
 from framehawk.result import Result
 from framehawk.sources.names import pictures_of
@@ -35,6 +38,7 @@ class SharedWriters:
     def __init__(self, jobs: Sequence[Job]) -> None:
         self.has_whole_input = False  # read to its end, or until the user stopped
         self.failure: Exception | None = None  # of an input
+        self.sizes = SizeWatch()
         self._columns = Columns.of({id(job.project): job.project for job in jobs}.values())
         self._writers: list[Writer] = []
         self._lock = threading.Lock()
@@ -48,6 +52,12 @@ class SharedWriters:
             for writer in self._writers:
                 writer.context = context
                 writer.write(result)
+
+    def end_input(self, context: Context, events: Sequence[Event]) -> None:
+        with self._lock:
+            for writer in self._writers:
+                writer.context = context
+                writer.end_input(events)
 
     @property
     def warnings(self) -> list[str]:
@@ -115,9 +125,10 @@ class Runner:
             # Only now are outputs opened, so that a run that cannot start leaves nothing.
             first_wh, source = reading.first_wh or first.record.size_wh, reading.source
             _check_shapes(job.name, first_wh, job.project.layout)
+            summary.output_warnings += shared.sizes.warnings(job, first_wh)
             description = self._description(first_wh) if ANALYSIS in kinds else None
             context = Context(
-                job.project,
+                job.project.in_pixels(first_wh),
                 source,
                 job.stem,
                 None,
@@ -130,8 +141,9 @@ class Runner:
             own = stack.enter_context(
                 open_writers([each for each in self.outputs if each not in common], context)
             )
+            counter = Counter(first_wh, job.project.analysis.anchor)
             try:
-                for result in self._analysed(chain([first], detected), first_wh):
+                for result in self._analysed(chain([first], detected), first_wh, counter):
                     if common:
                         shared.write(common, context, result)
                     for writer in own:
@@ -147,9 +159,16 @@ class Runner:
                 if description:
                     description.damage = reading.damage
                     description.is_complete |= not description.videos  # it could never be continued
+                if summary.frames and not isinstance(sys.exception(), OutputError):
+                    still_open = counter.open_events()
+                    shared.end_input(context, still_open)
+                    for writer in own:
+                        writer.end_input(still_open)
         summary.output_warnings += [warning for writer in own for warning in writer.warnings]
 
-    def _analysed(self, results: Iterator[Result], first_wh: tuple[int, int]) -> Iterator[Result]:
+    def _analysed(
+        self, results: Iterator[Result], first_wh: tuple[int, int], counter: Counter
+    ) -> Iterator[Result]:
         project = self.job.project
         if not (project.is_tracking or project.is_covering):
             return results
@@ -162,7 +181,7 @@ class Runner:
 
         done = (
             Result(frames.popleft(), record)
-            for record in analysed(records(), project, first_wh, not self._is_live())
+            for record in analysed(records(), project, first_wh, not self._is_live(), counter)
         )
         style = project.analysis.cover_style
         return (covered(result, style) for result in done) if project.is_covering else done
@@ -193,11 +212,8 @@ class Runner:
 
 def _check_shapes(source: str, size_wh: tuple[int, int], layout: Layout) -> None:
     """One that misses the frame was most likely measured at another resolution."""
-    width, height = size_wh
     for noun, kind in SHAPE_KINDS.items():
-        for name, coordinates in getattr(layout, noun):
-            outline = kind.outline(coordinates)
-            xs, ys = outline[::2], outline[1::2]
-            if min(xs) >= width or min(ys) >= height or max(xs) <= 0 or max(ys) <= 0:
-                title = title_of(name).removeprefix(f"{noun} ")
-                raise SourceError(f"--{noun} {title} lies outside the {width}x{height} frame of {source}.")
+        for shape in getattr(layout, noun):
+            if misfit := kind.misfit(shape, size_wh):
+                title = title_of(shape.name).removeprefix(f"{noun} ")
+                raise SourceError(f"--{noun} {title} {misfit} of {source}.")

@@ -12,6 +12,7 @@ from framehawk.errors import OutputError
 from framehawk.outputs.names import PictureNames
 from framehawk.project.project import Project
 from framehawk.project.shapes import Layout
+from framehawk.record import Event
 from framehawk.result import Result
 from framehawk.sources.base import Source
 from framehawk.store.description import Description
@@ -74,6 +75,11 @@ class Writer(ABC):
             self._has_failed = True
             raise cannot_write(self.path, error) from error
 
+    def end_input(self, events: Sequence[Event]) -> None:
+        """Follows an input's last result, however it ended, with the events that were still open."""
+        with self._explained():
+            self._end_input(events)
+
     def close(self) -> None:
         try:
             with self._explained():
@@ -92,6 +98,9 @@ class Writer(ABC):
 
     @abstractmethod
     def _write(self, result: Result) -> None: ...
+
+    def _end_input(self, events: Sequence[Event]) -> None:  # noqa: B027 (few writers need it)
+        pass
 
     @abstractmethod
     def _close(self) -> None: ...

@@ -62,13 +62,15 @@ class LiveFindings:
         else:
             self._following = None
         if done and project.is_covering:
-            self._planner.anonymize, self._planner.fixed = project.analysis.anonymize, project.layout.cover
+            self._planner.anonymize = project.analysis.anonymize
+            self._planner.fixed = project.layout.in_pixels(self.first_wh).cover
             done = self._planner.plan(done)
         return done
 
     def _counted(self, record: Record, project: Project, give_up: Callable[[], bool]) -> Record | None:
-        tracker, counter = self._following = self._following or (Tracker(), Counter())
-        return counted(tracked(record, tracker, self.first_wh), counter, project.layout, self.first_wh)
+        tracker, counter = self._following = self._following or (Tracker(), Counter(self.first_wh))
+        counter.anchor = project.analysis.anchor
+        return counted(tracked(record, tracker, self.first_wh), counter, project.layout)
 
 
 class FileFindings(LiveFindings):
@@ -154,7 +156,7 @@ class FileFindings(LiveFindings):
         if self._replay:
             self.counting_since = perf_counter()
             try:
-                return self._replay.counted(record, project.layout, give_up)
+                return self._replay.counted(record, project.layout, give_up, project.analysis.anchor)
             except (OutputError, SourceError) as error:
                 self._do_without_store(error)
             finally:

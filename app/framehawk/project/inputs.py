@@ -1,6 +1,8 @@
 """What is read: a source, how to reach it, which part of it, and the shapes drawn on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Self
 
 from framehawk.addresses import public_name
 from framehawk.errors import UsageError
@@ -59,6 +61,14 @@ class ShapeOptions(Options):
     cover: tuple[Shape, ...] = option(
         (), SHAPE_KINDS["cover"], "Analytics", "Hide this region in every frame.", unset="none"
     )
+
+    @property
+    def has_pixels(self) -> bool:
+        return any(shape.has_pixels for noun in SHAPE_KINDS for shape in getattr(self, noun))
+
+    def with_each_shape(self, change: Callable[[Shape], Shape]) -> Self:
+        given = ShapeOptions.picked(self.given)
+        return self.changed(**{noun: tuple(map(change, shapes)) for noun, shapes in given.items()})
 
 
 class InputOptions(SourceOptions, SpanOptions, ShapeOptions):

@@ -181,6 +181,14 @@ class Project:
         """The project of one of its `inputs`, whose options become `input`."""
         return replace(self, sources=(Input(one.source),), input=one.options)
 
+    def in_pixels(self, first_wh: tuple[int, int]) -> Self:
+        """With the shapes of `input` as they lie on a source whose first frame has that size."""
+        return replace(self, input=self.input.with_each_shape(lambda shape: shape.in_pixels(first_wh)))
+
+    def in_percent(self, first_wh: tuple[int, int]) -> Self:
+        """With the shapes of `input`, which were measured at that size, fit for any."""
+        return replace(self, input=self.input.with_each_shape(lambda shape: shape.in_percent(first_wh)))
+
     def changed(self, **options: Any) -> Self:
         """With these options for all sources and detectors; `None` takes one back. It names no detector."""
         sections = {

@@ -10,6 +10,13 @@ DEVICES = ("cpu", "gpu", "opencv-cuda")
 
 class AnalysisOptions(Options):
     track: bool = option(False, Flag(), "Analytics", "Give each object an id that it keeps.")
+    anchor: str | None = option(
+        None,
+        Choice(("centre", "feet")),
+        "Analytics",
+        "The point of an object that shapes test. Lines: the centre. Zones: the feet of people and vehicles.",
+        unset="automatic",
+    )
     anonymize: bool = option(
         False, Flag(), "Analytics", "Hide whole people or, if you name detectors, what they find."
     )

@@ -3,19 +3,58 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from itertools import count
-from typing import Any, NamedTuple
+from itertools import count, cycle
+from typing import Any, NamedTuple, Self
 
 from framehawk.project.kinds import Kind, number_text, numbers, plain_number
 
 Coordinates = tuple[float, ...]
 FARTHEST = 1e6  # pixels
 LONGEST_NAME = 100
+PERCENT_DIGITS, PIXEL_DIGITS = 4, 2  # up to 8K, a pixel that became a share comes back as it was
+ANY_SIZE = (1000 * math.pi, 1000 * math.e)  # at which no share falls on a pixel that someone would type
+
+
+class Percent(float):
+    """A share of the frame's width or height. It equals no number of pixels."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Percent) and float(self) == float(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return float.__hash__(self)
+
+    def __repr__(self) -> str:
+        return f"{number_text(self)}%"
 
 
 class Shape(NamedTuple):
     name: str  # empty until `named` gives it one
-    coordinates: Coordinates  # pixels of the source's first frame
+    coordinates: Coordinates  # x, y, x, y...: each is a `Percent`, or pixels of the source's first frame
+
+    @property
+    def has_pixels(self) -> bool:
+        """Whether it would lie elsewhere in a frame of another size."""
+        return any(number and not isinstance(number, Percent) for number in self.coordinates)
+
+    def in_pixels(self, size_wh: tuple[float, float]) -> Self:
+        return self._replace(
+            coordinates=tuple(
+                round(number * side / 100, PIXEL_DIGITS) if isinstance(number, Percent) else number
+                for number, side in zip(self.coordinates, cycle(size_wh))
+            )
+        )
+
+    def in_percent(self, size_wh: tuple[int, int]) -> Self:
+        return self._replace(
+            coordinates=tuple(
+                number if isinstance(number, Percent) else Percent(round(100 * number / side, PERCENT_DIGITS))
+                for number, side in zip(self.coordinates, cycle(size_wh))
+            )
+        )
 
 
 class Shapes(Kind):
@@ -31,6 +70,15 @@ class Shapes(Kind):
     def outline(self, coordinates: Coordinates) -> Coordinates:
         """Its corners, as x, y, x, y..."""
         return coordinates
+
+    def misfit(self, shape: Shape, size_wh: tuple[int, int]) -> str | None:
+        """Why it is of no use in a frame of that size, in words that follow its name."""
+        width, height = size_wh
+        outline = self.outline(coordinates := shape.in_pixels(size_wh).coordinates)
+        xs, ys = outline[::2], outline[1::2]
+        if min(xs) >= width or min(ys) >= height or max(xs) <= 0 or max(ys) <= 0:
+            return f"lies outside the {width}x{height} frame"
+        return None if self.fits(coordinates) else f"has no extent in the {width}x{height} frame"
 
     def parse(self, value: Any) -> tuple[Shape, ...]:
         if isinstance(value, Mapping):
@@ -57,12 +105,12 @@ class Shapes(Kind):
     def texts(self, value: Any) -> list[str]:
         return [
             (f"{name}=" if name not in ("", f"{self.noun}{number}") else "")
-            + ",".join(map(number_text, coordinates))
+            + ",".join(map(_text, coordinates))
             for number, (name, coordinates) in enumerate(value, 1)
         ]
 
     def stored(self, value: Any) -> Any:
-        return {name: list(map(plain_number, coordinates)) for name, coordinates in self.named(value)}
+        return {name: list(map(_stored, coordinates)) for name, coordinates in self.named(value)}
 
     def _shape(self, value: Any) -> Shape:
         name: Any = ""
@@ -73,16 +121,20 @@ class Shapes(Kind):
         if not isinstance(name, str) or not name.isprintable() or len(name) > LONGEST_NAME:
             raise ValueError(f"names of up to {LONGEST_NAME} printable characters")
         nested = not isinstance(value, str) and hasattr(value, "__iter__")
-        values = tuple(number for part in (value if nested else [value]) for number in numbers(part, ","))
-        if not all(abs(number) <= FARTHEST for number in values) or not self.fits(values):
+        values = tuple(number for part in (value if nested else [value]) for number in _coordinates(part))
+        shape = Shape(name.strip(), values)
+        if not (
+            all(abs(number) <= FARTHEST for number in values)
+            and self.fits(shape.in_pixels(ANY_SIZE).coordinates)
+        ):
             raise ValueError(f"{self.metavar}: {self.expected}")
-        return Shape(name.strip(), values)
+        return shape
 
 
 class Lines(Shapes):
     noun = "line"
     metavar = "[NAME=]X1,Y1,X2,Y2"
-    expected = "two different points, in pixels"
+    expected = "two different points, in pixels or percent"
 
     def fits(self, values: Coordinates) -> bool:
         return len(values) == 4 and values[:2] != values[2:]
@@ -91,7 +143,7 @@ class Lines(Shapes):
 class Zones(Shapes):
     noun = "zone"
     metavar = "[NAME=]X,Y,X,Y,X,Y,..."
-    expected = "three or more corners that enclose an area, in pixels"
+    expected = "three or more corners that enclose an area, in pixels or percent"
 
     def fits(self, values: Coordinates) -> bool:
         if len(values) < 6 or len(values) % 2:
@@ -104,7 +156,7 @@ class Zones(Shapes):
 class Covers(Shapes):
     noun = "cover"
     metavar = "[NAME=]X,Y,W,H"
-    expected = "a corner and a positive size, in pixels"
+    expected = "a corner and a positive size, in pixels or percent"
 
     def fits(self, values: Coordinates) -> bool:
         return len(values) == 4 and min(values[2:]) > 0
@@ -124,6 +176,9 @@ class Layout(NamedTuple):
     zone: tuple[Shape, ...] = ()
     cover: tuple[Shape, ...] = ()
 
+    def in_pixels(self, first_wh: tuple[int, int]) -> "Layout":
+        return Layout(*(tuple(shape.in_pixels(first_wh) for shape in shapes) for shapes in self))
+
 
 def merged(earlier: Iterable[Shape], later: Iterable[Shape]) -> tuple[Shape, ...]:
     """Both, except that a later shape replaces an earlier one of its name."""
@@ -137,8 +192,30 @@ def title_of(name: str) -> str:
     return re.sub(r"^(line|zone|cover)(?=\d+$)", r"\1 ", name)
 
 
+def _coordinates(value: Any) -> Coordinates:
+    """Those in a text or a sequence, with NaN for what is none."""
+    if isinstance(value, str):
+        value = value.split(",")
+    return tuple(map(_coordinate, value if hasattr(value, "__iter__") else [value]))
+
+
+def _coordinate(value: Any) -> float:
+    if isinstance(value, str) and value.rstrip().endswith("%"):
+        return Percent(numbers([value.rstrip()[:-1]], ",")[0])
+    return value if isinstance(value, Percent) else numbers([value], ",")[0]
+
+
+def _text(number: float) -> str:
+    return repr(number) if isinstance(number, Percent) else number_text(number)
+
+
+def _stored(number: float) -> float | str:
+    return repr(number) if isinstance(number, Percent) else plain_number(number)
+
+
 def _is_one_row(values: Any) -> bool:
     """Whether it starts with a number or a point."""
-    if not values or isinstance(values[0], str | Shape):
+    if not values or isinstance(values[0], Shape):
         return False
-    return len(parts := numbers(values[0], ",")) <= 2 and not any(map(math.isnan, parts))
+    most = 1 if isinstance(values[0], str) else 2
+    return len(parts := _coordinates(values[0])) <= most and not any(map(math.isnan, parts))

@@ -19,9 +19,9 @@ from framehawk.detections import Detections
 from framehawk.errors import OutputError, SourceError, UsageError
 from framehawk.record import Record
 from framehawk.store.description import Description, Traits
-from framehawk.store.packing import TRACK, checksum, pack, unpack
+from framehawk.store.packing import TRACK, checksum, pack, pack_extras, unpack, unpack_extras
 
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = int.from_bytes(b"HAWK")
 LAST = 2**62  # beyond any frame
 CHUNK_FRAMES = 128  # that are read at a time
@@ -30,7 +30,6 @@ NUMBERS = struct.Struct("<qdqqd")  # a frame's number, time, size and spin, for 
 
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
 CREATE TABLE description (json TEXT NOT NULL);
 CREATE TABLE frames (
     frame INTEGER PRIMARY KEY, time REAL NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
@@ -41,8 +40,13 @@ CREATE INDEX frames_by_time ON frames (time);
 CREATE TABLE masks (frame INTEGER PRIMARY KEY, masks BLOB NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE tracks (frame INTEGER PRIMARY KEY, ids BLOB NOT NULL, checksum INTEGER NOT NULL);
 """
+# What version 1 lacks. There, empty temporary tables stand in, until something is written.
+LATER_TABLES = {
+    "extras": "frame INTEGER PRIMARY KEY, extras BLOB NOT NULL, checksum INTEGER NOT NULL",
+}
 SELECT = """
-SELECT frames.*, ids, tracks.checksum, {masks} FROM frames LEFT JOIN tracks USING (frame) {join}
+SELECT frames.*, ids, tracks.checksum, extras, extras.checksum, {masks}
+FROM frames LEFT JOIN tracks USING (frame) LEFT JOIN extras USING (frame) {join}
 WHERE frame >= ? AND frame < ? ORDER BY frame LIMIT ?
 """
 QUERIES = {
@@ -63,6 +67,7 @@ class Stored(NamedTuple):
     found: tuple[Detections, ...]
     capped: tuple[bool, ...]
     ids: NDArray[np.int64] | None  # of what the stored project reports
+    extras: dict[str, Any]  # further fields of its record
 
 
 class Store:
@@ -76,6 +81,7 @@ class Store:
         self._lock = threading.RLock()
         self._queued: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)  # by table
         self._end: int | None = None  # after the last frame
+        self._absent = self._stand_in_tables()
         self.close = weakref.finalize(self, connection.close)
 
     @classmethod
@@ -83,8 +89,9 @@ class Store:
         """In the empty file `location`. Without one, in a temporary file that goes when it is closed."""
         path = path or Path("the temporary analysis")
         with _explained(path, writing=True):
-            store = cls(_connect(location), path, description)
-            store._connection.executescript(f"BEGIN; {SCHEMA}")
+            (connection := _connect(location)).executescript(f"BEGIN; {SCHEMA}")
+            store = cls(connection, path, description)
+            store._upgrade()
         store.has_gaps = location is None
         return store
 
@@ -105,7 +112,7 @@ class Store:
         with self._lock, _explained(self.path):
             self._flush()
             self._connection.backup(copy := _connect(None))
-        store = type(self)(copy, self.path, self.description)
+            store = type(self)(copy, self.path, self.description)
         store.has_gaps = True
         return store
 
@@ -129,6 +136,8 @@ class Store:
                 self._queue("frames", (*numbers, device, record.too_flat, boxes, total))
                 if masks:
                     self._queue("masks", (frame, masks, checksum(masks)))
+                if (extras := pack_extras(record)) or before:
+                    self._queue("extras", (frame, extras, checksum(extras)))
         return before is None or before[0] != total
 
     def add_ids(self, frame: int, ids: NDArray[np.int64]) -> None:
@@ -172,19 +181,37 @@ class Store:
 
     def _unpacked(self, row: tuple[Any, ...], traits: list[dict[str, Any]]) -> Stored:
         frame, time, width, height, spin, device, too_flat, boxes, total = row[:9]
-        ids, ids_total, masks, masks_total = row[9:]
+        ids, ids_total, extras, extras_total, masks, masks_total = row[9:]
         try:
             if (
                 checksum(NUMBERS.pack(frame, time, width, height, spin), boxes) != total
                 or (ids is not None and checksum(ids) != ids_total)
+                or (extras and checksum(extras) != extras_total)
                 or (masks and checksum(masks) != masks_total)
             ):
                 raise ValueError
             tracks = None if ids is None else np.frombuffer(bytearray(ids), TRACK)
             found, capped = unpack(boxes, masks, traits)
+            more = unpack_extras(extras) if extras else {}
         except (ValueError, TypeError, struct.error):
             raise SourceError(f"{self.path} is damaged at frame {frame}. Analyse the video again.") from None
-        return Stored(frame, time, (width, height), spin, device, bool(too_flat), found, capped, tracks)
+        return Stored(frame, time, (width, height), spin, device, bool(too_flat), found, capped, tracks, more)
+
+    def _stand_in_tables(self) -> list[str]:
+        present = {name for (name,) in self._connection.execute("SELECT name FROM sqlite_schema")}
+        absent = [name for name in LATER_TABLES if name not in present]
+        for name in absent:
+            self._connection.execute(f"CREATE TEMP TABLE {name} ({LATER_TABLES[name]})")
+        return absent
+
+    def _upgrade(self) -> None:
+        """Before anything is written, and in the same transaction."""
+        if self._absent and not self._connection.in_transaction:
+            self._connection.execute("BEGIN")
+        while self._absent:
+            self._connection.execute(f"DROP TABLE temp.{(name := self._absent.pop())}")
+            self._connection.execute(f"CREATE TABLE {name} ({LATER_TABLES[name]})")
+            self._connection.execute(f"PRAGMA user_version = {VERSION}")
 
     def _added_before(self, frame: int) -> tuple[int, str] | None:
         """The frame's checksum and device. From now on, it counts as added."""
@@ -208,6 +235,7 @@ class Store:
             table, rows = self._queued.popitem()
             places = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
             with _explained(self.path, writing=True):
+                self._upgrade()
                 self._connection.execute(f"INSERT OR REPLACE INTO {table} VALUES {places}", [*chain(*rows)])
 
     def _read(self, query: str, *values: Any) -> list[Any]:
@@ -219,6 +247,7 @@ class Store:
     def _write(self, statement: str, *values: Any) -> None:
         with self._lock, _explained(self.path, writing=True):
             self._flush()
+            self._upgrade()
             self._connection.execute(statement, values)
 
 

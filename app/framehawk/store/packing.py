@@ -3,17 +3,31 @@
 import math
 import struct
 import zlib
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from framehawk.detections import Detections
+from framehawk.record import Record
 
 # Before each pass's arrays: the number of rows, whether that is the cap, whether there are polygons and
 # angles, and the height and width of a mask.
 HEADER = struct.Struct("<I???xHH")
 FLOAT, INTEGER, TRACK = np.dtype("<f4"), np.dtype("<i4"), np.dtype("<i8")
+EXTRA_HEADER = struct.Struct("<BI")  # before a further value: its number and its length
+
+
+class Extra(NamedTuple):
+    """A further field of a record, which is stored unless it has its default."""
+
+    field: str
+    pack: Callable[[Any], bytes]
+    unpack: Callable[[bytes], Any]  # raises `ValueError` or `struct.error` for what makes no sense
+
+
+# The numbers are part of the format. A reader skips those that it does not know.
+EXTRAS: dict[int, Extra] = {}
 
 
 def pack(found: Sequence[Detections], capped: Sequence[bool]) -> tuple[bytes, bytes]:
@@ -62,6 +76,24 @@ def unpack(
         found.append(Detections.unchecked(**fields, **own))
         capped.append(is_capped)
     return tuple(found), tuple(capped)
+
+
+def pack_extras(record: Record) -> bytes:
+    parts = []
+    for number, extra in EXTRAS.items():
+        if (value := getattr(record, extra.field)) is not Record._field_defaults[extra.field]:
+            parts += [EXTRA_HEADER.pack(number, len(packed := extra.pack(value))), packed]
+    return b"".join(parts)
+
+
+def unpack_extras(data: bytes) -> dict[str, Any]:
+    fields, at = {}, 0
+    while at < len(data):
+        number, length = EXTRA_HEADER.unpack_from(data, at)
+        at += EXTRA_HEADER.size + length
+        if extra := EXTRAS.get(number):
+            fields[extra.field] = extra.unpack(data[at - length : at])
+    return fields
 
 
 def checksum(*parts: bytes) -> int:

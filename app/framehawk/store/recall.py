@@ -83,7 +83,7 @@ class Recall:
             yield self._record(stored, ids)
 
     def _record(self, stored: Stored, with_ids: bool) -> Record | None:
-        frame, time, size_wh, spin, device, too_flat, found, capped, ids = stored
+        frame, time, size_wh, spin, device, too_flat, found, capped, ids, extras = stored
         if self._device not in (None, device):
             return None
         if not self._is_same:
@@ -112,6 +112,7 @@ class Recall:
             spin,
             too_flat,
             defaults=defaults,
+            **extras,
         )
 
     def _narrowed(

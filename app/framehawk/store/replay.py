@@ -3,7 +3,7 @@
 import pickle
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from framehawk.analysis.analyser import counted, tracked
@@ -47,7 +47,7 @@ class _Progress(Generic[State]):
 
 @dataclass
 class _Counting:
-    counter: Counter = field(default_factory=Counter)
+    counter: Counter
     frames: int = 0
 
 
@@ -57,7 +57,7 @@ class Replay:
     def __init__(self, recall: Recall) -> None:
         self.recall, self._first_wh = recall, recall.store.description.first_wh
         self._tracking: _Progress[Tracker] | None = None
-        self._counting = _Progress(_Counting())
+        self._counting = _Progress(_Counting(Counter(self._first_wh)))
         self._layout = Layout()
         self._ids_end = LAST  # no frame from this one on has ids in the store
 
@@ -76,10 +76,12 @@ class Replay:
         if self._tracking:
             self._tracking.forget_from(record.frame)
 
-    def counted(self, record: Record, layout: Layout, give_up: Callable[[], bool] = bool) -> Record | None:
+    def counted(
+        self, record: Record, layout: Layout, give_up: Callable[[], bool] = bool, anchor: str | None = None
+    ) -> Record | None:
         """A stored frame with its ids and counts. None if told to `give_up` meanwhile; progress is kept."""
-        if layout[:2] != self._layout[:2]:
-            self._counting, self._layout = _Progress(_Counting()), layout
+        if layout[:2] != self._layout[:2] or anchor != self._counting.state.counter.anchor:
+            self._counting, self._layout = _Progress(_Counting(Counter(self._first_wh, anchor))), layout
         self._counting.approach(record.frame)
         if self._counting.next < record.frame:
             for earlier in self.recall.records(self._counting.next, record.frame, masks=False, ids=True):
@@ -92,7 +94,7 @@ class Replay:
         if with_ids is None:
             return None
         state = self._counting.state
-        record = counted(with_ids, state.counter, self._layout, self._first_wh)
+        record = counted(with_ids, state.counter, self._layout)
         state.frames += 1
         self._counting.passed(record.frame)
         return record

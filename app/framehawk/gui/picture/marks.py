@@ -27,8 +27,9 @@ def marks_for(display: Display, project: Project) -> list[Mark]:
     if found is not None and len(found) > MOST_BOXES:
         found = found[:: len(found) // MOST_BOXES + 1]
     counts = result.counts if result and display.project.layout == project.layout else None
-    counts = counts or display.scaling.counts(Counts.blank(project.layout))
-    covers = [mark_of(display, "cover", coordinates) for _, coordinates in project.layout.cover]
+    layout = project.layout.in_pixels(display.first_wh)
+    counts = counts or display.scaling.counts(Counts.blank(layout))
+    covers = [mark_of(display, "cover", coordinates) for _, coordinates in layout.cover]
     is_grouped = all(spec.filter or spec.is_network for spec in display.project.specs)
     return covers + marks_of(found, counts, captions=is_grouped)
 
