@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.detections import Detections
+from framehawk.covers import Covers
+from framehawk.detections import Detections, whole_pixels
 from framehawk.project.shapes import Coordinates, Layout
 from framehawk.project.specs import DetectorSpec, Passes
 
@@ -95,8 +96,18 @@ class Record(NamedTuple):
     timings: Timings = Timings()
     defaults: tuple[Mapping[str, Any], ...] = ()  # for each pass, its model's own values
     counts: Counts | None = None  # when tracking; a `tracker_id` of -1 is an object without an id yet
-    covers: NDArray[np.int32] | None = None  # xyxy of what is to be hidden
-    doubt: str | None = None  # when anonymizing, why a person should check this frame
+    planned: Covers | None = None  # what is to be hidden
+
+    @property
+    def covers(self) -> NDArray[np.int32] | None:
+        """The xyxy of the pixels that each planned cover lies in."""
+        return None if self.planned is None else whole_pixels(self.planned.xyxy, self.size_wh)
+
+    @property
+    def doubt(self) -> str | None:
+        """The worst reason why a person should check this frame."""
+        worst = None if self.planned is None else self.planned.worst_doubt
+        return worst.reason if worst else None
 
 
 def reported(passes: Passes, found: tuple[Detections, ...]) -> tuple[Detections, NDArray[np.float32] | None]:

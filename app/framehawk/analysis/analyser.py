@@ -31,7 +31,7 @@ def analysed(
     if project.is_tracking:
         records = _with_ids(records, first_wh)
     if project.is_covering:
-        planner = CoverPlanner(first_wh, project.analysis.anonymize, layout.cover)
+        planner = CoverPlanner(first_wh, project.is_hiding, layout.cover)
         looks_back = hindsight and planner.anonymize
         records = planner.plan_with_hindsight(records) if looks_back else map(planner.plan, records)
     if project.is_tracking:

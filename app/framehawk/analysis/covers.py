@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.analysis.scaling import Scaling
-from framehawk.detections import whole_pixels
+from framehawk.covers import Cover, Covers, Doubt
 from framehawk.errors import FramehawkError
 from framehawk.project.shapes import Shape
 from framehawk.record import Record
@@ -100,8 +100,9 @@ class CoverPlanner:
         boxes = np.concatenate(
             [_with_margin(frame.sightings), _with_margin(guesses, MARGIN + GROWTH * elapsed), fixed]
         )
-        covers = whole_pixels(boxes * Scaling.between(self._first_wh, record.size_wh).xyxy, record.size_wh)
-        return record._replace(covers=covers, doubt=_doubt(frame, guesses) if self.anonymize else None)
+        boxes = boxes * Scaling.between(self._first_wh, record.size_wh).xyxy
+        doubt = _doubt(frame, guesses) if self.anonymize else None
+        return record._replace(planned=Covers.of(list(map(Cover, boxes)), [Doubt(doubt, 1)] if doubt else []))
 
 
 def _extend(waiting: deque[_Waiting], newest: _Waiting) -> None:

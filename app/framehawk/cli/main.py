@@ -125,8 +125,8 @@ def _benchmark(command: Command, project: Project) -> int:
     from framehawk.sources.references import files_behind
 
     _refuse_others(command, {*DETECTING, "headless", "frames", "output", "force"}, "--benchmark")
-    if project.analysis.anonymize:
-        raise UsageError("--anonymize does not apply to --benchmark, which times detectors.")
+    if project.is_hiding:
+        raise UsageError("--hide and --anonymize do not apply to --benchmark, which times detectors.")
     source = _one_source(project, "--benchmark times one source, not {count}.")
     if source and is_analysis(source):
         raise UsageError("--benchmark needs a video, not an analysis.")

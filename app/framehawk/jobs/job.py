@@ -190,7 +190,7 @@ def _from_analysis(source: str, typed: Project) -> Job:
             lacking = Recall(store, project.passes).lacking
     except SourceError as error:
         return Job(source, typed, error=str(error))
-    if lacking and not project.analysis.anonymize:  # what is to be hidden is sought in any case
+    if lacking and not project.is_hiding:  # what is to be hidden is sought in any case
         threshold = "another" if any(spec.tiles for spec in stored.project.networks) else "a lower"
         held = shlex.join(_words_held(stored))
         raise UsageError(

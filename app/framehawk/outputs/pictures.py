@@ -23,7 +23,7 @@ class PictureWriter(Writer):
         pass
 
     def _write(self, result: Result) -> None:
-        pixels = annotated(result) if self.context.project.outputs.overlay else result.frame.image
+        pixels = annotated(result) if self.context.project.draws_overlay else result.frame.image
         encoded, data = cv2.imencode(self.path.suffix.lower(), pixels)
         if not encoded:
             raise OutputError(f"Cannot encode {self.path}; try .png.")

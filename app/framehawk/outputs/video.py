@@ -94,9 +94,7 @@ class VideoWriter(Writer):
         else:
             self._paints_ahead = min(threads // 2, MOST_PAINTERS)
         encoder.thread_count = threads
-        project = self.context.project
-        wanted = not project.analysis.anonymize if project.outputs.audio is None else project.outputs.audio
-        if wanted and source.sound:
+        if self.context.project.keeps_sound and source.sound:
             self._sound = SoundTrack(self._container, source.sound, self._origin)
         return stream
 
@@ -120,7 +118,7 @@ class VideoWriter(Writer):
         self._encode_painted(stream, leaving=self._paints_ahead)
 
     def _paint(self, result: Result, size_wh: tuple[int, int], stamp: int) -> av.VideoFrame:
-        pixels = annotated(result) if self.context.project.outputs.overlay else result.frame.image
+        pixels = annotated(result) if self.context.project.draws_overlay else result.frame.image
         stretch = float(result.frame.picture.pixel_aspect) / float(self._pixel_aspect)
         frame = reformatter_to("yuv420p").reformat(
             av.VideoFrame.from_numpy_buffer(_fitted(pixels, *size_wh, stretch), "bgr24"),

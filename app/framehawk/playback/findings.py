@@ -62,7 +62,7 @@ class LiveFindings:
         else:
             self._following = None
         if done and project.is_covering:
-            self._planner.anonymize = project.analysis.anonymize
+            self._planner.anonymize = project.is_hiding
             self._planner.fixed = project.layout.in_pixels(self.first_wh).cover
             done = self._planner.plan(done)
         return done

@@ -198,7 +198,7 @@ class Player:
         if self._unspin:
             self._unspin, self._spun = False, 0
         spun = self._spun
-        if project.analysis.anonymize:  # a turned frame loses its corners, and whoever stands there
+        if project.is_hiding:  # a turned frame loses its corners, and whoever stands there
             spun = 0
         elif self._last and self._last[2].result and not self._is_repeat(due):
             spun += any(spec.spin for spec in project.specs)

@@ -140,10 +140,8 @@ class Project:
     def specs(self) -> tuple[DetectorSpec, ...]:
         """The detectors that run, each with all options that hold for it."""
         if not self.find:
-            return self.named or self._completed(
-                ANONYMIZE_PRESET if self.analysis.anonymize else DEFAULT_PRESET
-            )
-        people = ANONYMIZE_PRESET if self.analysis.anonymize else ()  # whatever else is to be found
+            return self.named or self._completed(ANONYMIZE_PRESET if self.is_hiding else DEFAULT_PRESET)
+        people = ANONYMIZE_PRESET if self.is_hiding else ()  # whatever else is to be found
         return self.reported + self._completed(people, *MODEL_CHOICES)
 
     @property
@@ -162,7 +160,7 @@ class Project:
 
     @cached_property
     def passes(self) -> Passes:
-        return passes_of(self.specs, self.analysis.anonymize, len(self.reported) if self.is_preset else None)
+        return passes_of(self.specs, self.is_hiding, len(self.reported) if self.is_preset else None)
 
     @cached_property
     def layout(self) -> Layout:
@@ -174,8 +172,22 @@ class Project:
         return self.analysis.track or bool(self.input.line or self.input.zone)
 
     @property
+    def is_hiding(self) -> bool:
+        """Whether objects are sought to be hidden, so that every frame that leaves must be searched."""
+        return self.analysis.anonymize or bool(self.analysis.hide)
+
+    @property
     def is_covering(self) -> bool:
-        return self.analysis.anonymize or bool(self.input.cover)
+        """Whether any picture that leaves must be covered first, if only in fixed regions."""
+        return self.is_hiding or bool(self.input.cover)
+
+    @property
+    def draws_overlay(self) -> bool:
+        return bool(self.outputs.given.get("overlay", not self.is_hiding))
+
+    @property
+    def keeps_sound(self) -> bool:
+        return bool(self.outputs.given.get("audio", not self.is_hiding))
 
     def for_input(self, one: Input) -> Self:
         """The project of one of its `inputs`, whose options become `input`."""

@@ -1,7 +1,7 @@
 """The sections of a project, and the options that hold for all of it."""
 
 from framehawk.project.inputs import InputOptions
-from framehawk.project.kinds import Choice, File, Flag, Number, Repeated
+from framehawk.project.kinds import Choice, File, Flag, Names, Number, Repeated
 from framehawk.project.options import Options, option
 from framehawk.project.specs import DetectionOptions
 
@@ -16,6 +16,13 @@ class AnalysisOptions(Options):
         "Analytics",
         "The point of an object that shapes test. Lines: the centre. Zones: the feet of people and vehicles.",
         unset="automatic",
+    )
+    hide: tuple[str, ...] | None = option(
+        None,
+        Names(),
+        "Analytics",
+        "What to hide: faces, plates, heads, people or any class of a model, in any mix.",
+        unset="faces, plates, heads, people…",
     )
     anonymize: bool = option(
         False, Flag(), "Analytics", "Hide whole people or, if you name detectors, what they find."
@@ -33,10 +40,10 @@ class OutputOptions(Options):
         "{stem} stands for the input's name, {frame} for a picture's number.",
     )
     counts: str | None = option(None, File("FILE.csv"), "Output", "Write a row of counts for every frame.")
-    overlay: bool = option(True, Flag(), "Output", "Draw the results on videos and pictures.")
-    audio: bool | None = option(
-        None, Flag(), "Output", "Keep a file's sound in videos. On, unless anonymizing."
+    overlay: bool = option(
+        True, Flag(), "Output", "Draw the results on videos and pictures. On, unless hiding."
     )
+    audio: bool | None = option(None, Flag(), "Output", "Keep a file's sound in videos. On, unless hiding.")
 
     @property
     def names(self) -> list[str]:
