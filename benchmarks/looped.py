@@ -3,10 +3,10 @@
 import av
 
 
-def write_looped(path, frames, size_wh, repeats, bit_rate=None):
+def write_looped(path, frames, size_wh, repeats, bit_rate=None, gop=250):
     """The same stretch of packets again and again, as encoding all of them would take minutes."""
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast"})
+        stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast", "g": str(gop)})
         stream.codec_context.width, stream.codec_context.height = size_wh
         if bit_rate:
             stream.codec_context.bit_rate = bit_rate

@@ -97,6 +97,7 @@ class Record(NamedTuple):
     defaults: tuple[Mapping[str, Any], ...] = ()  # for each pass, its model's own values
     counts: Counts | None = None  # when tracking; a `tracker_id` of -1 is an object without an id yet
     planned: Covers | None = None  # what is to be hidden
+    is_spared: bool = False  # nothing moved, so it repeats the last frame that was detected
 
     @property
     def covers(self) -> NDArray[np.int32] | None:

@@ -124,7 +124,8 @@ def _benchmark(command: Command, project: Project) -> int:
     from framehawk.jobs.job import files_named
     from framehawk.sources.references import files_behind
 
-    _refuse_others(command, {*DETECTING, "headless", "frames", "output", "force"}, "--benchmark")
+    allowed = {*DETECTING, "headless", "frames", "output", "force"} - {"skip_still"}
+    _refuse_others(command, allowed, "--benchmark")
     if project.is_hiding:
         raise UsageError("--hide and --anonymize do not apply to --benchmark, which times detectors.")
     source = _one_source(project, "--benchmark times one source, not {count}.")

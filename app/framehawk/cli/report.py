@@ -53,6 +53,8 @@ def _totals(summary: Summary) -> str:
         parts.append(counted(summary.counts.tracks, "distinct track"))
     if summary.recalled:
         parts.append(f"{counted(summary.recalled, 'frame')} from the stored analysis")
+    if summary.spared:
+        parts.append(f"{counted(summary.spared, 'still frame')} spared")
     if summary.dropped:
         parts.append(f"{counted(summary.dropped, 'frame')} dropped")
     pace = f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.1f} frames/s)"

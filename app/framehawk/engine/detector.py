@@ -33,7 +33,7 @@ class Detector:
                 f"Detector takes keywords, such as cascade={project!r} or model={project!r}, or a Project."
             )
         for name in options.keys() & OPTIONS.keys() - {"detector", "device", "batch"}:
-            if SECTION_OF[name] != "detection":
+            if SECTION_OF[name] != "detection" or name == "skip_still":
                 raise UsageError(
                     f"A Detector only detects, so it has no {name}= ({flag_of(name)}). "
                     "Use framehawk.run, which takes arrays too, or framehawk.Tracker."

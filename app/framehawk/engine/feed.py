@@ -9,10 +9,12 @@ import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
+from copy import deepcopy
 from queue import Empty, Queue
 from time import perf_counter
 
 from framehawk.engine.scheduler import Request, Scheduler, Work
+from framehawk.engine.stillness import Stillness
 from framehawk.frame import Frame
 from framehawk.project.specs import Passes
 from framehawk.record import Record
@@ -41,6 +43,7 @@ class Feed:
         self._scheduler, self._source, self._passes = scheduler, source, passes
         self._batch, self._known = batch, known
         self._reads_ahead = not (source.is_live or source.is_still or source.is_on_demand)
+        self._stillness = Stillness(passes) if Stillness.applies_to(passes) else None
         self._closed = False
 
     def results(
@@ -55,9 +58,20 @@ class Feed:
             for pending in requests:
                 if stop.is_set():
                     return
-                yield from pending.result()
+                yield from self._results_of(pending)
         finally:
             self._scheduler.leave(self)
+
+    def _results_of(self, pending: Pending) -> list[Result]:
+        if not self._stillness:
+            return pending.result()
+        # The caller may change the detections, which later frames are yet to repeat.
+        return [
+            each._replace(record=each.record._replace(detections=deepcopy(each.detections)))
+            if each.detections
+            else each
+            for each in pending.result()
+        ]
 
     def _overlapped(self, requests: Iterator[Pending], stop: threading.Event) -> Iterator[Result]:
         queue: Queue[Pending | None] = Queue(self._scheduler.most_engines + SPARE_BATCHES)
@@ -74,7 +88,7 @@ class Feed:
                     continue
                 if pending is None:
                     return
-                yield from pending.result()
+                yield from self._results_of(pending)
         finally:
             self._closed = True
             self._source.interrupt()
@@ -103,12 +117,16 @@ class Feed:
         held: list[Frame] = []
         spins: list[float] = []
         work, length, started = None, 1, perf_counter()
+        stillness = self._stillness
 
         def submitted() -> Iterator[Pending]:
             nonlocal held, spins, started
             if work and held and not self._closed:
                 decoding = (perf_counter() - started) / len(held)
-                yield self._scheduler.submit(Request(self, work, held, spins, decoding, length))
+                pending = self._scheduler.submit(Request(self, work, held, spins, decoding, length))
+                if stillness:
+                    stillness.expect(pending)
+                yield pending
             held, spins, started = [], [], perf_counter()
 
         while not self._closed:
@@ -122,11 +140,16 @@ class Feed:
             spin = spin_of(self._passes, done)
             done += 1
             record = self._known and self._known(frame.index, spin)
+            if stillness and not record and stillness.is_still(frame):
+                yield from submitted()
+                record = stillness.repeated(frame)
             if held and (record or not frame.picture.is_shaped_like(held[0].picture)):
                 yield from submitted()
             if record:
                 yield _finished(Result(frame, record))
                 continue
+            if stillness:
+                stillness.will_detect()
             if not held:
                 work = Work.on(frame, self._passes, batch=self._batch)
                 length = self._batch_length(work)

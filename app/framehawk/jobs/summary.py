@@ -23,6 +23,7 @@ class Summary:
     flat_frames: int = 0
     dropped: int = 0  # frames of a live source
     recalled: int = 0  # frames that came from a stored analysis
+    spared: int = 0  # frames in which nothing moved, and that were not detected
     time: float = 0.0  # of the last frame
     seconds: float = 0.0  # that the work took
     counts: Counts | None = None
@@ -39,6 +40,7 @@ class Summary:
         self.frames += 1
         self.detections += len(record.detections)
         self.flat_frames += record.too_flat
+        self.spared += record.is_spared
         self.time = record.time
         self.counts = record.counts
         if record.counts and record.counts.zones:

@@ -12,6 +12,7 @@ from time import perf_counter
 
 import numpy as np
 
+from framehawk.engine.stillness import Stillness
 from framehawk.errors import DeviceError, FramehawkError
 from framehawk.frame import ArrayPicture
 from framehawk.playback.client import Client, explain
@@ -48,6 +49,7 @@ class Player:
         self._changing = threading.Lock()
         self._failed: tuple[Project, Source] | None = None
         self._last: tuple[DueFrame, Task, Display] | None = None
+        self._stillness: tuple[object, Stillness] | None = None  # with what it was made for
         self._recorders: list[Recorder] = []
         self._thread = threading.Thread(target=self._work, name="framehawk-player", daemon=True)
         self._thread.start()
@@ -230,7 +232,7 @@ class Player:
                 return Result(task.frame, record), True
             if has_failed or not self._has_models(detecting, project, source):
                 return record and Result(task.frame, record), bool(record)
-            result = self._detected(task, source)
+            result = self._spared_or_detected(task, source)
             return result and Result(result.frame, record or findings.add(result.record), result.seen), False
         except Exception as error:
             self._failed, self.problem = (project, source), explain(error)
@@ -244,6 +246,21 @@ class Player:
         if settled and settled is not detecting:
             self.change(lambda now: now.doing_without(settled.unavailable))
         return settled is detecting
+
+    def _spared_or_detected(self, task: Task, source: Source) -> Result | None:
+        if task.keep_seen or not Stillness.applies_to(task.passes):
+            self._stillness = None
+            return self._detected(task, source)
+        key = source, task.passes, task.device
+        if not self._stillness or self._stillness[0] != key:
+            self._stillness = key, Stillness(task.passes)
+        stillness = self._stillness[1]
+        if stillness.is_still(task.frame) and (record := stillness.repeated(task.frame)):
+            return Result(task.frame, record)
+        if result := self._detected(task, source):
+            stillness.will_detect()
+            stillness.note(result.record)
+        return result
 
     def _detected(self, task: Task, source: Source) -> Result | None:
         device = self.devices.resolve(task.device)

@@ -59,7 +59,7 @@ def passes_of(specs: Sequence[DetectorSpec], anonymize: bool = False, shown: int
     """Those that are reported come first, in the order of `specs`. A preset reports only `shown` of them."""
     reported, hidden = [], []
     for number, spec in enumerate(specs):
-        searches = spec.searches_to_hide(is_preset=shown is not None) if anonymize else (spec,)
+        searches = spec.without("skip_still").searches_to_hide(shown is not None) if anonymize else (spec,)
         if shown is None or number < shown:
             first, *others = searches
             reported.append(Pass(first.without("largest") if first.largest else first, spec))

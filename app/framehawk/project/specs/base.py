@@ -88,6 +88,13 @@ class DetectorSpec(PreprocessOptions, FetchOptions):
     filter: bool = option(
         True, Flag(), "Detector", "Group overlapping hits; without it, every hit is reported."
     )
+    skip_still: bool = option(
+        False,
+        Flag(),
+        "Detector",
+        "While nothing moves, repeat the last detections. What is to be hidden is sought in every frame.",
+        title="Skip still frames",
+    )
 
     def check(self) -> None:
         super().check()
@@ -169,9 +176,10 @@ class DetectorSpec(PreprocessOptions, FetchOptions):
             self.kind == other.kind
             and all(
                 getattr(self, name) == getattr(other, name)
-                for name in self.declared.keys() - self.filters - FetchOptions.declared.keys()
+                for name in self.declared.keys() - {*self.filters, *FetchOptions.declared, "skip_still"}
             )
             and self.largest <= other.largest
+            and self.skip_still <= other.skip_still
             and self.least_score <= other.least_score
             and (mine is None or (theirs is not None and theirs <= mine))
         )
