@@ -25,6 +25,7 @@ class LiveFindings:
 
     def __init__(self, source: Source, first_wh: tuple[int, int]) -> None:
         self.source, self.first_wh = source, first_wh
+        self.analysis: Store | None = None
         self.reviewed: Recall | None = None  # the stored analysis, while it holds what the project asks for
         self.counting_since: float | None = None  # `perf_counter` time, while earlier frames may be counted
         self._following: tuple[Tracker, Counter] | None = None
@@ -84,7 +85,7 @@ class FileFindings(LiveFindings):
         super().__init__(opened.source, first_wh)
         self._report = report
         self._file = opened.path, _version_of(opened.path)
-        self._analysis = opened.reviewed
+        self.analysis = opened.reviewed
         self._own: Store | None = None
         self._has_stored_ids = True  # the analysis still has those that it came with
         self._passes: Passes = ()
@@ -99,7 +100,7 @@ class FileFindings(LiveFindings):
         if project.passes != self._passes:
             self.reviewed = self._replay = None
             self._passes = ()
-            if self._analysis and not (recall := Recall(self._analysis, project.passes, exact=False)).lacking:
+            if self.analysis and not (recall := Recall(self.analysis, project.passes, exact=False)).lacking:
                 self.reviewed = recall
                 self._as_stored = recall.store.description.project.changed(**project.fetching)
             try:

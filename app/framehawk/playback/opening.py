@@ -38,15 +38,29 @@ def open_input(project: Project, give_up: threading.Event | None = None) -> Open
         own = own.changed(
             fps=stored.span.fps, every=own.input.given.get("every", stored.span.given.get("every"))
         )
-        try:
-            reviewed, copy_error = store.temporary_copy(), None
-        except SourceError as error:  # such as a full temporary disk
-            reviewed, copy_error = Store.open(Path(path)), f"Cannot copy {path}: {error.__cause__}."
-            reviewed.has_gaps = True
     video = spec_text(Path(video))  # never a camera's number
+    reviewed, copy_error = _copy_of(Path(path))
     source = open_source(video, own.input)
     source.name = stored.name
     return Opened(source, video, own, reviewed, reviewed.bounds().start, copy_error)
+
+
+def with_analysis(opened: Opened, analysis: Path) -> Opened:
+    """The same source, to be played from that analysis of it."""
+    reviewed, copy_error = _copy_of(analysis)
+    return opened._replace(reviewed=reviewed, copy_error=copy_error)
+
+
+def _copy_of(analysis: Path) -> tuple[Store, str | None]:
+    """Failing that, the analysis itself and the reason."""
+    store = Store.open(analysis)
+    try:
+        copy = store.temporary_copy()
+    except SourceError as error:  # such as a full temporary disk
+        store.has_gaps = True
+        return store, f"Cannot copy {analysis}: {error.__cause__}."
+    store.close()
+    return copy, None
 
 
 def with_edits(project: Project, before: Project, after: Project) -> Project:

@@ -67,6 +67,13 @@ class Player:
 
         self.transport.open(opener, take_over, repeat_still)
 
+    def take_up(self, opened: Opened) -> None:
+        """The source that is playing, now with an analysis. The project and the position stay."""
+        with self._changing:
+            if self.opened and self.opened.source is opened.source:
+                self.opened, self._failed = opened, None
+        self.transport.again()
+
     def playing(self) -> tuple[Opened | None, Project]:
         """A pair that belongs together."""
         with self._changing:
@@ -157,15 +164,18 @@ class Player:
                 self.problem = explain(error)
 
     def _findings_for(self, due: DueFrame) -> LiveFindings:
-        opened, source = due.opened, due.source
-        if self.findings is None or self.findings.source is not source:
+        source, latest = due.source, self.opened
+        opened = latest if latest and latest.source is source else due.opened
+        findings = self.findings
+        if not findings or findings.source is not source or findings.analysis is not opened.reviewed:
+            self._last = None
             first_wh = source.first_wh or due.frame.picture.size_wh
-            self.findings = (
+            findings = self.findings = (
                 LiveFindings(source, first_wh)
                 if source.is_live
                 else FileFindings(opened, first_wh, self._client.report)
             )
-        return self.findings
+        return findings
 
     def _display_of(self, due: DueFrame, findings: LiveFindings) -> Display | None:
         """None if the frame went stale meanwhile."""

@@ -1,0 +1,1 @@
+"""Whole files: their analysis, their results, and runs in the background."""

@@ -1,0 +1,84 @@
+"""Where the window keeps a video's analyses, and which of them serves a project."""
+
+import glob
+import os
+from contextlib import suppress
+from itertools import chain, count
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from framehawk.analysis.tracker import TRACKER_VERSION
+from framehawk.bundled import bundled
+from framehawk.errors import FramehawkError
+from framehawk.jobs.job import model_digests
+from framehawk.project.project import Project
+from framehawk.sources.names import stem_of
+from framehawk.store.database import Store
+from framehawk.store.description import Description
+from framehawk.store.recall import searches_lacking
+
+
+class Kept(NamedTuple):
+    """An analysis in its file."""
+
+    path: Path
+    description: Description
+
+    @property
+    def is_of_whole_file(self) -> bool:
+        span = self.description.span
+        return not (span.start or span.end or span.frames)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.is_of_whole_file and self.description.is_complete
+
+    @property
+    def can_continue(self) -> bool:
+        stored = self.description
+        return self.is_of_whole_file and not stored.is_complete and stored.tracker_version == TRACKER_VERSION
+
+    def serves(self, project: Project) -> bool:
+        """Whether it holds the frames and the searches that the project asks for."""
+        span, wanted = self.description.span, project.input
+        return (
+            span.fps == wanted.fps
+            and span.every in (1, wanted.every)
+            and not searches_lacking(self.description, project.passes)
+        )
+
+
+def analyses_of(video: str) -> list[Kept]:
+    """Those that were made from the video and its models as they are now. The best comes first."""
+    paths = {path for folder in _folders(video) for path in folder.glob(f"{glob.escape(_stem(video))}*.hawk")}
+    found = {}
+    for path in paths:
+        with suppress(FramehawkError, OSError), Store.open(path) as store:  # then it is no concern of this video
+            stored = store.description
+            is_same_video = os.path.realpath(stored.find_video(str(path)) or path) == os.path.realpath(video)
+            if is_same_video and (kept := Kept(path, stored)).is_of_whole_file and _has_same_models(stored):
+                found[kept.is_whole, path.stat().st_mtime_ns, path] = kept
+    return [found[rank] for rank in sorted(found, reverse=True)]
+
+
+def new_path(video: str) -> Path:
+    """Beside the video, or among the user's videos if nothing can be written there."""
+    beside, spare = _folders(video)
+    folder = beside if os.access(beside, os.W_OK) and beside != bundled("assets").absolute() else spare
+    stems = chain([_stem(video)], (f"{_stem(video)}-{number}" for number in count(2)))
+    return next(path for stem in stems if not os.path.lexists(path := folder / f"{stem}.hawk"))
+
+
+def _has_same_models(stored: Description) -> bool:
+    """A model that is gone takes nothing from what it found."""
+    return set(model_digests(stored.project)) <= set(stored.models)
+
+
+def _folders(video: str) -> tuple[Path, Path]:
+    return Path(video).absolute().parent, platformdirs.user_videos_path() / "Framehawk"
+
+
+def _stem(video: str) -> str:
+    return stem_of(video).replace("{", "(").replace("}", ")")  # braces mean something in an output's name
