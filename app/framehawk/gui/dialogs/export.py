@@ -1,124 +1,237 @@
-"""Runs the whole file through the project, as the command line would, but detects no frame twice."""
+"""The one dialog for every output: of the file that is playing, or of a folder of recordings."""
 
-import threading
+import os
 from concurrent.futures import Future
-from math import ceil
+from functools import partial
 from pathlib import Path
-from time import monotonic
+from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
+from shiboken6 import isValid
 
-from framehawk.devices import choose_device
-from framehawk.errors import SourceError
+from framehawk.errors import FramehawkError, UsageError
+from framehawk.gui.results.analyses import Analyses
+from framehawk.gui.results.choices import Choices
+from framehawk.gui.results.exports import Export
+from framehawk.gui.results.kept import folder_for, safe_stem
+from framehawk.gui.results.runs import Outcome, RunBar
 from framehawk.gui.session import Session
-from framehawk.jobs.job import Job
-from framehawk.jobs.summary import Summary
-from framehawk.playback.findings import FileFindings
-from framehawk.playback.supply import check_here
-from framehawk.project.every import frames_apart
-from framehawk.sources.base import USUAL_FPS
+from framehawk.gui.theme import ALERT
+from framehawk.playback.client import explain
+from framehawk.project.project import OPTIONS
 from framehawk.wording import clock_text, counted
 
-POLL = 0.1  # seconds
-STEPS = 1000
-MOST_STRETCHES = 5
-
-
-def export_job(session: Session, name: str, force: bool = False) -> Job:
-    whole_file = dict.fromkeys(("start", "end", "frames"))
-    project = session.project.changed(**whole_file, output=[name], counts=None, force=force, resume=None)
-    opened = session.player.opened
-    return Job(session.path, project, opened.reviewed.description if opened and opened.reviewed else None)
+RESULTS_FOLDER = "results"  # apart from the recordings, or a run over their folder would take exports in
+MOST_WARNINGS = 5
 
 
 class ExportDialog(QDialog):
-    """Closing it stops the work, and what has been written stays valid."""
+    """It stays open until the export can begin, so that a mistake is corrected in place."""
 
-    def __init__(self, parent: QWidget, session: Session, job: Job) -> None:
+    def __init__(
+        self, parent: QWidget, session: Session, analyses: Analyses, runs: RunBar, of_folder: bool = False
+    ) -> None:
         super().__init__(parent)
-        self._session, self._path = session, Path(job.project.outputs.output[0])
-        self._summary: Summary | None = None
-        self._cancelled = threading.Event()
-        self._started = monotonic()
-        apart = frames_apart(job.project.input.every, (session.source and session.source.fps) or USUAL_FPS)
-        self._total = ceil((session.frame_total or 0) / apart)
-        self.setWindowTitle("Export")
-        self.setMinimumWidth(420)
-        self._status = QLabel("Warming up…")
-        self._bar = QProgressBar(maximum=0, textVisible=False)
-        cancel = QPushButton("Cancel")
-        cancel.clicked.connect(self.reject)
-        column = QVBoxLayout(self)
-        column.addWidget(QLabel(f"Writing {self._path.name}", textFormat=Qt.TextFormat.PlainText))
-        column.addWidget(self._bar)
-        column.addWidget(self._status)
-        column.addWidget(cancel, alignment=Qt.AlignmentFlag.AlignRight)
-        session.transport.pause()  # leaves the cores to the export
-        session.ticked.connect(self._show_progress)
-        session.closing.connect(self._cancelled.set)
-        self._job, self._findings = job, session.player.findings
-        session.background.run(self._work, self._ended, writes=True)
+        self._session, self._analyses, self._runs, self._of_folder = session, analyses, runs, of_folder
+        project = session.project
+        self.setWindowTitle("Run over a folder" if of_folder else "Export")
+        self.setMinimumWidth(560)
+        self.recordings = QLineEdit()
+        self.folder = QLineEdit()
+        self.choices = Choices(of_folder)
+        self.start = QLineEdit(placeholderText="the start")
+        self.end = QLineEdit(placeholderText="the end")
+        self.overlay = QCheckBox("Draw boxes, captions and shapes")
+        self.sound = QCheckBox("Keep the sound")
+        is_hiding = project.analysis.anonymize
+        self.overlay.setChecked(project.outputs.given.get("overlay", not is_hiding))
+        self.sound.setChecked(project.outputs.given.get("audio", not is_hiding))
+        self.problem = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.problem.setStyleSheet(f"color: {ALERT.name()}")
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.go = buttons.addButton("Run" if of_folder else "Export", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.accepted.connect(self._check)
+        buttons.rejected.connect(self.reject)
 
-    def reject(self) -> None:
-        self._cancelled.set()
-        self._status.setText("Finishing the file…")
+        form = QFormLayout(self)
+        if of_folder:
+            form.addRow("Recordings", self._with_chooser(self.recordings, "The folder of recordings"))
+            self.recordings.textChanged.connect(self._suggest_for_recordings)
+            self._fill_recordings()
+        else:
+            self._suggest(folder_for(session.path), safe_stem(session.path))
+        form.addRow(self.choices)
+        if not of_folder:
+            form.addRow("Range", self._range())
+        form.addRow("Footage", _side_by_side(self.overlay, self.sound))
+        form.addRow("Save in", self._with_chooser(self.folder, "Where to save"))
+        form.addRow(self.problem)
+        form.addRow(buttons)
+        self.choices.changed.connect(lambda: self.go.setEnabled(bool(self.choices.ticked)))
+        self.choices.tick(self._usual_choices())
+        self.finished.connect(self.deleteLater)
+        session.opened.connect(self.reject)  # its names and range were for another source
 
-    def _work(self) -> Summary:
-        from framehawk.jobs.pool import JobPool
+    def _usual_choices(self) -> list[str]:
+        project, source = self._session.project, self._session.source
+        if source and source.is_still and not self._of_folder:
+            return ["Pictures"]
+        if project.layout.line or project.layout.zone:
+            return ["Workbook", "Report"]
+        return ["Report"] if self._of_folder and not project.is_covering else ["Video"]
 
-        project, findings = self._job.project, self._findings
-        device = choose_device(project.run.device)
-        recall = (
-            findings.for_export(project, device, self._job.source)
-            if isinstance(findings, FileFindings)
-            else None
+    def _fill_recordings(self) -> None:
+        origin = self._session.origin
+        if len(sources := origin.whole.sources) > 1:
+            self.recordings.setPlaceholderText(f"the project's {len(sources)} sources")
+            self._suggest(folder_for(origin.project_file or ""), safe_stem(origin.project_file or "results"))
+        elif os.path.isdir(origin.spec):  # noqa: PTH112 (Path raises on long URLs)
+            self.recordings.setText(str(Path(origin.spec).absolute()))
+
+    def _suggest_for_recordings(self, name: str) -> None:
+        self._suggest(folder_for(os.path.join(name, "_")), safe_stem(name) or "results")  # noqa: PTH118
+
+    def _suggest(self, home: Path, stem: str) -> None:
+        if not self.folder.isModified():
+            self.folder.setText(str(home / RESULTS_FOLDER))
+        self.choices.suggest_names(stem)
+
+    def _with_chooser(self, field: QLineEdit, title: str) -> QWidget:
+        def take(name: str) -> None:
+            field.setText(name)
+            field.setModified(True)
+
+        def choose() -> None:
+            near = Path(field.text() or self._session.path).absolute()
+            start = next(filter(os.path.isdir, (near, *near.parents)))
+            chooser = QFileDialog(self, title, str(start), fileMode=QFileDialog.FileMode.Directory)
+            chooser.fileSelected.connect(take)
+            chooser.finished.connect(chooser.deleteLater)
+            chooser.open()
+
+        button = QPushButton("Choose…", autoDefault=False)
+        button.clicked.connect(choose)
+        return _side_by_side(field, button)
+
+    def _range(self) -> QWidget:
+        span, scene = self._session.project.input, self._session.scene
+        parts: list[QWidget] = []
+        for title, field, seconds in (("From", self.start, span.start), ("to", self.end, span.end)):
+            field.setText(clock_text(seconds) if seconds else "")
+            field.setAccessibleName(title)
+            here = QPushButton("Here", autoDefault=False, toolTip="The time of the frame on show")
+            here.clicked.connect(partial(field.setText, clock_text(scene.display.frame.time if scene else 0)))
+            parts += [QLabel(title), field, here]
+        return _side_by_side(*parts)
+
+    def _span(self) -> dict[str, Any]:
+        span = {}
+        for name, title, field in (("start", "From", self.start), ("end", "To", self.end)):
+            try:
+                span[name] = OPTIONS[name].kind.parse(text) if (text := field.text().strip()) else None
+            except ValueError as expected:
+                raise UsageError(f"{title} takes {expected}, not {text!r}.") from None
+        if span["end"] is not None and span["end"] <= (span["start"] or 0):
+            raise UsageError("The range must end after it begins.")
+        return span | {"frames": None}
+
+    def _export(self) -> Export:
+        recordings = os.path.expanduser(self.recordings.text().strip())  # noqa: PTH111
+        if self._of_folder and not (recordings or self.recordings.placeholderText()):
+            raise UsageError("Choose the folder that holds the recordings.")
+        if not self.folder.text().strip():
+            raise UsageError("Choose the folder to save in.")
+        export = Export.of(self._session, self._analyses.current, recordings if self._of_folder else None)
+        return export.changed(
+            **self.choices.options(self._output_folder),
+            **({} if self._of_folder else self._span()),
+            overlay=self.overlay.isChecked(),
+            audio=self.sound.isChecked(),
+            force=None,
+            resume=None,
         )
-        if not (findings and findings.reviewed):
-            check_here(project)
-        scheduler = self._session.player.devices.scheduler(device)
+
+    @property
+    def _output_folder(self) -> Path:
+        return Path(os.path.expanduser(self.folder.text().strip())).absolute()  # noqa: PTH111
+
+    def _check(self) -> None:
         try:
-            with JobPool([self._job], scheduler, recall) as pool:
-                self._summary = summary = pool.summaries[0]
-                pool.start()
-                while not pool.wait(POLL) and not self._cancelled.is_set():
-                    pass
-        finally:
-            scheduler.shrink()
-        if summary.error:
-            raise SourceError(summary.error)
-        summary.output_warnings += pool.warnings
-        return summary
+            export = self._export()
+        except FramehawkError as error:
+            self.problem.setText(str(error))
+            return
+        self.problem.clear()
+        self.setEnabled(False)
+        self._session.background.run(export.in_the_way, partial(self._checked, export))
 
-    def _show_progress(self) -> None:
-        frames = self._summary.frames if self._summary else 0
-        if not frames:
-            self._started = monotonic()
-        elif not self._cancelled.is_set():
-            rate = frames / (monotonic() - self._started)
-            text = f"{frames} frames, {rate:.0f} a second"
-            if self._total:
-                self._bar.setMaximum(STEPS)
-                self._bar.setValue(min(STEPS * frames // self._total, STEPS))
-                text += f", {clock_text(max(self._total - frames, 0) / rate)[:-3]} left"
-            self._status.setText(text)
+    def _checked(self, export: Export, done: "Future[list[Path]]") -> None:
+        if not isValid(self) or not self.isVisible():  # closed meanwhile
+            return
+        self.setEnabled(True)
+        if error := done.exception():
+            self.problem.setText(explain(error))
+        elif existing := done.result():
+            others = f" and {len(existing) - 1} more" if len(existing) > 1 else ""
+            answers = QMessageBox.StandardButton
+            question = f"Replace {existing[0].name}{others}?"
+            box = QMessageBox(QMessageBox.Icon.Question, "Export", question, answers.Yes | answers.No, self)
+            box.setTextFormat(Qt.TextFormat.PlainText)
+            box.setDefaultButton(answers.No)
+            box.button(answers.Yes).clicked.connect(partial(self._begin, export.changed(force=True)))
+            box.open()
+        else:
+            self._begin(export)
 
-    def _ended(self, done: "Future[Summary]") -> None:
-        session = self._session
+    def _begin(self, export: Export) -> None:
+        title = "Running over the recordings" if self._of_folder else "Exporting"
+        self._runs.start(title, export.jobs, partial(_tell, self._session, export, self._output_folder))
         self.accept()
-        self.deleteLater()
-        if summary := session.outcome(done):
-            news = f"Exported {counted(summary.frames, 'frame')} to {self._path}"
-            if summary.recalled:
-                news += f", {summary.recalled} of them without detecting again"
-            if not summary.finished:
-                news = f"Cancelled. {news}" if summary.frames else "Cancelled before anything was written"
-            checks = [
-                f"Check {clock_text(start)} to {clock_text(end)}: {why}."
-                for start, end, why in summary.to_check
-            ]
-            if len(checks) > MOST_STRETCHES:
-                checks[MOST_STRETCHES:] = [
-                    f"There are {len(checks) - MOST_STRETCHES} more; the command line lists all."
-                ]
-            session.tell_written(news, summary.warnings() + checks)
+
+
+def _tell(session: Session, export: Export, folder: Path, outcome: Outcome) -> None:
+    summaries, names = outcome.summaries, export.project.outputs.names
+    frames, recalled = sum(each.frames for each in summaries), sum(each.recalled for each in summaries)
+    amount = counted(frames, "frame")
+    if export.project.sources:
+        amount += f" of {counted(sum(bool(each.frames) for each in summaries), 'recording')}"
+    news = f"Exported {amount} to {names[0] if len(names) == 1 else folder}"
+    if recalled:
+        news += f", {recalled} of them without detecting again"
+    if outcome.is_cancelled:
+        news = f"Cancelled. {news}" if frames else "Cancelled before anything was written"
+    warnings = list(outcome.warnings)
+    if skipped := export.skipped(folder):
+        warnings.append(f"Skipped, as no video or image: {', '.join(Path(name).name for name in skipped)}")
+    warnings += [
+        f"Check {clock_text(start)} to {clock_text(end)}"
+        + (f" of {Path(summary.source).name}" if export.project.sources else "")
+        + f": {why}."
+        for summary in summaries
+        for start, end, why in summary.to_check
+    ]
+    if len(warnings) > MOST_WARNINGS:
+        warnings[MOST_WARNINGS:] = [f"There are {len(warnings) - MOST_WARNINGS} more; the command line lists all."]
+    session.tell_written(news, warnings)
+
+
+def _side_by_side(*widgets: QWidget) -> QWidget:
+    together = QWidget()
+    row = QHBoxLayout(together)
+    row.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        row.addWidget(widget)
+    return together

@@ -33,6 +33,7 @@ class Analyses(QObject):
         self._is_fresh = False  # the user has just been told of the analysis that is taken up next
         session.opened.connect(self._follow_source)
         session.changed.connect(self._follow_project)
+        runs.ended.connect(partial(self._search, is_fresh=True))
 
     @property
     def can_analyse(self) -> bool:
@@ -52,8 +53,8 @@ class Analyses(QObject):
         else:
             path = new_path(video)
             project = project.changed(start=None, end=None, frames=None, force=None, resume=None)
-            job = Job(video, replace(project, outputs=OutputOptions(output=[spec_text(path)])))
-            jobs = partial(list, [job])
+            project = replace(project, outputs=OutputOptions(output=[spec_text(path)]))
+            jobs = partial(list, [Job(video, project, self._held and self._held.description)])
         self._runs.start("Analysing", jobs, partial(self._analysed, path))
 
     def take_offered(self) -> None:
@@ -68,7 +69,6 @@ class Analyses(QObject):
         elif outcome.is_cancelled:
             news = f"Cancelled. {path} keeps what is done, and analysing again goes on from there."
         self._session.tell_written(news, outcome.warnings)
-        self._search(is_fresh=True)
 
     def _follow_source(self) -> None:
         opened = self._session.player.opened
@@ -106,7 +106,7 @@ class Analyses(QObject):
         project = self._chosen_for = self._session.project
         current = self._held if self._held and self._held.serves(project) else None
         best = next((each for each in self._kept if each.serves(project)), None)
-        if best and (renew or not current) and best is not self._copying:
+        if best and (not current or (renew and not current.is_whole)) and best is not self._copying:
             self._take_up(best)
         offers = (each for each in self._kept if _could_serve(each, project))
         offered = None if current or best else next(offers, None)

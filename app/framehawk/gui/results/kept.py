@@ -52,10 +52,11 @@ class Kept(NamedTuple):
 
 def analyses_of(video: str) -> list[Kept]:
     """Those that were made from the video and its models as they are now. The best comes first."""
-    paths = {path for folder in _folders(video) for path in folder.glob(f"{glob.escape(_stem(video))}*.hawk")}
+    pattern = f"{glob.escape(safe_stem(video))}*.hawk"
+    paths = {path for folder in _folders(video) for path in folder.glob(pattern)}
     found = {}
     for path in paths:
-        with suppress(FramehawkError, OSError), Store.open(path) as store:  # then it is no concern of this video
+        with suppress(FramehawkError, OSError), Store.open(path) as store:  # it may be another video's
             stored = store.description
             is_same_video = os.path.realpath(stored.find_video(str(path)) or path) == os.path.realpath(video)
             if is_same_video and (kept := Kept(path, stored)).is_of_whole_file and _has_same_models(stored):
@@ -64,11 +65,19 @@ def analyses_of(video: str) -> list[Kept]:
 
 
 def new_path(video: str) -> Path:
-    """Beside the video, or among the user's videos if nothing can be written there."""
+    folder, stem = folder_for(video), safe_stem(video)
+    stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(path for each in stems if not os.path.lexists(path := folder / f"{each}.hawk"))
+
+
+def folder_for(video: str) -> Path:
+    """Its own, or one among the user's videos if nothing can be written there."""
     beside, spare = _folders(video)
-    folder = beside if os.access(beside, os.W_OK) and beside != bundled("assets").absolute() else spare
-    stems = chain([_stem(video)], (f"{_stem(video)}-{number}" for number in count(2)))
-    return next(path for stem in stems if not os.path.lexists(path := folder / f"{stem}.hawk"))
+    return beside if os.access(beside, os.W_OK) and beside != bundled("assets").absolute() else spare
+
+
+def safe_stem(source: str) -> str:
+    return stem_of(source).replace("{", "(").replace("}", ")")  # braces mean something in an output's name
 
 
 def _has_same_models(stored: Description) -> bool:
@@ -78,7 +87,3 @@ def _has_same_models(stored: Description) -> bool:
 
 def _folders(video: str) -> tuple[Path, Path]:
     return Path(video).absolute().parent, platformdirs.user_videos_path() / "Framehawk"
-
-
-def _stem(video: str) -> str:
-    return stem_of(video).replace("{", "(").replace("}", ")")  # braces mean something in an output's name

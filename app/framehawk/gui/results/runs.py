@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 class RunBar(QWidget):
     """One run at a time, as a second would only share the same cores. A cancelled one leaves valid files."""
 
-    changed = Signal()  # a run has begun or ended
+    ended = Signal()  # in whichever way
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -69,7 +69,7 @@ class RunBar(QWidget):
         session.background.run(work, partial(self._ended, then), writes=True)
         self._show_progress()
         self.show()
-        self.changed.emit()
+        session.changed.emit()
 
     def _work(self, plan: Callable[[], list[Job]], findings: LiveFindings | None) -> Outcome:
         from framehawk.jobs.pool import JobPool
@@ -102,7 +102,8 @@ class RunBar(QWidget):
         self.hide()
         if outcome := self._session.outcome(done):
             then(outcome)
-        self.changed.emit()
+        self.ended.emit()
+        self._session.changed.emit()
 
     def _show_progress(self) -> None:
         if not self.is_busy:

@@ -1,0 +1,74 @@
+"""The jobs of an export: of the file that is playing, or of a folder of recordings."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from framehawk.addresses import is_analysis, is_file, is_project, public_name, spec_text
+from framehawk.errors import UsageError
+from framehawk.gui.results.kept import Kept
+from framehawk.gui.session import Session
+from framehawk.jobs.job import Job, files_in_the_way, plan
+from framehawk.outputs.checks import check_free
+from framehawk.outputs.names import check_distinct
+from framehawk.playback.supply import check_here
+from framehawk.project.inputs import Input
+from framehawk.project.project import Project
+from framehawk.sources.names import skipped_in
+from framehawk.store.description import Description
+
+
+class Export(NamedTuple):
+    """A snapshot of the window, so that any thread can make the jobs."""
+
+    project: Project  # with sources if it is not for the `video` alone
+    video: str
+    analysis: Kept | None  # that serves the project
+    stored: Description | None  # of the analysis under review, with the edits
+    protected: list[str]  # the other sources of the open project
+
+    @classmethod
+    def of(cls, session: Session, analysis: Kept | None, folder: str | None = None) -> "Export":
+        """An empty `folder` stands for the sources of the open project."""
+        opened, whole = session.player.opened, session.whole_project
+        project = session.project
+        if folder is not None:
+            project = replace(project, sources=(Input(spec_text(Path(folder))),)) if folder else whole
+        stored = opened.reviewed.description if opened and opened.reviewed else None
+        return cls(project, session.path, analysis, stored, [each.source for each in whole.sources])
+
+    def changed(self, **options: Any) -> "Export":
+        return self._replace(project=self.project.changed(**options))
+
+    def jobs(self) -> list[Job]:
+        if self.project.sources:
+            for each in self.project.sources:
+                if not is_file(each.source):
+                    raise UsageError(f"{public_name(each.source)} is no file. Choose a folder of recordings.")
+            check_here(self.project)
+            return plan(self.project)
+        is_whole = self.analysis and self.analysis.is_whole
+        source = spec_text(self.analysis.path) if self.analysis and is_whole else self.video
+        job = Job(source, self.project.checked(), self.stored)
+        check_distinct([job.source], [job.targets])
+        return [job]
+
+    def in_the_way(self) -> list[Path]:
+        """The files that it would replace. Raises if one of them may never be."""
+        jobs = self.changed(force=True).jobs()
+        existing = files_in_the_way(jobs)
+        reads = [self.video, *self.protected, *(name for job in jobs for name in job.reads)]
+        if self.analysis:
+            reads.append(str(self.analysis.path))
+        check_free([output for job in jobs for output in job.outputs], existing, reads)
+        return [path for paths in existing.values() for path in paths]
+
+    def skipped(self, output_folder: Path) -> list[str]:
+        """What the folders hold besides recordings and our own files."""
+        return [
+            name
+            for name in skipped_in(each.source for each in self.project.sources)
+            if not (is_analysis(name) or is_project(name) or Path(name).name.startswith("."))
+            and os.path.realpath(name) != os.path.realpath(output_folder)
+        ]
