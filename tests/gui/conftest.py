@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from framehawk.addresses import is_project
 from framehawk.gui.application import make_application
-from framehawk.gui.dialogs.export import ExportDialog
 from framehawk.gui.picture.overlay import figures_of
+from framehawk.gui.results.export.choices import CHOICES
+from framehawk.gui.results.export.dialog import ExportDialog
 from framehawk.gui.scene import moved
 from framehawk.gui.window import Window
 from framehawk.project.command import project_of
@@ -108,15 +109,52 @@ class User:
         chooser.fileSelected.emit(str(path))
         chooser.reject()
 
+    def click(self, widget):
+        QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=QPoint(8, widget.height() // 2))
+
+    def open_export(self, command="export"):
+        self.until(self.window.menus.actions[command].isEnabled)
+        self.window.menus.actions[command].trigger()
+        return next(each for each in self.window.findChildren(ExportDialog) if each.isVisible())
+
+    def confirm_export(self, dialog):
+        """Gives the dialog if it stays open, with a problem or a question."""
+        ended = []
+        dialog.finished.connect(ended.append)
+        self.click(dialog.go)
+        self.until(lambda: ended or dialog.isEnabled())
+        if not ended:
+            return dialog
+        self.window.activateWindow()
+        self.until(self.window.isActiveWindow)
+        return None
+
     def export_to(self, path):
-        self.name_file("export", path)
-        return self.window.findChild(ExportDialog)
+        dialog = self.open_export()
+        title = next(
+            title
+            for title, choice in CHOICES.items()
+            if choice.option == "output" and any(end.endswith(path.suffix) for end in choice.endings.split())
+        )
+        dialog.choices.tick([title])
+        dialog.choices.names[title].setCurrentText(str(path))
+        return self.confirm_export(dialog)
 
     def export(self, path):
         """Waits for the end, and gives the message."""
-        self.export_to(path)
-        self.until(lambda: f"to {path}" in self.window.banner.text or self.warnings)
+        assert self.export_to(path) is None
+        return self.end_of_run()
+
+    def end_of_run(self):
+        self.until(lambda: not self.window.results.runs.is_busy)
         return self.window.banner.text
+
+    def analyse(self):
+        self.until(self.window.menus.actions["analyse"].isEnabled)
+        self.press("Ctrl+A")
+        news = self.end_of_run()
+        self.until(lambda: (kept := self.window.results.analyses.current) and kept.is_whole)
+        return news
 
     def choose_source(self, position):
         self.window.menus.list_sources()

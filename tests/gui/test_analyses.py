@@ -54,8 +54,7 @@ def test_a_review_filters_counts_and_exports_without_a_model(launch, engines, an
     assert f"{FRAMES} of them without detecting" in user.export(mine := tmp_path / "window.csv")
     analyse(analysis, theirs := tmp_path / "typed.csv", "--min-neighbors", "59", "--line", GATE)
     assert mine.read_bytes() == theirs.read_bytes()
-    user.export_to(analysis)
-    assert "never overwritten" in user.window.banner.text
+    assert "never overwritten" in user.export_to(analysis).problem.text()
     assert not engines.opened
     assert analysis.read_bytes() == before
 

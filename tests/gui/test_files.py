@@ -5,7 +5,7 @@ import shutil
 
 import cv2
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QMessageBox
+from PySide6.QtWidgets import QLabel
 
 from footage import FACES
 from framehawk.addresses import public_name
@@ -124,31 +124,30 @@ def test_export_writes_every_frame(user, tmp_path):
 
 def test_a_cancelled_export_leaves_a_playable_file(user, engines, tmp_path):
     engines.delay = 0.3
-    dialog = user.export_to(path := tmp_path / "part.mp4")
+    user.export_to(path := tmp_path / "part.mp4")
     user.until(path.exists)
-    dialog.reject()
+    user.click(user.window.results.runs.cancel)
     user.until(lambda: "Cancelled" in user.window.banner.text)
     numbers = numbers_in_clip(path)
     assert numbers == list(range(len(numbers)))
     assert 0 < len(numbers) < FRAMES
 
 
-def test_export_asks_before_it_replaces_a_file(user, tmp_path, monkeypatch):
-    answers = [QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No]
-    monkeypatch.setattr(QMessageBox, "question", lambda *_, **__: answers.pop())
+def test_export_asks_before_it_replaces_a_file(user, tmp_path):
     (path := tmp_path / "table.csv").write_text("mine")
-    assert user.export_to(path) is None
-    assert path.read_text() == "mine"
-    user.export_to(path)
+    dialog = user.export_to(path)
+    assert user.answer("No") == "Replace table.csv?"
+    assert (path.read_text(), user.window.results.runs.is_busy) == ("mine", False)
+    user.confirm_export(dialog)
+    user.answer("Yes")
     user.until(lambda: "Exported" in user.window.banner.text)
     assert len(path.read_text().splitlines()) == FRAMES + 1
 
 
 def test_export_never_replaces_the_source(launch, engines, clip, tmp_path):
-    user = launch(path := shutil.copy(clip, tmp_path))
+    user = launch(path := shutil.copy(clip, tmp_path / "own.mp4"))
     user.sees()
-    user.export_to(path)
-    assert "never overwritten" in user.until(lambda: user.warnings)[0]
+    assert "never overwritten" in user.export_to(path).problem.text()
     assert len(numbers_in_clip(path)) == FRAMES
 
 

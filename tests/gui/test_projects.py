@@ -179,8 +179,7 @@ def test_opening_a_project_writes_none_of_its_outputs(launch, engines, shop, tmp
     user = launch(shop)
     user.play_through()
     user.export(table := tmp_path / "chosen.jsonl")
-    user.export_to(tmp_path / "till.mp4")
-    assert "never overwritten" in user.window.banner.text
+    assert "never overwritten" in user.export_to(tmp_path / "till.mp4").problem.text()
     user.leave()
     assert {
         path: path.read_bytes() for path in tmp_path.iterdir() if path.is_file() and path != table

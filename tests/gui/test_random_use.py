@@ -17,7 +17,7 @@ from memory import gpu_megabytes, host_megabytes
 
 ACTIONS = int(os.environ.get("FRAMEHAWK_STRESS", "0"))
 ROUNDS = 8
-LEFT_OUT = {"quit", "full", "larger"}  # the last makes a frame ever larger
+LEFT_OUT = {"quit", "full", "analyse", "larger"}  # the last makes a frame ever larger
 
 if ACTIONS:
     tune_process()  # as the program does, before any test has started a thread

@@ -17,6 +17,7 @@ from framehawk.gui.dialogs.projects import confirm
 from framehawk.gui.memory import Memory
 from framehawk.gui.menus.actions import Menus
 from framehawk.gui.origin import Origin
+from framehawk.gui.results.part import Results
 from framehawk.gui.side.panel import Panel
 from framehawk.gui.side.plot import StagePlot
 from framehawk.gui.workspace import LAYOUT_VERSION, Workspace
@@ -37,6 +38,7 @@ class Window(Workspace):
         self._typed = typed
         self._tuned: tuple[Project, str] | None = None  # the settings to remember, and their source
         # Parts with a folder of their own come here, and add their commands, docks and layers.
+        self.results = Results(self)
         self.menus = Menus(self)
         self.help_rows = self.menus.help_rows()
         self.set_theme(memory.theme)
@@ -73,7 +75,8 @@ class Window(Workspace):
         self.setWindowIcon(QIcon(str(bundled("assets") / "icon.png")))
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.setCentralWidget(_stacked(_stacked(self.canvas, self.download), self.controls))
+        picture = _stacked(_stacked(self.canvas, self.download), self.results.runs)
+        self.setCentralWidget(_stacked(picture, self.controls))
         self.side.setObjectName("side")
         self.side.setWidget(_stacked(self.panel, self.plot, foot_share=2))
         self.side.setTitleBarWidget(QWidget())

@@ -110,7 +110,6 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
             _has_source,
             tip="Saves to your videos folder.",
         ),
-        Command("export", "Export the whole file…", "Ctrl+E", files.export, is_possible=_is_file),
     ),
     "Edit": (
         Command(

@@ -73,7 +73,7 @@ def new_path(video: str) -> Path:
 def folder_for(video: str) -> Path:
     """Its own, or one among the user's videos if nothing can be written there."""
     beside, spare = _folders(video)
-    return beside if os.access(beside, os.W_OK) and beside != bundled("assets").absolute() else spare
+    return beside if _is_writable(beside) else spare
 
 
 def safe_stem(source: str) -> str:
@@ -83,6 +83,10 @@ def safe_stem(source: str) -> str:
 def _has_same_models(stored: Description) -> bool:
     """A model that is gone takes nothing from what it found."""
     return set(model_digests(stored.project)) <= set(stored.models)
+
+
+def _is_writable(folder: Path) -> bool:
+    return os.access(folder, os.W_OK) and folder != bundled("assets").absolute()
 
 
 def _folders(video: str) -> tuple[Path, Path]:

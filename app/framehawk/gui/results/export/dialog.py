@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import Future
 from functools import partial
+from math import floor
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +25,13 @@ from shiboken6 import isValid
 
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.gui.results.analyses import Analyses
-from framehawk.gui.results.choices import Choices
-from framehawk.gui.results.exports import Export
+from framehawk.gui.results.export.choices import Choices
+from framehawk.gui.results.export.request import Export
 from framehawk.gui.results.kept import folder_for, safe_stem
 from framehawk.gui.results.runs import Outcome, RunBar
 from framehawk.gui.session import Session
 from framehawk.gui.theme import ALERT
+from framehawk.gui.words import in_users_words
 from framehawk.playback.client import explain
 from framehawk.project.project import OPTIONS
 from framehawk.wording import clock_text, counted
@@ -39,14 +41,13 @@ MOST_WARNINGS = 5
 
 
 class ExportDialog(QDialog):
-    """It stays open until the export can begin, so that a mistake is corrected in place."""
+    """The window stays usable beside it. It closes once the export can begin, and else says why not."""
 
     def __init__(
         self, parent: QWidget, session: Session, analyses: Analyses, runs: RunBar, of_folder: bool = False
     ) -> None:
         super().__init__(parent)
         self._session, self._analyses, self._runs, self._of_folder = session, analyses, runs, of_folder
-        project = session.project
         self.setWindowTitle("Run over a folder" if of_folder else "Export")
         self.setMinimumWidth(560)
         self.recordings = QLineEdit()
@@ -56,9 +57,8 @@ class ExportDialog(QDialog):
         self.end = QLineEdit(placeholderText="the end")
         self.overlay = QCheckBox("Draw boxes, captions and shapes")
         self.sound = QCheckBox("Keep the sound")
-        is_hiding = project.analysis.anonymize
-        self.overlay.setChecked(project.outputs.given.get("overlay", not is_hiding))
-        self.sound.setChecked(project.outputs.given.get("audio", not is_hiding))
+        self._is_hiding: bool | None = None
+        self._follow_hiding()
         self.problem = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.problem.setStyleSheet(f"color: {ALERT.name()}")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -84,6 +84,15 @@ class ExportDialog(QDialog):
         self.choices.tick(self._usual_choices())
         self.finished.connect(self.deleteLater)
         session.opened.connect(self.reject)  # its names and range were for another source
+        session.changed.connect(self._follow_hiding)
+
+    def _follow_hiding(self) -> None:
+        """Boxes and voices could give away who is hidden, so they must then be asked for."""
+        project = self._session.project
+        if self._is_hiding != (is_hiding := project.analysis.anonymize):
+            self._is_hiding = is_hiding
+            self.overlay.setChecked(project.outputs.given.get("overlay", not is_hiding))
+            self.sound.setChecked(project.outputs.given.get("audio", not is_hiding))
 
     def _usual_choices(self) -> list[str]:
         project, source = self._session.project, self._session.source
@@ -127,15 +136,19 @@ class ExportDialog(QDialog):
         return _side_by_side(field, button)
 
     def _range(self) -> QWidget:
-        span, scene = self._session.project.input, self._session.scene
+        span = self._session.project.input
         parts: list[QWidget] = []
         for title, field, seconds in (("From", self.start, span.start), ("to", self.end, span.end)):
             field.setText(clock_text(seconds) if seconds else "")
             field.setAccessibleName(title)
             here = QPushButton("Here", autoDefault=False, toolTip="The time of the frame on show")
-            here.clicked.connect(partial(field.setText, clock_text(scene.display.frame.time if scene else 0)))
+            here.clicked.connect(partial(self._take_time, field))
             parts += [QLabel(title), field, here]
         return _side_by_side(*parts)
+
+    def _take_time(self, field: QLineEdit) -> None:
+        if scene := self._session.scene:  # rounded down, so that this frame is the first at or after it
+            field.setText(clock_text(floor(100 * scene.display.frame.time) / 100))
 
     def _span(self) -> dict[str, Any]:
         span = {}
@@ -172,7 +185,7 @@ class ExportDialog(QDialog):
         try:
             export = self._export()
         except FramehawkError as error:
-            self.problem.setText(str(error))
+            self.problem.setText(in_users_words(str(error)))
             return
         self.problem.clear()
         self.setEnabled(False)
@@ -183,7 +196,7 @@ class ExportDialog(QDialog):
             return
         self.setEnabled(True)
         if error := done.exception():
-            self.problem.setText(explain(error))
+            self.problem.setText(in_users_words(explain(error)))
         elif existing := done.result():
             others = f" and {len(existing) - 1} more" if len(existing) > 1 else ""
             answers = QMessageBox.StandardButton
@@ -197,6 +210,9 @@ class ExportDialog(QDialog):
             self._begin(export)
 
     def _begin(self, export: Export) -> None:
+        if self._runs.is_busy:
+            self.problem.setText("Another run is under way. Wait for it, or cancel it.")
+            return
         title = "Running over the recordings" if self._of_folder else "Exporting"
         self._runs.start(title, export.jobs, partial(_tell, self._session, export, self._output_folder))
         self.accept()
@@ -224,7 +240,9 @@ def _tell(session: Session, export: Export, folder: Path, outcome: Outcome) -> N
         for start, end, why in summary.to_check
     ]
     if len(warnings) > MOST_WARNINGS:
-        warnings[MOST_WARNINGS:] = [f"There are {len(warnings) - MOST_WARNINGS} more; the command line lists all."]
+        warnings[MOST_WARNINGS:] = [
+            f"There are {len(warnings) - MOST_WARNINGS} more; the command line lists all."
+        ]
     session.tell_written(news, warnings)
 
 
