@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ import tomlkit
 from framehawk.addresses import is_project
 from framehawk.claims import locked, save
 from framehawk.errors import ProjectError, UsageError
+from framehawk.project.comments import with_comments
 from framehawk.project.paths import FromFolder, ToFolder
 from framehawk.project.tables import from_tables, to_tables
 
@@ -42,8 +44,10 @@ def read_project(path: str | os.PathLike[str], build: Callable[[dict[str, Any]],
         raise ProjectError(f"{path}: {error}") from None
 
 
-def write_project(path: str | os.PathLike[str], parts: Mapping[str, Any], force: bool) -> list[str]:
-    """Returns the environment variables that stand in for secrets."""
+def write_project(
+    path: str | os.PathLike[str], parts: Mapping[str, Any], force: bool, like: str | None = None
+) -> list[str]:
+    """Keeps the comments of the file `like`. Returns the environment variables that stand in for secrets."""
     path = Path(path)
     if not is_project(str(path)):
         raise UsageError(f"A project file is TOML, so {path} should end in .toml.")
@@ -51,9 +55,16 @@ def write_project(path: str | os.PathLike[str], parts: Mapping[str, Any], force:
     tables = to_tables(parts, move)
     from_tables(tables, FromFolder(path.parent))  # what could not be read again is refused now
     try:
-        content = (HEADER + tomlkit.dumps(tables)).encode()
+        content = _commented(tomlkit.dumps(tables), like).encode()
     except UnicodeError:
         raise UsageError("A name is not valid Unicode, so a project file cannot hold it.") from None
     with locked(path):
         save(path, content, force)
     return list(move.variables)
+
+
+def _commented(text: str, like: str | None) -> str:
+    with suppress(OSError, ValueError):  # that file may be gone, or spoilt, by now
+        if like:
+            return with_comments(text, Path(like).read_text(encoding="utf-8-sig"))
+    return HEADER + text

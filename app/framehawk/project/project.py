@@ -99,11 +99,14 @@ class Project:
 
         return read_project(path, lambda parts: cls(**parts).checked().without_idle(refuse=True))
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> list[str]:
-        """Write a project file, and return the environment variables that must hold its secrets."""
+    def save(self, path: str | os.PathLike[str], force: bool = False, like: str | None = None) -> list[str]:
+        """Write a project file, and return the environment variables that must hold its secrets.
+
+        It keeps the comments of the project file `like`.
+        """
         from framehawk.project.file import write_project
 
-        return write_project(path, self.checked().without_idle().parts(), force)
+        return write_project(path, self.checked().without_idle().parts(), force, like)
 
     def parts(self) -> dict[str, Any]:
         """What a file holds. A lone source gets the shapes as its own."""

@@ -39,7 +39,7 @@ def save_to(window: Workspace, name: str) -> None:
     """The dialog has asked before replacing a file."""
     session = window.session
     try:
-        variables = session.whole_project.save(name, force=True)
+        variables = session.whole_project.save(name, force=True, like=session.origin.project_file)
     except FramehawkError as error:
         session.warned.emit(str(error))
         return
