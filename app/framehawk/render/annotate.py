@@ -1,10 +1,12 @@
 """Draws the marks into a frame's own pixels, for pictures and video."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.render.marks import INK, MASK_OPACITY, Colour, Mark, inward_of, marks_of, tints_of
+from framehawk.render.marks import INK, MASK_OPACITY, Mark, inward_of, marks_of, plates_of, tints_of
 from framehawk.result import Result
 
 Image = NDArray[np.uint8]
@@ -26,10 +28,9 @@ def annotated(result: Result) -> Image:
     boxes = [mark for mark in marks if mark.kind == "box"]
     for box in boxes:
         cv2.polylines(image, [box.points.round().astype(np.int32)], True, box.colour, stroke + 1)
-    for box in filter(lambda box: box.caption, boxes):
-        _label(image, box.caption, box.points.min(axis=0).tolist(), box.colour, stroke)
     for shape in marks[len(boxes) :]:
         _draw_shape(image, shape, stroke)
+    _draw_captions(image, marks, stroke)
     return image
 
 
@@ -41,18 +42,22 @@ def _draw_shape(image: Image, shape: Mark, stroke: int) -> None:
         middle = shape.points.mean(axis=0)
         tail, tip = np.round([middle, middle + inward_of(shape.points) * ARROW * stroke]).astype(int).tolist()
         cv2.arrowedLine(image, tail, tip, shape.colour, stroke + 1, cv2.LINE_AA, tipLength=0.35)
-    _label(
-        image, shape.caption, corners[0 if is_line else corners[:, 1].argmin()].tolist(), shape.colour, stroke
-    )
 
 
-def _label(image: Image, text: str, corner: tuple[float, float], colour: Colour, stroke: int) -> None:
-    """On a plate that stands on `corner`, moved into the picture if need be."""
+def _draw_captions(image: Image, marks: list[Mark], stroke: int) -> None:
     scale, padding = 0.45 * stroke, 3 * stroke
-    text = text.encode(errors="replace").decode()  # a label from a file's name may not be Unicode
-    (width, height), _ = cv2.getTextSize(text, FONT, scale, 1)
-    width, height = width + 2 * padding, height + 2 * padding
-    left = max(min(round(corner[0]), image.shape[1] - width), 0)
-    bottom = max(min(round(corner[1]), image.shape[0]), height)
-    cv2.rectangle(image, (left, bottom - height), (left + width, bottom), colour, cv2.FILLED)
-    cv2.putText(image, text, (left + padding, bottom - padding - stroke), FONT, scale, INK, 1, cv2.LINE_AA)
+
+    def size_of(text: str) -> Sequence[int]:
+        return cv2.getTextSize(_drawable(text), FONT, scale, 1)[0]
+
+    bounds, height = (0, 0, image.shape[1], image.shape[0]), size_of("X")[1] + 2 * padding
+    for plate in plates_of(marks, bounds, lambda text: size_of(text)[0] + 2 * padding, height):
+        left, top, right, bottom = plate.xyxy
+        cv2.rectangle(image, (left, top), (right - 1, bottom - 1), plate.colour, cv2.FILLED)
+        start = left + padding, bottom - padding - stroke
+        cv2.putText(image, _drawable(plate.text), start, FONT, scale, INK, 1, cv2.LINE_AA)
+
+
+def _drawable(text: str) -> str:
+    """A label from a file's name may not be Unicode."""
+    return text.encode(errors="replace").decode()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QPainter, QPen, QPolygonF
 
 from framehawk.gui.scene import Affine, moved, qcolour
 from framehawk.gui.theme import faded, round_pen
@@ -13,7 +13,7 @@ from framehawk.playback.display import Display
 from framehawk.project.project import Project
 from framehawk.project.shapes import SHAPE_KINDS, Coordinates
 from framehawk.record import Counts
-from framehawk.render.marks import INK, Mark, inward_of, marks_of, shape_mark
+from framehawk.render.marks import INK, Area, Mark, inward_of, marks_of, plates_of, shape_mark
 
 STROKE = 2
 ARROW = 26
@@ -38,21 +38,43 @@ def mark_of(display: Display, kind: str, coordinates: Coordinates) -> Mark:
     return shape_mark(kind, display.scaling.shape(SHAPE_KINDS[kind].outline(coordinates)))
 
 
-def paint_marks(painter: QPainter, marks: Sequence[Mark], to_widget: Affine, bounds: QRectF) -> None:
+def paint_marks(
+    painter: QPainter, marks: Sequence[Mark], to_widget: Affine, bounds: QRectF, taken: Sequence[QRectF] = ()
+) -> None:
+    """Captions stay out of the areas that are `taken`."""
+    placed = []
     if boxes := [mark for mark in marks if mark.kind == "box"]:
-        _paint_boxes(painter, boxes, moved(np.array([box.points for box in boxes]), to_widget), bounds)
+        corners = moved(np.array([box.points for box in boxes]), to_widget)
+        _paint_boxes(painter, boxes, corners)
+        placed += [
+            box._replace(points=its - STROKE / 2)
+            for box, its in zip(boxes, corners, strict=True)
+            if box.caption
+        ]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for mark in marks:
         if mark.kind != "box":
             _paint_shape(painter, mark, outline := moved(mark.points, to_widget))
-            if mark.caption:
-                corner = QPointF(*outline[outline[:, 1].argmin()]) - QPointF(
-                    0, 5 if mark.kind == "line" else 0
-                )
-                _caption(painter, mark.caption, corner, qcolour(mark.colour), bounds)
+            placed.append(mark._replace(points=outline))
+    in_view = [
+        mark
+        for mark in placed
+        if bounds.intersects(QPolygonF(_points(mark.points)).boundingRect().adjusted(0, 0, 1, 1))
+    ]
+    metrics = painter.fontMetrics()
+    painter.setPen(qcolour(INK))
+    for (left, top, right, bottom), text, colour in plates_of(
+        in_view,
+        _xyxy(bounds),
+        lambda text: metrics.horizontalAdvance(text) + 8,
+        metrics.height() + 2,
+        map(_xyxy, taken),
+    ):
+        painter.fillRect(plate := QRectF(left, top, right - left, bottom - top), qcolour(colour))
+        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
 
 
-def _paint_boxes(painter: QPainter, boxes: list[Mark], corners: NDArray[np.float64], bounds: QRectF) -> None:
+def _paint_boxes(painter: QPainter, boxes: list[Mark], corners: NDArray[np.float64]) -> None:
     """Those without a caption, in a crowd or ungrouped, get thin lines."""
     lows, highs = corners.min(axis=1).round(), corners.max(axis=1).round()
     upright = (np.abs(corners[:, 1] - corners[:, 0]).min(axis=1) < 0.5).tolist()
@@ -67,11 +89,6 @@ def _paint_boxes(painter: QPainter, boxes: list[Mark], corners: NDArray[np.float
             painter.drawRect(area)
         else:
             painter.drawPolygon(_points(outline))
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for box, outline, area, is_upright in zip(boxes, corners, areas, upright, strict=True):
-        if box.caption and bounds.intersects(area):
-            corner = area.topLeft() if is_upright else QPointF(*outline[outline[:, 1].argmin()].round())
-            _caption(painter, box.caption, corner - QPointF(STROKE / 2, 0), qcolour(box.colour), bounds)
 
 
 def _paint_shape(painter: QPainter, mark: Mark, outline: NDArray[np.float64]) -> None:
@@ -95,13 +112,5 @@ def _points(rows: NDArray[np.float64]) -> Sequence[QPointF]:
     return [QPointF(x, y) for x, y in rows.tolist()]
 
 
-def _caption(painter: QPainter, text: str, corner: QPointF, colour: QColor, bounds: QRectF) -> None:
-    """On a plate that stands on `corner`, moved into the picture if need be."""
-    metrics = painter.fontMetrics()
-    width, height = metrics.horizontalAdvance(text) + 8, metrics.height() + 2
-    left = max(min(corner.x(), bounds.right() - width), bounds.left())
-    bottom = max(min(corner.y(), bounds.bottom()), bounds.top() + height)
-    plate = QRectF(round(left), round(bottom) - height, width, height)
-    painter.fillRect(plate, colour)
-    painter.setPen(qcolour(INK))
-    painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
+def _xyxy(area: QRectF) -> Area:
+    return round(area.left()), round(area.top()), round(area.right()), round(area.bottom())
