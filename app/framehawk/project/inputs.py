@@ -10,6 +10,7 @@ from framehawk.project.every import Every, Spacing
 from framehawk.project.kinds import File, Flag, Moment, Number, Size
 from framehawk.project.options import Options, option
 from framehawk.project.shapes import SHAPE_KINDS, Shape, merged
+from framehawk.project.times import StartTime, TimeZone
 
 
 class SourceOptions(Options):
@@ -71,7 +72,26 @@ class ShapeOptions(Options):
         return self.changed(**{noun: tuple(map(change, shapes)) for noun, shapes in given.items()})
 
 
-class InputOptions(SourceOptions, SpanOptions, ShapeOptions):
+class ClockOptions(Options):
+    clock: str | None = option(
+        None,
+        StartTime(),
+        "Reports",
+        "When the recording began, or a pattern such as %Y%m%d_%H%M%S that reads it from each file's name.",
+        title="Recording began",
+        unset="as the file says",
+    )
+    timezone: str | None = option(
+        None,
+        TimeZone(),
+        "Reports",
+        "The time zone of the camera's clock and of the reports.",
+        title="Time zone",
+        unset="this computer's",
+    )
+
+
+class InputOptions(SourceOptions, SpanOptions, ShapeOptions, ClockOptions):
     def with_own(self, own: "InputOptions") -> "InputOptions":
         """These options for all sources, and one source's own. Its shapes come on top."""
         shapes = {

@@ -4,6 +4,7 @@ from framehawk.project.inputs import InputOptions
 from framehawk.project.kinds import Choice, File, Flag, Names, Number, Repeated
 from framehawk.project.options import Options, option
 from framehawk.project.specs import DetectionOptions
+from framehawk.project.times import Period
 
 DEVICES = ("cpu", "gpu", "opencv-cuda")
 
@@ -40,6 +41,9 @@ class OutputOptions(Options):
         "{stem} stands for the input's name, {frame} for a picture's number.",
     )
     counts: str | None = option(None, File("FILE.csv"), "Output", "Write a row of counts for every frame.")
+    interval: str | None = option(
+        None, Period(), "Reports", "The period that reports count by, and --counts too.", unset="automatic"
+    )
     overlay: bool = option(
         True, Flag(), "Output", "Draw the results on videos and pictures. On, unless hiding."
     )

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from framehawk.frame import Frame
@@ -33,6 +34,7 @@ class Source(ABC):
     fps: float | None = None
     frame_count: int | None = None  # None when unknown
     duration: float | None = None  # seconds
+    started: datetime | None = None  # when frame 0 was taken, by the file's tag or a live source's arrival
     sound: Sound | None = None
     files: Sequence[str] = ()  # of a sequence of pictures, one for each frame
     first_wh: tuple[int, int] | None = None  # of frame 0; known at the latest once it has been skipped

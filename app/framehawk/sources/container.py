@@ -4,6 +4,7 @@ import errno
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, cast
 
@@ -72,6 +73,13 @@ def open_video(
             container.close()
             raise
     raise SourceError(f"Cannot read {name}: {reason}.")
+
+
+def creation_time(container: InputContainer, stream: av.VideoStream) -> datetime | None:
+    for tags in container.metadata, stream.metadata:
+        with suppress(ValueError):
+            return datetime.fromisoformat(tags.get("creation_time", ""))
+    return None
 
 
 def packets_of(container: InputContainer, *streams: Any) -> "Iterator[av.Packet[Any]]":

@@ -4,6 +4,7 @@ import threading
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from datetime import UTC, datetime
 from time import monotonic
 
 from framehawk.errors import SourceError
@@ -118,6 +119,7 @@ class LiveSource(Source):
                 return
             check_size(self.name, *picture.size_wh)
             now = monotonic()
+            self.started = self.started or datetime.now(UTC)
             waited = now - self._latest_arrival if self._received else 0.0
             if offset is None and self._received:
                 gap = f"{clock_text(self._latest_time)} to {clock_text(self._latest_time + waited)}"

@@ -22,7 +22,7 @@ from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.sources.base import USUAL_FPS, Sound, Source
 from framehawk.sources.clock import MOST_REORDERED, MOST_STRAYS, Clock, Timeline
-from framehawk.sources.container import open_video, raise_if_out_of_memory
+from framehawk.sources.container import creation_time, open_video, raise_if_out_of_memory
 from framehawk.sources.damage import FRAMES_LOST, DamageLog
 from framehawk.sources.decoding import prepare, readable_part, with_ending
 from framehawk.sources.limits import check_size
@@ -149,6 +149,7 @@ class VideoFile(Source):
     def _describe(self, first: av.VideoFrame) -> None:
         stream, container = self._stream, self._container
         self.first_wh = Presenter(stream, first).picture(first).size_wh
+        self.started = creation_time(container, stream)
         if 0 < stream.frames < UNFINISHED_AVI_COUNT:
             # An AVI's header also counts the empty frames that pad its timeline.
             indexed = sum(not entry.is_discard for entry in stream.index_entries)
