@@ -53,6 +53,7 @@ WORDS = {
     "anchor": "feet",
     "spin": True, "largest": True, "filter": False, "tensorrt": True, "track": True, "anonymize": True,
     "overlay": False, "audio": True, "headless": True, "tiles": True, "multi_label": True,
+    "clips": "my clips", "clip_before": "1.5", "clip_after": "0",
     "suppress_across": "car,truck", "skip_still": True,
     "models_dir": "../models", "offline": True, "hide": "faces,plates", "find": "cars,face",
     "every": "1.5s", "fps": "12.5", "sequence": True,

@@ -51,6 +51,8 @@ def _totals(summary: Summary) -> str:
     parts = [counted(summary.frames, "frame"), counted(summary.detections, "detection")]
     if summary.counts:
         parts.append(counted(summary.counts.tracks, "distinct track"))
+    if summary.clips is not None:
+        parts.append(counted(summary.clips, "clip"))
     if summary.recalled:
         parts.append(f"{counted(summary.recalled, 'frame')} from the stored analysis")
     if summary.spared:

@@ -15,6 +15,7 @@ from framehawk.errors import ModelError, SourceError, UsageError
 from framehawk.jobs.sequences import refuse_idle, sequence_note, sources_of
 from framehawk.outputs import Output
 from framehawk.outputs.checks import Existing, check_free, existing_files
+from framehawk.outputs.formats import CLIPS
 from framehawk.outputs.names import Target, check_distinct, targets_of
 from framehawk.project.inputs import Input
 from framehawk.project.kinds import File
@@ -23,7 +24,7 @@ from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
 from framehawk.sources.base import Source
 from framehawk.sources.image_formats import is_one_picture
-from framehawk.sources.names import pictures_of, skipped_in, stem_of
+from framehawk.sources.names import is_recording, pictures_of, skipped_in, stem_of
 from framehawk.store.database import Store
 from framehawk.store.description import Description
 from framehawk.store.recall import Recall, searches_lacking
@@ -71,7 +72,9 @@ class Job:
 
     @property
     def outputs(self) -> list[Output]:
-        return [Output(target, self.project.permissions.force) for target in self.targets]
+        """A camera's earlier clips cannot be made again, so they always stay."""
+        force, may_be_live = self.project.permissions.force, not is_recording(self.source)
+        return [Output(each, force, continues=each.kind is CLIPS and may_be_live) for each in self.targets]
 
     @property
     def reads(self) -> list[str]:

@@ -31,7 +31,7 @@ from framehawk.project.sections import AnalysisOptions
 from framehawk.project.specs import MASKRCNN, DetectionOptions
 from framehawk.project.specs.base import FetchOptions
 from framehawk.record import Counts, LineCount, ZoneCount
-from framehawk.sources.names import pictures_of
+from framehawk.sources.names import is_recording, pictures_of
 
 FILE_NAME = ".framehawk-manifest"
 FORMAT_VERSION = 1
@@ -51,7 +51,7 @@ DETECTION_ORDER = tuple(
 DEFAULTS = {name: option.default for name, option in OPTIONS.items()}
 # Release 0.1, whose entries say nothing of a ledger, ran Mask R-CNN alone.
 FIRST_DEFAULTS = DEFAULTS | {"confidence": 0.7, "max_detections": 100}
-CONTENT_ORDER = ("start", "end", "frames", "overlay", "audio", "every", "fps")
+CONTENT_ORDER = ("start", "end", "frames", "overlay", "audio", "every", "fps", "clip_before", "clip_after")
 
 
 class Manifest:
@@ -87,7 +87,7 @@ class Manifest:
 
     def outputs(self, job: Job) -> list[Output]:
         """What an earlier attempt at this very job left may be replaced, unless it was changed since."""
-        if not self._entries:
+        if not self._entries or not is_recording(job.source):
             return job.outputs
         entry, sizes = self._entry(job), self._sizes(job)
         finished = entry.get("sizes", sizes) if entry else [None] * len(sizes)

@@ -1,5 +1,6 @@
 """Gives one job's frames with their detections: from a store as far as that knows them, else by detecting."""
 
+import os
 import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
@@ -19,6 +20,7 @@ from framehawk.record import Record
 from framehawk.result import Result
 from framehawk.sources import open_source
 from framehawk.sources.base import USUAL_FPS, Source
+from framehawk.sources.names import pictures_of
 from framehawk.sources.sampler import Sampler
 from framehawk.store.database import LAST, Store
 from framehawk.store.recall import Recall
@@ -49,6 +51,13 @@ class Reading:
     def video(self) -> str | None:
         """Where the frames are. None for an analysis whose video is gone."""
         return self._video
+
+    @property
+    def open_again(self) -> Callable[[], Source] | None:
+        """For a reader of its own, if the frames are on disk. It raises if an analysis has lost its video."""
+        video = self._video
+        is_on_disk = video is None or os.path.isfile(video) or pictures_of(video)  # noqa: PTH113 (long URLs)
+        return self._open if is_on_disk and self._job.arrays is None else None
 
     @property
     def first_wh(self) -> tuple[int, int] | None:

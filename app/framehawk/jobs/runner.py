@@ -136,6 +136,7 @@ class Runner:
                 description,
                 self._is_still(),
                 source.files if source else pictures_of(reading.video or ""),
+                open_again=reading.open_again,
             )
             common = [output for output in self.outputs if output.target.takes_all_inputs]
             own = stack.enter_context(
@@ -164,6 +165,8 @@ class Runner:
                     shared.end_input(context, still_open)
                     for writer in own:
                         writer.end_input(still_open)
+        if job.project.outputs.clips:
+            summary.clips = sum(writer.clip_count for writer in own)
         summary.output_warnings += [warning for writer in own for warning in writer.warnings]
 
     def _analysed(

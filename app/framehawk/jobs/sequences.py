@@ -39,7 +39,7 @@ def refuse_idle(projects: dict[str, Project]) -> None:
 def _needs_sequence(project: Project) -> bool:
     """Whether it asks for something that single pictures cannot give."""
     outputs = project.outputs
-    if project.input.every != 1:
+    if project.input.every != 1 or outputs.clips:
         return True
     if any(STEM not in name and not format_of(name).holds_several_inputs for name in outputs.output):
         return True

@@ -24,6 +24,7 @@ class Summary:
     dropped: int = 0  # frames of a live source
     recalled: int = 0  # frames that came from a stored analysis
     spared: int = 0  # frames in which nothing moved, and that were not detected
+    clips: int | None = None  # that were written, if any were asked for
     time: float = 0.0  # of the last frame
     seconds: float = 0.0  # that the work took
     counts: Counts | None = None

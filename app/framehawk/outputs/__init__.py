@@ -23,13 +23,13 @@ class Output(NamedTuple):
     target: Target
     force: bool = False
     adopted: Collection[Path] = ()  # see `claim_sequence`
-    continues: bool = False  # the file exists, and is added to
+    continues: bool = False  # the file exists, and is added to; or earlier clips stay
 
     def claim(self) -> AbstractContextManager[Any]:
+        if self.target.is_numbered:
+            return claim_sequence(self.target.path, self.force, self.adopted, self.continues)
         if self.continues:
             return _continued(self.target.path)
-        if self.target.is_numbered:
-            return claim_sequence(self.target.path, self.force, self.adopted)
         if self.target.kind is DATASET:
             return claim_dataset(self.target.path, self.force)
         return claim(self.target.path, self.force)

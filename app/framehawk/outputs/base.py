@@ -1,7 +1,7 @@
 """What all writers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -52,10 +52,13 @@ class Context(NamedTuple):
     description: Description | None = None  # for an analysis; the runner keeps it up to date
     is_still: bool = False
     originals: Sequence[str] = ()  # of a sequence of pictures, the file of each frame
+    open_again: Callable[[], Source] | None = None  # unless its frames come only once
 
 
 class Writer(ABC):
     """Takes results in order, from one thread at a time. Every method may raise `OutputError`."""
+
+    clip_count = 0
 
     def __init__(self, path: Path, context: Context, location: Path) -> None:
         self.path = path  # as the user named it

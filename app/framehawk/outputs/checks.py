@@ -30,7 +30,7 @@ def check_free(outputs: Sequence[Output], existing: Existing, inputs: Iterable[s
     for target, force in {each[:2] for each in outputs if each.target.kind is DATASET}:
         check_replaceable(target.path, force)
     for target, force, adopted, continues in outputs:
-        if target.is_numbered and (pictures := existing[target.path]):
+        if target.is_numbered and not continues and (pictures := existing[target.path]):
             check_own(target.path, sorted(set(pictures).difference(adopted)))
             if not force:
                 raise claims.exists(pictures[0])

@@ -17,6 +17,7 @@ class Format(NamedTuple):
 _VIDEO = Format("video.VideoWriter", needs_pixels=True)
 _PICTURE = Format("pictures.PictureWriter", is_picture=True, needs_pixels=True)
 COUNTS = Format("tables.CountsWriter", holds_several_inputs=True, has_masks=False)
+CLIPS = Format("clips.ClipsWriter")  # it decodes the frames that it needs by itself
 ANALYSIS = Format("analysis.AnalysisWriter")
 DATASET = Format("dataset.DatasetWriter", holds_several_inputs=True, needs_pixels=True)
 FORMATS = {

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from framehawk.addresses import public_name
 from framehawk.claims import is_an_input
 from framehawk.errors import UsageError
-from framehawk.outputs.formats import COUNTS, DATASET, Format, format_of
+from framehawk.outputs.formats import CLIPS, COUNTS, DATASET, Format, format_of
 from framehawk.outputs.sequence import FRAME, picture_path
 from framehawk.project.sections import OutputOptions
 from framehawk.sources.image_formats import is_one_picture
@@ -24,7 +24,7 @@ class Target(NamedTuple):
 
     @property
     def is_numbered(self) -> bool:
-        return self.kind.is_picture and FRAME in self.path.name
+        return self.kind is CLIPS or (self.kind.is_picture and FRAME in self.path.name)
 
     @property
     def takes_all_inputs(self) -> bool:
@@ -59,6 +59,8 @@ def targets_of(stem: str, is_one_frame: Callable[[], bool], options: OutputOptio
         if not options.counts.lower().endswith(".csv"):
             raise UsageError(f"--counts writes CSV, so {options.counts} should end in .csv.")
         named.append((options.counts, COUNTS))
+    if options.clip_names:
+        named.append((options.clip_names, CLIPS))
     targets = []
     for name, kind in named:
         if name.count(FRAME) > kind.is_picture or FRAME in str(Path(name).parent):

@@ -1,4 +1,4 @@
-"""Numbered pictures, which are claimed and replaced as one output.
+"""Numbered pictures or clips, which are claimed and replaced as one output.
 
 A name cannot tell a frame from a photo such as IMG_20240101.jpg, so a hidden ledger lists each picture
 that was written, with its size and checksum. Nothing else is ever removed.
@@ -19,6 +19,12 @@ from framehawk.errors import OutputError
 
 FRAME = "{frame}"
 DIGITS = 6
+TIME = "{time}"
+CLIP_ENDING = f"_{TIME}.mp4"  # a clip's number is the digits of its time, with or without a date
+CLIP_TIME = r"_[0-9]{2,}h[0-9]{2}m[0-9]{2}s\.mp4$"  # dated ones are never replaced
+DATED_DIGITS = 14
+UNKNOWN_SIZE = 2**62  # of a clip that is being written
+BLOCK_BYTES = 2**20
 
 
 class _Entry(NamedTuple):
@@ -31,6 +37,8 @@ def frame_digits(index: int) -> str:
 
 
 def picture_path(pattern: Path, index: int) -> Path:
+    if pattern.name.endswith(CLIP_ENDING):
+        return pattern.with_name(_time_text(index).join(pattern.name.rsplit(TIME, 1)))
     return pattern.with_name(frame_digits(index).join(pattern.name.rsplit(FRAME, 1)))
 
 
@@ -65,18 +73,37 @@ def check_own(pattern: Path, paths: Iterable[Path]) -> None:
 class Sequence:
     """Takes the pictures of a claim. If there are old ones, the new ones wait in a draft folder."""
 
-    def __init__(self, pattern: Path, old: list[Path]) -> None:
-        self._pattern, self._old = pattern, old
+    def __init__(self, pattern: Path, old: list[Path], keeps_old: bool = False) -> None:
+        self._pattern, self._old = pattern, [] if keeps_old else old
         self._folder = claims.destination(pattern.parent)
         self._ledger = _ledger_path(pattern).open("ab" if old else "wb", buffering=0)
         self._draft: Path | None = None
         self._length = self._ledger.tell()
 
-    def add(self, index: int, content: bytes) -> None:
+    def begin(self) -> Path:
+        """Gives the folder for new files. From now on, completing it replaces the old ones."""
         if self._old and not self._draft:
-            stem = Path(self._pattern.name.replace(FRAME, "")).stem.strip("_-. ") or "pictures"
+            name = self._pattern.name.replace(FRAME, "").replace(TIME, "")
+            stem = Path(name).stem.strip("_-. ") or "pictures"
             self._draft = claims.make_draft(self._folder / stem, lambda folder: folder.mkdir(0o700))
-        path = (self._draft or self._folder) / picture_path(self._pattern, index).name
+        return self._draft or self._folder
+
+    @contextmanager
+    def adding(self, index: int) -> Iterator[Path]:
+        """Gives an empty file to write, for what is too large to `add`."""
+        path = self.begin() / picture_path(self._pattern, index).name
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            raise _foreign(self._pattern, path) from None
+        self._ledger.write(b"\n%d %d" % (index, UNKNOWN_SIZE))
+        try:
+            yield path
+        finally:
+            self._ledger.write(b"\n%d %d %d." % (index, *_entry_of(path)))
+
+    def add(self, index: int, content: bytes) -> None:
+        path = self.begin() / picture_path(self._pattern, index).name
         # Listed first, so that a kill leaves no picture that the next run would take for a stranger's.
         self._ledger.write(b"\n%d %d" % (index, len(content)))
         try:
@@ -125,16 +152,18 @@ class Sequence:
 
 
 @contextmanager
-def claim_sequence(pattern: Path, force: bool, adopted: Collection[Path] = ()) -> Iterator[Sequence]:
+def claim_sequence(
+    pattern: Path, force: bool, adopted: Collection[Path] = (), keeps_old: bool = False
+) -> Iterator[Sequence]:
     """As `claims.claim`. `adopted` are pictures that Framehawk is known to have written without a ledger."""
     with claims.locked(pattern):
         with claims.explained(pattern):
             if adopted:
                 claims.save(_ledger_path(pattern), b"".join(_line(pattern, path) for path in adopted), True)
             old = recorded(pattern)
-            if old and not force:
+            if old and not (force or keeps_old):
                 raise claims.exists(old[0])
-            sequence = Sequence(pattern, old)
+            sequence = Sequence(pattern, old, keeps_old)
         with claims.settled(sequence.complete, sequence.failed):
             yield sequence
 
@@ -144,8 +173,17 @@ def index_of(pattern: Path, path: Path) -> int:
     return int(path.name[len(before) : len(path.name) - len(after)])
 
 
+def _time_text(number: int) -> str:
+    digits = frame_digits(number)
+    if len(digits) < DATED_DIGITS:
+        return f"{digits[:-4]}h{digits[-4:-2]}m{digits[-2:]}s"
+    return f"{digits[:4]}-{digits[4:6]}-{digits[6:8]}_{_time_text(int(digits[8:]))}"
+
+
 def _patterns_of(name: str) -> Iterator[str]:
     """A number may touch other digits, as in cam1000000.jpg."""
+    if time := re.search(CLIP_TIME, name):
+        yield name[: time.start()] + CLIP_ENDING
     for digits in re.finditer(f"[0-9]{{{DIGITS},}}", name):
         for start in range(digits.start(), digits.end() - DIGITS + 1):
             for end in range(start + DIGITS, digits.end() + 1):
@@ -162,17 +200,27 @@ def _ledger_path(pattern: Path) -> Path:
 
 
 def _line(pattern: Path, path: Path) -> bytes:
-    content = _place(path).read_bytes()
-    return b"\n%d %d %d." % (index_of(pattern, path), len(content), zlib.crc32(content))
+    return b"\n%d %d %d." % (index_of(pattern, path), *_entry_of(_place(path)))
+
+
+def _entry_of(path: Path) -> tuple[int, int]:
+    size = checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            size, checksum = size + len(block), zlib.crc32(block, checksum)
+    return size, checksum
 
 
 def _read_ledger(pattern: Path) -> dict[int, list[_Entry]]:
     """By frame number. After a replacement that failed, a number has several entries."""
-    entries = defaultdict(list)
+    entries: dict[int, list[_Entry]] = defaultdict(list)
     with suppress(OSError):
         lines = _ledger_path(pattern).read_bytes()
         for index, size, checksum in re.findall(rb"(?m)^([0-9]+) ([0-9]+)(?: ([0-9]+)\.)?$", lines):
-            entries[int(index)].append(_Entry(int(size), int(checksum) if checksum else None))
+            own = entries[int(index)]
+            if checksum and own[-1:] == [(UNKNOWN_SIZE, None)]:
+                own.pop()
+            own.append(_Entry(int(size), int(checksum) if checksum else None))
     return entries
 
 
@@ -180,10 +228,9 @@ def _is_listed(path: Path, entries: list[_Entry]) -> bool:
     if not entries or path.is_symlink() or not path.is_file():
         return False
     with claims.explained(path):
-        content = path.read_bytes()
-    if entries[0].checksum is None:  # later entries are of drafts
-        return len(content) <= entries[0].size or (len(content), zlib.crc32(content)) in entries
-    return (len(content), zlib.crc32(content)) in entries
+        size, checksum = _entry_of(path)
+    was_cut_short = entries[0].checksum is None and size <= entries[0].size  # later entries are of drafts
+    return was_cut_short or (size, checksum) in entries
 
 
 def _foreign(pattern: Path, path: Path) -> OutputError:

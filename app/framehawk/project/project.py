@@ -172,7 +172,7 @@ class Project:
 
     @property
     def is_tracking(self) -> bool:
-        return self.analysis.track or bool(self.input.line or self.input.zone)
+        return self.analysis.track or bool(self.input.line or self.input.zone or self.outputs.clips)
 
     @property
     def is_hiding(self) -> bool:
@@ -320,6 +320,8 @@ class Project:
             needs["proposals"] = "a Mask R-CNN, such as --model person"
         if not (self.is_covering or any(each.options.cover for each in self.sources)):
             needs["cover_style"] = "--anonymize or --cover"
+        if not self.outputs.clips:
+            needs |= dict.fromkeys(("clip_before", "clip_after"), "--clips")
         for name, need in needs.items() if refuse else ():
             value = getattr(getattr(self if refuse is True else refuse, SECTION_OF[name]), name)
             if value != OPTIONS[name].default:

@@ -1,5 +1,7 @@
 """The sections of a project, and the options that hold for all of it."""
 
+from pathlib import Path
+
 from framehawk.project.inputs import InputOptions
 from framehawk.project.kinds import Choice, File, Flag, Names, Number, Repeated
 from framehawk.project.options import Options, option
@@ -44,6 +46,18 @@ class OutputOptions(Options):
     interval: str | None = option(
         None, Period(), "Reports", "The period that reports count by, and --counts too.", unset="automatic"
     )
+    clips: str | None = option(
+        None,
+        File("DIR"),
+        "Output",
+        "Write a short video of each crossing and visit or, without shapes, of each appearance.",
+    )
+    clip_before: float = option(
+        3.0, Number(0, 60, metavar="SECONDS"), "Output", "How long before its event a clip begins."
+    )
+    clip_after: float = option(
+        3.0, Number(0, 3600, metavar="SECONDS"), "Output", "How long after its event a clip ends."
+    )
     overlay: bool = option(
         True, Flag(), "Output", "Draw the results on videos and pictures. On, unless hiding."
     )
@@ -51,7 +65,11 @@ class OutputOptions(Options):
 
     @property
     def names(self) -> list[str]:
-        return [*self.output, *filter(None, [self.counts])]
+        return [*self.output, *filter(None, [self.counts, self.clip_names])]
+
+    @property
+    def clip_names(self) -> str | None:
+        return self.clips and str(Path(self.clips, "{stem}_{time}.mp4"))
 
 
 class RunOptions(Options):

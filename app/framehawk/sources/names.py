@@ -28,6 +28,7 @@ VIDEO_SUFFIXES = frozenset(
     | {".3gpp", ".amv", ".dvr-ms", ".ivf", ".m1v", ".m2p", ".m2t", ".mj2", ".mod", ".mpe", ".mpv"}
     | {".ogm", ".qt", ".tod", ".trp", ".vro", ".wtv"}
 )
+RECORDING_URL = re.compile(r"https?://[^?#]*\.(avi|m4v|mkv|mov|mp4|webm)($|[?#])", re.IGNORECASE)
 COUNTER = re.compile("%([0-9]{0,2})d")  # as in FFmpeg's frames/%06d.jpg
 
 
@@ -40,6 +41,11 @@ def stem_of(spec: str) -> str:
     if is_file(spec):
         return Path(spec).stem
     return url_stem(spec) if is_url(spec) else f"camera-{spec}"
+
+
+def is_recording(spec: str) -> bool:
+    """By its name alone: a file, here or on a server."""
+    return is_file(spec) or (is_url(spec) and RECORDING_URL.match(spec) is not None)
 
 
 def demo_clip(project: Project) -> Path:
