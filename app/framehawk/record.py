@@ -74,8 +74,8 @@ class Counts(NamedTuple):
     def blank(cls, layout: Layout) -> Self:
         return cls(
             0,
-            tuple(LineCount(xyxy, 0, 0, name) for name, xyxy in layout.line),
-            tuple(ZoneCount(corners, 0, 0, 0, 0, {}, name) for name, corners in layout.zone),
+            tuple(LineCount(xyxy, 0, 0, name) for name, xyxy, _ in layout.line),
+            tuple(ZoneCount(corners, 0, 0, 0, 0, {}, name) for name, corners, _ in layout.zone),
         )
 
 

@@ -95,9 +95,9 @@ def test_a_line_keeps_its_count_when_another_is_added():
 
 def test_shapes_from_python():
     for line in (0, 1, 2, 3), [[(0, 1), (2, 3)]]:
-        assert Project.of(line=line).layout.line == (("line1", (0, 1, 2, 3)),)
+        assert Project.of(line=line).layout.line == (Shape("line1", (0, 1, 2, 3)),)
     corners = np.array([[0, 0], [9, 0], [0, 9]])
-    assert Project.of(zone=corners).layout.zone == (("zone1", (0, 0, 9, 0, 0, 9)),)
+    assert Project.of(zone=corners).layout.zone == (Shape("zone1", (0, 0, 9, 0, 0, 9)),)
 
 
 @pytest.mark.parametrize(

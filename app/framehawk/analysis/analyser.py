@@ -1,6 +1,6 @@
 """Takes one source's records through tracking, counting and the planning of covers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -22,6 +22,7 @@ def analysed(
     first_wh: Size,
     hindsight: bool,
     counter: Counter | None = None,
+    review: Callable[[Iterable[Record]], Iterable[Record]] = iter,
 ) -> Iterator[Record]:
     """With `hindsight`, covers also reach backwards, so records come out later.
 
@@ -31,13 +32,17 @@ def analysed(
     if project.is_tracking:
         records = _with_ids(records, first_wh)
     if project.is_covering:
-        planner = CoverPlanner(first_wh, project.is_hiding, layout.cover)
-        looks_back = hindsight and planner.anonymize
-        records = planner.plan_with_hindsight(records) if looks_back else map(planner.plan, records)
+        records = review(planned(records, project, first_wh, hindsight))
     if project.is_tracking:
         counter = counter or Counter(first_wh, project.analysis.anchor)
         records = (counted(record, counter, layout) for record in records)
     return iter(records)
+
+
+def planned(records: Iterable[Record], project: Project, first_wh: Size, hindsight: bool) -> Iterator[Record]:
+    planner = CoverPlanner(first_wh, project.is_hiding, project.layout.in_pixels(first_wh).cover)
+    looks_back = hindsight and planner.anonymize
+    return planner.plan_with_hindsight(records) if looks_back else map(planner.plan, records)
 
 
 def tracked(record: Record, tracker: Tracker, first_wh: Size) -> Record:

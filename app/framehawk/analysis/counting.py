@@ -179,8 +179,8 @@ class Counter:
         lines = {place: line for (_, place), line in self._lines.items()}
         zones = {place: zone for (_, place), zone in self._zones.items()}
         self._layout, layout = layout, layout.in_pixels(self.first_wh)
-        self._lines = {(name, place): lines.pop(place, _Line(place)) for name, place in layout.line}
-        self._zones = {(name, place): zones.pop(place, _Zone(place)) for name, place in layout.zone}
+        self._lines = {(name, place): lines.pop(place, _Line(place)) for name, place, _ in layout.line}
+        self._zones = {(name, place): zones.pop(place, _Zone(place)) for name, place, _ in layout.zone}
 
     def _ended(self, tracks: list[int]) -> list[Event]:
         shapes: list[_Line | _Zone] = [*self._lines.values(), *self._zones.values()]

@@ -95,7 +95,12 @@ class CoverPlanner:
         record, guesses = frame.record, np.concatenate(frame.guesses)
         elapsed = np.minimum(np.abs(guesses[:, TIME] - record.time), HOLD)
         fixed = np.reshape(
-            [(x, y, x + width, y + height) for _, (x, y, width, height) in self.fixed], (-1, 4)
+            [
+                (x, y, x + width, y + height)
+                for _, (x, y, width, height), during in self.fixed
+                if during.holds(record.time)
+            ],
+            (-1, 4),
         )
         boxes = np.concatenate(
             [_with_margin(frame.sightings), _with_margin(guesses, MARGIN + GROWTH * elapsed), fixed]

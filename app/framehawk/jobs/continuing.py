@@ -1,5 +1,7 @@
 """Lets --resume go on in the middle of a file, from the analysis that an earlier run was writing."""
 
+from dataclasses import replace
+
 from framehawk.claims import destination, would_replace
 from framehawk.errors import OutputError, SourceError
 from framehawk.jobs.job import model_digests
@@ -26,6 +28,8 @@ def continue_analysis(runner: Runner) -> None:
             misfit = str(error).rstrip(".")
         if not misfit:
             runner.outputs[place], runner.reading.recall = Output(output.target, continues=True), recall
+            if recall.store.description.edits.all:  # they hold for the other outputs too
+                runner.job = replace(job, stored=recall.store.description)
             return
         if (
             destination(path).is_file() and not destination(path).stat().st_size

@@ -40,6 +40,10 @@ class Job:
     arrays: Source | None = field(default=None, compare=False)
     error: str | None = None  # why the source cannot be read, if that is known already
 
+    def __post_init__(self) -> None:
+        if self.stored and self.stored.edits.has_drawn:  # whatever else the project says
+            object.__setattr__(self, "project", replace(self.project, has_drawn_covers=True))
+
     def __repr__(self) -> str:
         return f"Job({self.name!r})"
 
@@ -187,7 +191,7 @@ def _from_analysis(source: str, typed: Project) -> Job:
     try:
         with Store.open(Path(source)) as store:
             stored = store.description
-            project = stored.project_under(typed).without_idle(refuse=typed)
+            project = Job(source, stored.project_under(typed), stored).project.without_idle(refuse=typed)
             if typed.permissions.resume and not stored.is_complete:
                 return _continuation(source, stored, project)
             lacking = Recall(store, project.passes).lacking

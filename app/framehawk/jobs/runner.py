@@ -5,18 +5,21 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import chain
 from time import perf_counter
 from typing import Any, Self
 
 from framehawk.analysis.analyser import analysed
 from framehawk.analysis.counting import Counter
+from framehawk.analysis.review.edits import Edits
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import OutputError, SourceError
 from framehawk.frame import Frame
 from framehawk.jobs.frame_sizes import SizeWatch
 from framehawk.jobs.job import Job, model_digests
 from framehawk.jobs.reading import Reading
+from framehawk.jobs.reviewed import as_reviewed
 from framehawk.jobs.summary import Summary
 from framehawk.outputs import Output, open_writers
 from framehawk.outputs.base import Columns, Context, Writer
@@ -182,9 +185,10 @@ class Runner:
                 frames.append(frame)
                 yield record
 
+        review = partial(as_reviewed, self.job, self.reading.is_stopped)
         done = (
             Result(frames.popleft(), record)
-            for record in analysed(records(), project, first_wh, not self._is_live(), counter)
+            for record in analysed(records(), project, first_wh, not self._is_live(), counter, review)
         )
         style = project.analysis.cover_style
         return (covered(result, style) for result in done) if project.is_covering else done
@@ -202,6 +206,8 @@ class Runner:
         job, source, video = self.job, self.reading.source, self.reading.video
         description = Description.of(job.name, job.stem, job.project, first_wh)
         description.is_live, description.is_still = self._is_live(), self._is_still()
+        if job.stored:  # their options are the project's by now
+            description.edits = Edits(job.stored.edits.all)
         if job.is_analysis and job.stored:
             description.videos = [job.stored.videos[0]._replace(path=video)] if video else job.stored.videos
         elif job.arrays is None and video:

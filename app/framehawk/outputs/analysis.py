@@ -5,12 +5,16 @@ from pathlib import Path
 from time import monotonic
 
 from framehawk.analysis.analyser import tracked
+from framehawk.analysis.review.edits import Edits
 from framehawk.analysis.tracker import Tracker
 from framehawk.claims import destination
 from framehawk.errors import OutputError, SourceError
 from framehawk.outputs.base import Writer
+from framehawk.project.shapes import merged
 from framehawk.result import Result
 from framehawk.store.database import Store
+from framehawk.store.description import Description
+from framehawk.wording import counted
 
 COMMIT_SECONDS = 1.0
 
@@ -29,8 +33,9 @@ class AnalysisWriter(Writer):
             self._store.description = description
         else:
             if (replaced := destination(self.path)) != self.location:
-                _settle_journal(replaced)
+                self._take_over_from(replaced, description)
             self._store = Store.create(description, self.path, self.location)
+            self._store.change_edits(Edits(), description.edits)
         self._stored = self._store.bounds()
         self._tracker: Tracker | None = None
         self._committed_at = float("-inf")
@@ -53,9 +58,20 @@ class AnalysisWriter(Writer):
             if self.has_written:
                 self._store.commit()
 
+    def _take_over_from(self, replaced: Path, description: Description) -> None:
+        """The review of the same video, unless the run brings one.
 
-def _settle_journal(path: Path) -> None:
-    """One that a killed run left beside the old file would be applied to the new one, unless it is now."""
-    if Path(f"{path}-journal").exists():
-        with suppress(SourceError):
-            Store.open(path).close()
+        Opening the old file also settles a journal that a killed run left, which the new one would get.
+        """
+        with suppress(SourceError), Store.open(replaced) as store:
+            edits = store.description.edits
+            if description.edits.all or not description.is_of_same_video(store.description):
+                return
+            fixed = edits.options.get("cover") or ()
+            options = {"cover": merged(fixed, description.project.input.cover)} if fixed else {}
+            description.edits = Edits(edits.all, options)
+            if count := len(edits.all) + len(fixed):
+                self.warnings.append(
+                    f"{self.path} keeps the {counted(count, 'edit')} of the analysis that it replaced. "
+                    "They apply to outputs that are made from it."
+                )

@@ -34,7 +34,7 @@ def open_input(project: Project, give_up: threading.Event | None = None) -> Open
         video = stored.find_video(path)
         if video is None:
             raise SourceError(f"{stored.missing_video(path)} Without it, -o can still write tables.")
-        own = stored.project.overridden(replace(project, sources=())).checked()
+        own = stored.reviewed_project.overridden(replace(project, sources=())).checked()
         own = own.changed(
             fps=stored.span.fps, every=own.input.given.get("every", stored.span.given.get("every"))
         )

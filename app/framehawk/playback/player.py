@@ -127,7 +127,7 @@ class Player:
         now = self.project
         return project is now or (
             project.analysis.anonymize >= now.analysis.anonymize
-            and {place for _, place in project.layout.cover} >= {place for _, place in now.layout.cover}
+            and {shape[1:] for shape in project.layout.cover} >= {shape[1:] for shape in now.layout.cover}
         )
 
     def close(self) -> None:

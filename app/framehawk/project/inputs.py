@@ -60,7 +60,7 @@ class ShapeOptions(Options):
         (), SHAPE_KINDS["zone"], "Analytics", "Measure occupancy and dwell time in here.", unset="none"
     )
     cover: tuple[Shape, ...] = option(
-        (), SHAPE_KINDS["cover"], "Analytics", "Hide this region in every frame.", unset="none"
+        (), SHAPE_KINDS["cover"], "Analytics", "Hide this region, throughout or for that time.", unset="none"
     )
 
     @property

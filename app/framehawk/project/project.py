@@ -67,6 +67,7 @@ class Project:
     run: RunOptions = field(default_factory=RunOptions)
     permissions: Permissions = field(default_factory=Permissions)
     unavailable: frozenset[str] = frozenset()  # models that `find` must do without. No project file holds it
+    has_drawn_covers: bool = False  # in the analysis that is read. No project file holds it
 
     @classmethod
     def of(cls, *sources: Spec, **options: Any) -> Self:
@@ -182,7 +183,7 @@ class Project:
     @property
     def is_covering(self) -> bool:
         """Whether any picture that leaves must be covered first, if only in fixed regions."""
-        return self.is_hiding or bool(self.input.cover)
+        return self.is_hiding or bool(self.input.cover) or self.has_drawn_covers
 
     @property
     def draws_overlay(self) -> bool:

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import count, cycle
 from typing import Any, NamedTuple, Self
 
-from framehawk.project.kinds import Kind, number_text, numbers, plain_number
+from framehawk.project.kinds import Kind, Moment, number_text, numbers, plain_number
 
 Coordinates = tuple[float, ...]
 FARTHEST = 1e6  # pixels
@@ -31,9 +32,35 @@ class Percent(float):
         return f"{number_text(self)}%"
 
 
+class Span(NamedTuple):
+    """From `start` until before `end`, in seconds of the source."""
+
+    start: float = 0.0
+    end: float = math.inf
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        start, dash, end = (part.strip() for part in text.partition("-"))
+        with suppress(ValueError):
+            span = cls(Moment().parse(start or 0), Moment().parse(end) if end else math.inf)
+            if dash and span.start < span.end:
+                return span
+        raise ValueError("a start and a later end after @, such as @10-1:30, @10- or @-1:30")
+
+    @property
+    def suffix(self) -> str:
+        """As it follows a cover's coordinates."""
+        start, end = (f"{time:.6f}".rstrip("0").rstrip(".") if time < math.inf else "" for time in self)
+        return "" if self == Span() else f"@{start}-{end}"
+
+    def holds(self, time: float) -> bool:
+        return self.start <= time < self.end
+
+
 class Shape(NamedTuple):
     name: str  # empty until `named` gives it one
     coordinates: Coordinates  # x, y, x, y...: each is a `Percent`, or pixels of the source's first frame
+    during: Span = Span()  # only a cover can have a shorter one
 
     @property
     def has_pixels(self) -> bool:
@@ -106,16 +133,22 @@ class Shapes(Kind):
         return [
             (f"{name}=" if name not in ("", f"{self.noun}{number}") else "")
             + ",".join(map(_text, coordinates))
-            for number, (name, coordinates) in enumerate(value, 1)
+            + during.suffix
+            for number, (name, coordinates, during) in enumerate(value, 1)
         ]
 
     def stored(self, value: Any) -> Any:
-        return {name: list(map(_stored, coordinates)) for name, coordinates in self.named(value)}
+        return {
+            name: ",".join(map(_text, coordinates)) + during.suffix
+            if during.suffix
+            else list(map(_stored, coordinates))
+            for name, coordinates, during in self.named(value)
+        }
 
     def _shape(self, value: Any) -> Shape:
         name: Any = ""
         if isinstance(value, Shape):
-            name, value = value
+            name, value, _ = value
         elif isinstance(value, str):
             name, _, value = value.rpartition("=")
         if not isinstance(name, str) or not name.isprintable() or len(name) > LONGEST_NAME:
@@ -155,7 +188,7 @@ class Zones(Shapes):
 
 class Covers(Shapes):
     noun = "cover"
-    metavar = "[NAME=]X,Y,W,H"
+    metavar = "[NAME=]X,Y,W,H[@START-END]"
     expected = "a corner and a positive size, in pixels or percent"
 
     def fits(self, values: Coordinates) -> bool:
@@ -164,6 +197,15 @@ class Covers(Shapes):
     def outline(self, coordinates: Coordinates) -> Coordinates:
         x, y, width, height = coordinates
         return x, y, x + width, y, x + width, y + height, x, y + height
+
+    def _shape(self, value: Any) -> Shape:
+        name, place, during = value if isinstance(value, Shape) else ("", value, Span())
+        if isinstance(place, str) and "@" in place.rpartition("=")[2]:
+            place, _, times = place.rpartition("@")
+            during = Span.parse(times)
+        return (
+            super()._shape(Shape(name, place) if isinstance(value, Shape) else place)._replace(during=during)
+        )
 
 
 SHAPE_KINDS = {kind.noun: kind for kind in (Lines(), Zones(), Covers())}

@@ -14,11 +14,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from framehawk.analysis.review.edits import Edits
 from framehawk.claims import destination
 from framehawk.detections import Detections
 from framehawk.errors import OutputError, SourceError, UsageError
 from framehawk.record import Record
 from framehawk.store.description import Description, Traits
+from framehawk.store.edits import COLUMNS, edit_row, edits_in, options_row
 from framehawk.store.packing import TRACK, checksum, pack, pack_extras, unpack, unpack_extras
 
 VERSION = 2
@@ -43,6 +45,7 @@ CREATE TABLE tracks (frame INTEGER PRIMARY KEY, ids BLOB NOT NULL, checksum INTE
 # What version 1 lacks. There, empty temporary tables stand in, until something is written.
 LATER_TABLES = {
     "extras": "frame INTEGER PRIMARY KEY, extras BLOB NOT NULL, checksum INTEGER NOT NULL",
+    "edits": COLUMNS,
 }
 SELECT = """
 SELECT frames.*, ids, tracks.checksum, extras, extras.checksum, {masks}
@@ -103,7 +106,9 @@ class Store:
         with _explained(path):
             connection = _connect(path)
             try:
-                return cls(connection, path, _description_in(connection, path))
+                store = cls(connection, path, _description_in(connection, path))
+                store.description.edits = edits_in(store._read("SELECT * FROM edits ORDER BY rowid"), path)
+                return store
             except BaseException:
                 connection.close()
                 raise
@@ -148,11 +153,23 @@ class Store:
     def drop_ids(self, first: int = 0) -> None:
         self._write("DELETE FROM tracks WHERE frame >= ?", first)
 
+    def change_edits(self, before: Edits, after: Edits) -> None:
+        """Only the difference, so that what another window has saved meanwhile stays."""
+        for edit in set(before.all) - set(after.all):
+            self._write("DELETE FROM edits WHERE id = ?", edit.id)
+        rows = [edit_row(edit) for edit in after.changed(removed=before.all).all]
+        for row in rows if after.options == before.options else [*rows, options_row(after.options)]:
+            self._write("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", *row)
+
     def commit(self) -> None:
         """With the description as it is now."""
         text = self.description.to_json(destination(self.path).parent)
+        self._write("INSERT OR REPLACE INTO description (rowid, json) VALUES (1, ?)", text)
+        self.commit_rows()
+
+    def commit_rows(self) -> None:
         with self._lock, _explained(self.path, writing=True):
-            self._write("INSERT OR REPLACE INTO description (rowid, json) VALUES (1, ?)", text)
+            self._flush()
             self._connection.commit()
 
     def bounds(self) -> range:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from framehawk.addresses import is_file
+from framehawk.analysis.review.edits import Edits
 from framehawk.analysis.tracker import TRACKER_VERSION
 from framehawk.errors import SourceError, UsageError
 from framehawk.project.every import is_among
@@ -74,6 +75,12 @@ class Description:
     tracker_version: int = 0
     damage: list[str] = field(default_factory=list)
     is_complete: bool = False
+    edits: Edits = field(default_factory=Edits)  # they have a table of their own
+
+    @property
+    def reviewed_project(self) -> Project:
+        """With what a person has since changed about the hiding."""
+        return self.project.changed(**self.edits.options)
 
     @classmethod
     def of(cls, name: str, stem: str, project: Project, first_wh: tuple[int, int]) -> Self:
@@ -119,6 +126,7 @@ class Description:
             "searches": to_tables({"detectors": searches}, move),
             "span": dict(self.span.given),
         }
+        del plain["edits"]
         return json.dumps(plain)
 
     @classmethod
@@ -154,7 +162,7 @@ class Description:
 
     def project_under(self, typed: Project) -> Project:
         """The stored project, overridden. What an analysis happens to hold does not decide what is hidden."""
-        stored = self.project
+        stored = self.reviewed_project
         if typed.analysis.anonymize and not (stored.analysis.anonymize or typed.detectors):
             stored = Project(input=stored.input, analysis=stored.analysis)
         return self.with_span(stored.overridden(replace(typed, sources=())).checked())
@@ -173,6 +181,9 @@ class Description:
             )
         end = wanted.end or (held.end if wanted.start < (held.end or 0) else None)
         return project.changed(fps=held.fps, every=every, end=end)
+
+    def is_of_same_video(self, other: "Description") -> bool:
+        return bool({video.digest for video in self.videos} & {video.digest for video in other.videos})
 
     def find_video(self, analysis: str) -> str | None:
         """None if it is gone. Raises if only another file stands in its place."""

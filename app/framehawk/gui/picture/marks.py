@@ -29,7 +29,7 @@ def marks_for(display: Display, project: Project) -> list[Mark]:
     counts = result.counts if result and display.project.layout == project.layout else None
     layout = project.layout.in_pixels(display.first_wh)
     counts = counts or display.scaling.counts(Counts.blank(layout))
-    covers = [mark_of(display, "cover", coordinates) for _, coordinates in layout.cover]
+    covers = [mark_of(display, "cover", coordinates) for _, coordinates, _ in layout.cover]
     is_grouped = all(spec.filter or spec.is_network for spec in display.project.specs)
     return covers + marks_of(found, counts, captions=is_grouped)
 

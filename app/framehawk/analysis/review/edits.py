@@ -1,0 +1,107 @@
+"""What a person has changed in the planned covers.
+
+An edit names frames and boxes, never an id. It therefore means the same under any numbering of the
+tracks, and where the plan has no such box it uncovers nothing.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.analysis.review.boxes import Boxes, FrameBoxes, iou, share_inside
+from framehawk.covers import NO_SUBJECT, Cover, Covers
+from framehawk.record import Record
+
+Kind = Literal["keep", "drop", "draw", "check"]
+
+SAME_BOX = 0.7  # the IoU from which a planned cover is the one that an edit names
+ENTANGLED = 0.15  # the IoU from which two subjects could be taken for each other
+DRAWN_MARGIN = 0.1  # of the shorter side, for the follower's lag
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """`keep` and `drop` take the covers at `boxes` away, and `draw` adds them.
+
+    `check` changes no picture: its first and last frame are those of a moment that has been looked at.
+    """
+
+    kind: Kind
+    boxes: FrameBoxes
+    keys: tuple[int, ...] = ()  # the frames in which a person placed a drawn box
+    loose_ends: tuple[int, ...] = ()  # those at which following it gave up
+    id: str = field(default_factory=lambda: uuid4().hex)
+
+    @property
+    def uncovers(self) -> bool:
+        return self.kind in ("keep", "drop")
+
+
+@dataclass(frozen=True, eq=False)
+class Edits:
+    all: tuple[Edit, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)  # of hiding, in place of the stored project's
+
+    def of_kind(self, kind: Kind) -> list[Edit]:
+        return [edit for edit in self.all if edit.kind == kind]
+
+    @cached_property
+    def has_drawn(self) -> bool:
+        return bool(self.of_kind("draw"))
+
+    def changed(self, removed: Iterable[Edit] = (), added: Iterable[Edit] = ()) -> Self:
+        gone = {edit.id for edit in removed}
+        by_id = {edit.id: edit for edit in (*self.all, *added) if edit.id not in gone}
+        return replace(self, all=tuple(by_id.values()))
+
+    def at(self, frame: int) -> list[Edit]:
+        first, last = self._spans
+        return [self.all[place] for place in np.flatnonzero((first <= frame) & (frame <= last))]
+
+    def applied(self, record: Record) -> Record:
+        covers = Covers.of([]) if record.planned is None else record.planned
+        edits = self.at(record.frame)
+        if named := [edit.boxes.at(record.frame) for edit in edits if edit.uncovers]:
+            covers = _without(covers, np.concatenate(named))
+        if drawn := [box for edit in edits if edit.kind == "draw" for box in edit.boxes.at(record.frame)]:
+            covers += Covers.of([Cover(_with_margin(box)) for box in drawn])
+        return record._replace(planned=covers)
+
+    @cached_property
+    def _spans(self) -> NDArray[np.int64]:
+        return np.array([(edit.boxes.first, edit.boxes.last) for edit in self.all], np.int64).reshape(-1, 2).T
+
+
+def named_rows(covers: Boxes, named: Boxes) -> NDArray[np.intp]:
+    """The cover that each named box stands for, as far as there is one."""
+    if not (len(covers) and len(named)):
+        return np.empty(0, np.intp)
+    overlaps = iou(named, covers)
+    return np.asarray(overlaps.argmax(axis=1)[overlaps.max(axis=1) >= SAME_BOX])
+
+
+def _without(covers: Covers, named: Boxes) -> Covers:
+    """A subject that is entangled with a hidden one stays hidden, as they may have changed places."""
+    subjects, boxes = covers.subject, covers.xyxy
+    rows = np.flatnonzero(subjects != NO_SUBJECT)
+    is_named = np.zeros(len(covers), bool)
+    is_named[rows[named_rows(boxes[rows], named)]] = True
+    if not is_named.any():
+        return covers
+    is_free = np.isin(subjects, subjects[is_named])
+    is_entangled = iou(boxes, boxes) > ENTANGLED
+    # A cover that the edit does not know, such as the body of a kept face, must hold nobody else.
+    is_entangled |= ~is_named[:, None] & (share_inside(boxes, boxes).T > 0.5)
+    while (is_held := is_free & is_entangled[:, ~is_free & (subjects != NO_SUBJECT)].any(axis=1)).any():
+        is_free &= ~np.isin(subjects, subjects[is_held])
+    doubts = tuple(doubt for doubt in covers.doubts if doubt.subject not in subjects[is_free])
+    return replace(covers[~is_free], doubts=doubts)
+
+
+def _with_margin(box: Boxes) -> list[float]:
+    return list(box + DRAWN_MARGIN * (box[2:] - box[:2]).min() * np.array([-1, -1, 1, 1]))
