@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from framehawk.errors import SourceError
 
+FULL_FROM_LIMITED = ((np.arange(256) - 16) * 255 / 219).round().clip(0, 255).astype(np.uint8)
+
 
 class Brightness(NamedTuple):
     """The cheapest way from a picture to its grey.
@@ -31,6 +33,10 @@ class Yuv420(NamedTuple):
     v: NDArray[np.uint8]
     full_range: bool
     red_blue: tuple[float, float]  # the colour matrix's Kr and Kb: (0.299, 0.114) for BT.601
+
+    def thinned(self, step: int) -> tuple[NDArray[np.uint8], ...]:
+        half = step // 2
+        return self.y[::step, ::step], self.u[::half, ::half], self.v[::half, ::half]
 
 
 def resized(
@@ -76,11 +82,14 @@ class Picture(ABC):
         """The planes, if that is how the picture is stored and a matrix is all that they need."""
         return None
 
+    def yuv420_on_gpu(self) -> Yuv420 | None:
+        """The same as CuPy arrays, if the GPU decoded the picture."""
+        return None
+
     def thinned(self, step: int) -> tuple[NDArray[np.uint8], ...]:
         """Luma, U and V of every `step`-th pixel across and down, for comparing frames. `step` is even."""
         if planes := self.yuv420():
-            half = step // 2
-            return planes.y[::step, ::step], planes.u[::half, ::half], planes.v[::half, ::half]
+            return planes.thinned(step)
         return tuple(cv2.cvtColor(self.bgr()[::step, ::step], cv2.COLOR_BGR2YUV).transpose(2, 0, 1))
 
     def for_screen(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:

@@ -1,5 +1,6 @@
-"""The NVIDIA GPU, through CuPy. This is the only module that imports it."""
+"""The NVIDIA GPU, through CuPy. Only this module and `nvdec` import it."""
 
+import ctypes
 import inspect
 import math
 import warnings
@@ -14,6 +15,7 @@ import numpy as np
 from cupyx import jit
 from numpy.typing import DTypeLike, NDArray
 
+from framehawk.devices import DRIVER_LIBRARY
 from framehawk.devices.base import Array, Device, Mirrored, Step, recording_lock
 from framehawk.devices.failures import gpu_failure
 from framehawk.errors import DeviceError
@@ -72,6 +74,19 @@ def blocks(count: int, per_block: int) -> int:
     return -(count // -per_block)
 
 
+def copy_on_gpu(array: Array, address: int, stream: Any) -> None:
+    """CuPy's own copy gives up the GIL, and getting it back takes ten times as long as the call."""
+    if status := _driver_copy()(address, array.data.ptr, array.nbytes, stream.ptr):
+        raise cupy.cuda.driver.CUDADriverError(status)
+
+
+@cache
+def _driver_copy() -> Callable[..., int]:
+    copy = ctypes.PyDLL(DRIVER_LIBRARY).cuMemcpyDtoDAsync_v2
+    copy.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_size_t, ctypes.c_void_p]
+    return copy
+
+
 class GpuDevice(Device):
     """A stream of its own, pinned buffers, and programs that replay as CUDA graphs."""
 
@@ -115,7 +130,10 @@ class GpuDevice(Device):
 
     def send(self, array: Array, inbox: Mirrored) -> None:
         if isinstance(array, cupy.ndarray):
-            cupy.copyto(inbox.device, array)
+            if array.flags.c_contiguous:
+                copy_on_gpu(array, inbox.device.data.ptr, self.stream)
+            else:
+                cupy.copyto(inbox.device, array)
             return
         # The driver's own pinned staging stays in cache, and beats ours where no rows need packing.
         if array.flags.c_contiguous:

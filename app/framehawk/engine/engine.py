@@ -190,8 +190,11 @@ def _narrowed(search: _Search, spec: DetectorSpec) -> _Search:
 
 
 def _is_dim(picture: Picture) -> bool:
-    pixels = picture.brightness().pixels if picture.on_gpu is None else picture.on_gpu
-    samples = pixels[::DIM_SAMPLE_STEP, ::DIM_SAMPLE_STEP]
+    if picture.yuv420_on_gpu():
+        samples = picture.thinned(DIM_SAMPLE_STEP)[0]
+    else:
+        pixels = picture.brightness().pixels if picture.on_gpu is None else picture.on_gpu
+        samples = pixels[::DIM_SAMPLE_STEP, ::DIM_SAMPLE_STEP]
     return int(samples.max() - samples.min()) < DIM_RANGE
 
 

@@ -82,6 +82,10 @@ class Scheduler:
         return len(self._workers)
 
     @property
+    def device(self) -> str:
+        return self._device
+
+    @property
     def most_engines(self) -> int:
         """At least one for each kind of work, as laying out buffers anew takes longer than a frame."""
         with self._lock:

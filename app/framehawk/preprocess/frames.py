@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.devices.base import Array, Device, Mirrored
-from framehawk.frame import Picture
+from framehawk.frame import FULL_FROM_LIMITED, Picture
 from framehawk.preprocess.chain import Chain
 from framehawk.preprocess.tables import colour_matrix, contrast_levels, turn_matrices
 from framehawk.preprocess.uploads import Inbox, Uploads
@@ -25,12 +25,15 @@ class _Upload(NamedTuple):
 def _upload_of(picture: Picture, options: PreprocessOptions, colour: bool, device: Device) -> _Upload:
     if (pixels := picture.on_gpu) is not None and device.name == "gpu":
         return _Upload((pixels[..., None].repeat(3, axis=2) if colour and pixels.ndim == 2 else pixels,))
-    if colour and (planes := picture.yuv420()):
+    planes = picture.yuv420_on_gpu() if device.name == "gpu" else None
+    if colour and (planes := planes or picture.yuv420()):
         return _Upload((planes.y, planes.u, planes.v, colour_matrix(planes.full_range, planes.red_blue)))
     if colour:
         return _Upload((picture.bgr(),))
     if options.grey == "opencv":
         return _Upload((picture.opencv_bgr(),))
+    if planes:
+        return _Upload((planes.y,), None if planes.full_range else FULL_FROM_LIMITED)
     pixels, levels = picture.brightness(deep=options.normalize is not None)
     return _Upload((pixels,), levels)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
+import numpy as np
+
 from framehawk.devices.base import Array, Device, Mirrored
 
 
@@ -30,7 +32,8 @@ class Uploads:
         if inbox.content is not array:
             self._device.send(array, inbox.buffer)
             inbox.content = array
-            self._filled.append(inbox)
+            if array.dtype != np.int32:  # a colour matrix never changes
+                self._filled.append(inbox)
 
     def forget(self) -> None:
         """After each batch, as a caller may fill the same array with its next frame."""

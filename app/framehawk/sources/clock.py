@@ -58,6 +58,12 @@ class Timeline:
     has_joins: bool = False
     is_irregular: bool = False  # only decoding from the start tells which frame is which
 
+    def learn_from(self, copy: "Timeline") -> None:
+        """Take the marks of a copy that has read further."""
+        if len(copy.marks) > len(self.marks) and not copy.is_irregular:
+            self.marks = copy.marks
+        self.has_joins |= copy.has_joins
+
     def mark_before(self, stamp: float) -> Mark | None:
         count = bisect_right(self.marks, stamp, key=lambda mark: mark.stamp)
         return self.marks[count - 1] if count else None

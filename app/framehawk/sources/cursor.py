@@ -8,6 +8,7 @@ from framehawk.sources.base import Source
 
 KEPT_PIXELS = 12 * 1920 * 1080
 KEPT_FRAMES = 120
+NEAR_FRAMES = 30  # are decoded sooner than a seek is done
 
 
 class Cursor:
@@ -21,12 +22,14 @@ class Cursor:
     def at(self, index: int) -> Frame | None:
         """That frame, or after damage the next readable one; None past the end."""
         kept = self._kept
-        if not kept or not kept[0].index <= index <= kept[-1].index + 1:
+        if not kept or not kept[0].index <= index <= kept[-1].index + NEAR_FRAMES:
             kept.clear()
             self._frames = self._source.frames(index)
         elif index <= kept[-1].index:
             return next(frame for frame in kept if frame.index >= index)
-        return self._read()
+        while (frame := self._read()) and frame.index < index:
+            pass
+        return frame
 
     def last_before(self, index: int) -> Frame | None:
         """The file's last frame, given a number past it. Headers can promise too many."""

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple, cast
 
 import cv2
@@ -13,11 +13,10 @@ from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from framehawk.errors import SourceError
-from framehawk.frame import ArrayPicture, Brightness, Picture, Yuv420, resized
+from framehawk.frame import FULL_FROM_LIMITED, ArrayPicture, Brightness, Picture, Yuv420, resized
 from framehawk.sources.colour import BT709, BT2020, UNSPECIFIED, Colours, over_black
 from framehawk.sources.orientation import Orientation
 
-FULL_FROM_LIMITED = ((np.arange(256) - 16) * 255 / 219).round().clip(0, 255).astype(np.uint8)
 YUV420 = ("yuv420p", "yuvj420p")
 BT601 = (0.299, 0.114)
 RED_BLUE = {1: (0.2126, 0.0722), 4: (0.3, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}  # by AVColorSpace
@@ -57,6 +56,19 @@ def _layout(name: str) -> _Layout:
     )
 
 
+class Storage(NamedTuple):
+    width: int
+    height: int
+    orientation: Orientation
+
+    def planes_in(self, pixels: Any) -> tuple[Any, Any, Any]:
+        """Upright views of Y, U and V in a flat array, on any device."""
+        width, height, orientation = self
+        chroma = pixels[width * height :].reshape(2, height // 2, width // 2)
+        luma = pixels[: width * height].reshape(height, width)
+        return orientation.viewed(luma), orientation.viewed(chroma[0]), orientation.viewed(chroma[1])
+
+
 class Presenter:
     """Makes the pictures of one stream's frames, as a player shows them.
 
@@ -71,7 +83,7 @@ class Presenter:
         self._rotation, self._orientation = first.rotation, Orientation.of(first)
         self._follow_changes(first)
 
-    def picture(self, frame: VideoFrame) -> Picture:
+    def picture(self, frame: VideoFrame) -> "DecodedPicture":
         if frame.key_frame:
             self._follow_changes(frame)
         return DecodedPicture(frame, self._orientation, self._pixel_aspect, self._may_be_padded)
@@ -114,7 +126,8 @@ class DecodedPicture(Picture):
         self._layout = _layout(self._format)
         # PyAV changes a frame's tags while it converts it, so they are read now.
         self._matrix, self._range = frame.colorspace, frame.color_range
-        self._colours = _colours(frame.color_primaries, frame.color_trc, self._matrix)
+        self._tags = frame.color_primaries, frame.color_trc
+        self._colours = _colours(*self._tags, self._matrix)
         self._planes: dict[int, NDArray[np.uint8]] = {}
         self._converted: dict[str, NDArray[Any]] = {}
         self._converting = threading.Lock()
@@ -149,8 +162,21 @@ class DecodedPicture(Picture):
     def yuv420(self) -> Yuv420 | None:
         if self._format not in YUV420 or not self._colours.is_ordinary:
             return None
-        red_blue = RED_BLUE.get(self._likely_matrix(), BT601)
-        return Yuv420(self._plane(0), self._plane(1), self._plane(2), self._is_full_range(), red_blue)
+        return self.yuv420_of(self._plane(0), self._plane(1), self._plane(2))
+
+    @cached_property
+    def storage(self) -> Storage:
+        return Storage(self._frame.width, self._frame.height, self._orientation)
+
+    def with_pixels(self, pixels: NDArray[np.uint8]) -> "DecodedPicture":
+        """Another frame of its kind, from a flat array of Y, U and V."""
+        frame = VideoFrame.from_numpy_buffer(pixels.reshape(-1, self._frame.width), self._format)
+        frame.colorspace, frame.color_range = self._matrix, self._range
+        frame.color_primaries, frame.color_trc = self._tags
+        return DecodedPicture(frame, self._orientation, self.pixel_aspect)
+
+    def yuv420_of(self, y: Any, u: Any, v: Any) -> Yuv420:
+        return Yuv420(y, u, v, self._is_full_range(), RED_BLUE.get(self._likely_matrix(), BT601))
 
     def for_screen(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:
         """Nothing is kept, as a player holds on to many frames."""

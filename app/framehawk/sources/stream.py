@@ -3,6 +3,7 @@
 import re
 import threading
 from concurrent.futures import Future, wait
+from contextlib import closing
 from time import monotonic
 
 import av
@@ -13,11 +14,11 @@ from framehawk.addresses.urls import with_escaped_login
 from framehawk.errors import SourceError
 from framehawk.project.inputs import SourceOptions
 from framehawk.sources.base import Source
+from framehawk.sources.card.live import StreamDecoder
 from framehawk.sources.container import open_video, packets_of, reason_of
 from framehawk.sources.image_download import image_on_server
 from framehawk.sources.live import Connection, LiveSource
 from framehawk.sources.location import Location
-from framehawk.sources.picture import Presenter, decoder_of
 from framehawk.sources.video import VideoFile
 
 # TCP loses no packets. A short analysis starts the picture sooner, and leaves less to catch up with.
@@ -82,22 +83,15 @@ class Stream(LiveSource):
 
     def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Connection:
         kind = container.format.name
-        decoder, presenter = decoder_of(stream), None
-        due = 0.0
-        with container:
+        tick, due = float(stream.time_base or 0), 0.0
+        with container, closing(StreamDecoder(stream, self.fps)) as decoder:
             try:
                 for packet in packets_of(container, stream):
-                    try:
-                        frames = decoder.decode(packet)
-                    except av.InvalidDataError:  # usual until the first key frame
-                        continue
-                    for frame in frames:
-                        presenter = presenter or Presenter(stream, frame)
+                    for stamp, picture in decoder.decode(packet, bool(self.card_sharing)):
                         if kind in SEGMENTED and self.fps:  # played at its rate, or most would be dropped
                             self._stopped.wait(due - monotonic())
                             due = max(due + 1 / self.fps, monotonic())
-                        stamped = kind not in UNSTAMPED and frame.pts is not None
-                        yield frame.time if stamped else monotonic(), presenter.picture(frame)
+                        yield monotonic() if stamp is None or kind in UNSTAMPED else stamp * tick, picture
                 return
             except av.FFmpegError as error:
                 reason = reason_of(error)

@@ -11,7 +11,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, takewhile
 from math import inf
 
 import av
@@ -21,6 +21,7 @@ from framehawk.addresses import is_url
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.sources.base import USUAL_FPS, Sound, Source
+from framehawk.sources.card.file import CONTAINERS, CardFile, Decoded
 from framehawk.sources.clock import MOST_REORDERED, MOST_STRAYS, Clock, Timeline
 from framehawk.sources.container import creation_time, open_video, raise_if_out_of_memory
 from framehawk.sources.damage import FRAMES_LOST, DamageLog
@@ -85,7 +86,7 @@ class VideoFile(Source):
         if start > len(self._stamps) + NEAR_FRAMES:
             self._scan()
         nearest = min(start, len(self._stamps) - 1)
-        return (frame for frame in self._frames_from_known(nearest) if frame.index >= start)
+        return (each for each in self._frames_from_known(nearest, self._prefers_card) if each.index >= start)
 
     def frames_from_time(self, seconds: float) -> Iterator[Frame]:
         self._interrupted, self._wanted = False, None
@@ -93,7 +94,7 @@ class VideoFile(Source):
         if stamp > self._stamps[-1] + NEAR_FRAMES * self._step:
             self._scan()
         nearest = max(bisect_left(self._stamps, stamp) - 1, 0)
-        return (frame for frame in self._frames_from_known(nearest) if frame.time >= seconds)
+        return (each for each in self._frames_from_known(nearest, self._prefers_card) if each.time >= seconds)
 
     def frame_times(self, reach: float | None = None) -> Sequence[float] | None:
         is_local = self._location.address.startswith("file:")  # or it would be fetched twice
@@ -105,6 +106,13 @@ class VideoFile(Source):
         return [(stamp - self._stamps[0]) * ticks / per_second for stamp in self._stamps]
 
     def chosen(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        if self._prefers_card and numbers and numbers[-1] - numbers[0] < len(numbers) * JUMP_FRAMES:
+            wanted = set(numbers)  # the card passes the others sooner than the software skips them
+            frames = takewhile(lambda frame: frame.index <= numbers[-1], self.frames(numbers[0]))
+            return (frame for frame in frames if frame.index in wanted)
+        return self._chosen_in_software(numbers)
+
+    def _chosen_in_software(self, numbers: Sequence[int]) -> Iterator[Frame]:
         keys = self._key_frames or []
         # Only in H.264 is it certain that no frame leans on one that is marked so.
         if self._stream.codec_context.name == "h264" and not self._packets.is_avi:
@@ -162,23 +170,41 @@ class VideoFile(Source):
             seconds = float(origin * self._tick)
             self.sound = Sound(self._location, self._options, stream.index, self._timeline, seconds)
 
-    def _frames_from_known(self, index: int) -> Iterator[Frame]:
+    def _frames_from_known(self, index: int, on_card: bool = False) -> Iterator[Frame]:
         """From that frame or, if the file allows no jump there, from the first."""
-        decoded = self._jump(index) if index and not self._timeline.is_irregular else None
-        if decoded is None:
-            index, decoded = 0, self._rewind()
-        stamps, size, presenter = self._stamps, None, None
-        ticks, per_second = self._tick.as_integer_ratio()
-        for number, (stamp, frame) in enumerate(decoded, index):
+        stamps, (ticks, per_second) = self._stamps, self._tick.as_integer_ratio()
+        for number, stamp, picture, _ in (self._with_card if on_card else self._in_software)(index):
             if self._wanted:
                 number = bisect_left(stamps, stamp)
             elif number == len(stamps):
                 stamps.append(stamp)
+            yield Frame(self.name, number, (stamp - stamps[0]) * ticks / per_second, picture)
+
+    @property
+    def _prefers_card(self) -> bool:
+        is_on_disk = self._location.address.startswith("file:") and bool(self._container.size)
+        return bool(self.card_sharing) and is_on_disk and self._packets.format in CONTAINERS
+
+    def _with_card(self, index: int) -> Iterator[Decoded]:
+        return CardFile(
+            self.name,
+            self._location,
+            self._timeline,
+            self.card_sharing,
+            lambda: self._stream,
+            lambda: self._interrupted,
+        ).frames(index, self._in_software)
+
+    def _in_software(self, index: int) -> Iterator[Decoded]:
+        decoded = self._jump(index) if index and not self._timeline.is_irregular else None
+        if decoded is None:
+            index, decoded = 0, self._rewind()
+        size, presenter = None, None
+        for number, (stamp, frame) in enumerate(decoded, index):
             if size != (size := (frame.width, frame.height)):
                 check_size(self.name, *size)
-            time = (stamp - stamps[0]) * ticks / per_second
             presenter = presenter or Presenter(self._stream, frame)
-            yield Frame(self.name, number, time, presenter.picture(frame))
+            yield Decoded(number, stamp, presenter.picture(frame), frame)
 
     def _rewind(self) -> Iterator[Stamped]:
         unread, self._unread = self._unread, None

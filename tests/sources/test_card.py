@@ -1,0 +1,217 @@
+"""Decoding on the card gives what FFmpeg gives. Without a GPU, a stand-in takes the decoder's place."""
+
+import ctypes
+import sys
+from fractions import Fraction
+from functools import cache
+from itertools import islice
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+import framehawk
+import stand_in_card
+from clips import portraits, write_clip
+from framehawk import devices
+from framehawk.devices import decoder_errors
+from framehawk.sources import card, open_source
+from framehawk.sources.card import file, groups
+from framehawk.sources.card.live import StreamDecoder
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the card decodes only on Linux")
+
+COUNT = 160
+SIZES = (256, 152), (320, 176)
+X264 = {"x264-params": "bframes=3:b-adapt=0:keyint=20:scenecut=0", "preset": "veryfast"}
+X265 = "log-level=none:keyint=20:min-keyint=20:scenecut=0:pools=none:open-gop="
+CLIPS = {
+    "h264.mp4": ("libx264", X264),
+    "h264.mkv": ("libx264", X264),
+    "h264.ts": ("libx264", X264),
+    "h264.flv": ("libx264", X264),
+    "all-intra.mp4": ("libx264", {"x264-params": "keyint=1", "preset": "ultrafast"}),
+    "hevc.mkv": ("libx265", {"x265-params": X265 + "0", "preset": "ultrafast"}),
+    "open-hevc.mp4": ("libx265", {"x265-params": X265 + "1", "preset": "ultrafast"}),
+    "av1.mp4": ("libsvtav1", {"g": "20", "preset": "12"}),
+}
+
+
+@pytest.fixture(params=["stand-in", pytest.param("gpu", marks=pytest.mark.gpu)])
+def decoder(request, monkeypatch, no_thread_is_left):
+    """Also makes small clips worth the card's while, and lets the software wait for it."""
+    for name in ("reading", "picture"):
+        monkeypatch.delitem(sys.modules, f"{card.__name__}.{name}", raising=False)
+    if request.param == "stand-in":
+        monkeypatch.setitem(sys.modules, "framehawk.devices.nvdec", stand_in_card)
+        monkeypatch.setattr(devices, "nvdec", stand_in_card, raising=False)
+    card.is_usable.cache_clear()
+    from framehawk.sources.card.reading import CardReading
+
+    def patiently(self, stamp, picture, takes_over=CardReading.takes_over):
+        with self._changed:
+            self._passed = stamp - 1
+            while self._changed.wait_for(self._has_news) and self._works:
+                if self._works[0].group.stamps[0] >= stamp:
+                    break
+                self._drop_first()
+        return takes_over(self, stamp, picture)
+
+    monkeypatch.setattr(CardReading, "takes_over", patiently)
+    monkeypatch.setattr(file, "FEWEST_PIXELS", 0)
+    monkeypatch.setattr(groups, "FEWEST_FRAMES", 16)
+    yield request.param
+    for name in ("reading", "picture"):
+        del sys.modules[f"{card.__name__}.{name}"]
+    card.is_usable.cache_clear()
+
+
+@cache
+def scene(size_wh=(256, 152), count=COUNT):
+    image = cv2.resize(portraits(), size_wh)
+    return [np.roll(image, (index, 2 * index), axis=(0, 1)) for index in range(count)]
+
+
+@pytest.fixture(scope="module")
+def clip_of(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("card")
+    return cache(lambda name: write_clip(folder / name, scene(), CLIPS[name][0], options=CLIPS[name][1]))
+
+
+def described(frames):
+    return [
+        (frame.index, frame.time, frame.picture.pixel_aspect, hash(frame.image.tobytes())) for frame in frames
+    ]
+
+
+def share_on_card(path, take=lambda source: source.frames()):
+    """Having checked that all is as in software."""
+    with open_source(path) as plain, open_source(path) as source:
+        source.card_sharing = 1
+        frames = list(take(source))
+        assert described(frames) == described(take(plain))
+        assert source.damage == plain.damage
+    return np.mean([frame.picture.yuv420_on_gpu() is not None for frame in frames])
+
+
+@pytest.mark.parametrize("name", CLIPS)
+def test_the_card_decodes_all_but_the_first_group_as_ffmpeg_does(decoder, clip_of, name):
+    assert share_on_card(clip_of(name)) > 0.8
+
+
+@pytest.mark.parametrize("name", ["h264.mp4", "h264.ts"])
+def test_a_range_and_chosen_frames_are_the_same(decoder, clip_of, name):
+    def every_third(source):
+        return source.chosen(range(5, len(source.frame_times()) - 9, 3))
+
+    assert share_on_card(clip_of(name), lambda source: islice(source.frames(70), 60)) > 0.6
+    assert share_on_card(clip_of(name), lambda source: source.frames_from_time(3.3)) > 0.6
+    assert share_on_card(clip_of(name), every_third) > 0.6
+
+
+@pytest.mark.parametrize("rotation", [90, 180])
+def test_turned_and_tagged_video_is_the_same(decoder, tmp_path, rotation):
+    def tag(stream):
+        stream.set_display_rotation(rotation, hflip=rotation == 180)
+        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+        stream.codec_context.colorspace, stream.codec_context.color_range = 1, 2
+
+    path = write_clip(tmp_path / "turned.mp4", scene()[:60], options=X264, prepare=tag)
+    assert share_on_card(path) > 0.6
+    with open_source(path) as plain, open_source(path) as source:
+        source.card_sharing = 1
+        ours, theirs = (list(each.frames())[-1].picture for each in (source, plain))
+    assert np.array_equal(ours.thinned(4), theirs.thinned(4))
+    assert [plane.tolist() for plane in ours.yuv420_on_gpu()[:3]] == [
+        plane.tolist() for plane in theirs.yuv420()[:3]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pix_fmt", "settings"),
+    [
+        ("yuv420p10le", ""),
+        ("yuv444p", ""),
+        ("yuv420p", ":interlaced=1"),
+        ("yuv420p", ":open-gop=1"),
+        ("yuv420p", ":intra-refresh=1:bframes=0"),
+    ],
+)
+def test_other_video_stays_in_software(decoder, tmp_path, pix_fmt, settings):
+    options = {**X264, "x264-params": X264["x264-params"] + settings}
+    assert share_on_card(write_clip(tmp_path / "a.mp4", scene()[:60], pix_fmt=pix_fmt, options=options)) == 0
+
+
+def test_joined_recordings_of_two_sizes_are_the_same(decoder, clip_of, tmp_path):
+    other = write_clip(tmp_path / "other.ts", scene((320, 176)), options=X264).read_bytes()
+    (path := tmp_path / "joined.ts").write_bytes(clip_of("h264.ts").read_bytes() * 2 + other)
+    assert share_on_card(path) > 0.6
+
+
+@pytest.mark.parametrize("name", ["h264.mp4", "h264.mkv", "h264.ts"])
+@pytest.mark.parametrize("place", [0.3, 0.55, 0.8, None])
+def test_damage_is_reported_as_in_software(decoder, clip_of, tmp_path, name, place):
+    data = bytearray(clip_of(name).read_bytes())
+    if place:
+        start = int(len(data) * place)
+        data[start : start + 600] = np.random.default_rng(1).bytes(600)
+    elif name.endswith(".mp4"):
+        pytest.skip("its index is at the end")
+    else:
+        del data[len(data) * 3 // 4 :]
+    (path := tmp_path / name).write_bytes(data)
+    with open_source(path) as plain, open_source(path) as source:
+        source.card_sharing = 1
+        ours, theirs = list(source.frames()), list(plain.frames())
+        assert [(each.index, each.time) for each in ours] == [(each.index, each.time) for each in theirs]
+        assert source.damage == plain.damage
+    # FFmpeg's own threads conceal damage differently from run to run.
+    on_card = [place for place, frame in enumerate(ours) if frame.picture.yuv420_on_gpu()]
+    assert described(ours[place] for place in on_card) == described(theirs[place] for place in on_card)
+
+
+@pytest.mark.parametrize("bframes", [0, 3])
+def test_a_live_stream_changes_over_and_back_without_losing_a_frame(decoder, tmp_path, bframes):
+    options = {**X264, "x264-params": f"{X264['x264-params']}:bframes={bframes}"}
+    parts = [write_clip(tmp_path / "a.ts", scene(size)[:60], options=options).read_bytes() for size in SIZES]
+    (path := tmp_path / "live.ts").write_bytes(b"".join(parts))
+    decoded = {}
+    for prefers_card in (False, True):
+        with av.open(path) as container:
+            stream = StreamDecoder(container.streams.video[0], 25)
+            decoded[prefers_card] = [
+                picture for packet in container.demux() for _, picture in stream.decode(packet, prefers_card)
+            ]
+            stream.close()
+    assert np.mean([picture.yuv420_on_gpu() is not None for picture in decoded[True]]) > 0.9
+    assert [each.bgr().tobytes() for each in decoded[True]] == [
+        each.bgr().tobytes() for each in decoded[False]
+    ]
+
+
+def test_the_decoders_messages_are_counted_and_kept_from_stdout(capfd):
+    before = decoder_errors.count()
+    decoder_errors.listen()
+    ctypes.CDLL(None).printf(b"Decode Error occurred for picture %d\nfrom another library\n", 7)
+    decoder_errors.stop_listening()
+    assert decoder_errors.count() == before + 1
+    assert capfd.readouterr().out == "from another library\n"
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("options", [{}, {"rotate": 10, "scale": 0.8}, {"model": "person"}])
+@pytest.mark.parametrize("decoder", ["gpu"], indirect=True)
+def test_detections_are_those_of_frames_from_the_host(decoder, clip_of, monkeypatch, options):
+    def results():
+        return list(framehawk.run(clip_of("h264.mp4"), device="gpu", frames=100, **options))
+
+    ours = results()
+    monkeypatch.setattr(file, "FEWEST_PIXELS", 10**9)
+    theirs = results()
+    assert ours[-1].frame.picture.yuv420_on_gpu()
+    assert not theirs[-1].frame.picture.yuv420_on_gpu()
+    assert any(result.detections for result in ours[20:])
+    assert [each.detections.xyxy.tolist() for each in ours] == [
+        each.detections.xyxy.tolist() for each in theirs
+    ]
