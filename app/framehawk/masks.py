@@ -83,9 +83,11 @@ def encode_rle(detections: Detections, index: int, frame_wh: tuple[int, int]) ->
     columns = np.zeros((patch.shape[1], patch.shape[0] + 2), bool)
     columns[:, 1:-1] = patch.T
     x, y = np.divmod(np.flatnonzero(columns[:, 1:] != columns[:, :-1]), patch.shape[0] + 1)
-    edges, repeats = np.unique((x + left) * height + y + top, return_counts=True)
-    # A run that goes on in the next column gave the same edge twice.
-    edges = edges[(repeats == 1) & (edges < width * height)]
-    runs = np.diff(edges, prepend=0, append=width * height)
-    encoded = coco_mask.frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)
+    edges = x * height + y + (left * height + top)
+    if top + len(patch) == height:  # a run that goes on in the next column gave the same edge twice
+        edges, repeats = np.unique(edges, return_counts=True)
+        edges = edges[(repeats == 1) & (edges < width * height)]
+    bounds = np.concatenate([[0], edges, [width * height]])
+    runs = (bounds[1:] - bounds[:-1]).tolist()
+    encoded = coco_mask.frPyObjects({"size": [height, width], "counts": runs}, height, width)
     return {"size": [height, width], "counts": encoded["counts"].decode()}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.errors import SourceError
-from framehawk.frame import Brightness, Frame, Picture
+from framehawk.frame import Brightness, Frame, Picture, Yuv420
 from framehawk.record import Record
 from framehawk.sources.base import Source
 from framehawk.sources.cursor import Cursor
@@ -57,6 +57,9 @@ class _LatePicture(Picture):
 
     def bgr(self) -> NDArray[np.uint8]:
         return self._footage.picture_at(self._index).bgr()
+
+    def yuv420(self) -> Yuv420 | None:
+        return self._footage.picture_at(self._index).yuv420()
 
     def brightness(self, deep: bool = False) -> Brightness:
         return self._footage.picture_at(self._index).brightness(deep)

@@ -9,6 +9,7 @@ from itertools import islice, takewhile
 from math import ceil, inf
 from pathlib import Path
 
+from framehawk.addresses import is_url
 from framehawk.engine.feed import Feed
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import SourceError
@@ -86,6 +87,14 @@ class Reading:
     def _fps(self) -> float:
         return (self.source.fps if self.source else None) or USUAL_FPS
 
+    def footage(self) -> Footage | None:
+        """The frames once more, unless they come only once or from afar."""
+        source, video = self.source, self._video
+        if source and (source.is_live or source.is_still or source is self._job.arrays):
+            return None
+        is_on_disk = video and not is_url(video) and (Path(video).is_file() or pictures_of(video))
+        return Footage(self._open) if is_on_disk else None
+
     def stop(self) -> None:
         self.is_stopped.set()
         if source := self.source:
@@ -118,6 +127,7 @@ class Reading:
             source = self.source = stack.enter_context(self._open())
             stack.callback(setattr, self, "source", None)
             self._source_damage = source.damage
+            source.card_sharing = self._job.project.run.jobs if scheduler.device == "gpu" else 0
             known = partial(self._known, self.recall) if self.recall else None
             feed = Feed(
                 scheduler, source, self._job.project.passes, self._job.project.run.given.get("batch"), known

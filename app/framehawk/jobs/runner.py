@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
@@ -15,18 +14,19 @@ from framehawk.analysis.counting import Counter
 from framehawk.analysis.review.edits import Edits
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import OutputError, SourceError
-from framehawk.frame import Frame
 from framehawk.jobs.frame_sizes import SizeWatch
 from framehawk.jobs.job import Job, model_digests
 from framehawk.jobs.reading import Reading
 from framehawk.jobs.reviewed import as_reviewed
 from framehawk.jobs.summary import Summary
+from framehawk.jobs.waiting import WaitingFrames
 from framehawk.outputs import Output, open_writers
+from framehawk.outputs.ahead import encoded_ahead
 from framehawk.outputs.base import Columns, Context, Writer
 from framehawk.outputs.formats import ANALYSIS
 from framehawk.outputs.names import picture_names
 from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
-from framehawk.record import Event, Record
+from framehawk.record import Event
 from framehawk.render.covers import covered
 from framehawk.result import Result
 from framehawk.sources.names import pictures_of
@@ -61,6 +61,10 @@ class SharedWriters:
             for writer in self._writers:
                 writer.context = context
                 writer.end_input(events)
+
+    @property
+    def writers(self) -> list[Writer]:
+        return self._writers
 
     @property
     def warnings(self) -> list[str]:
@@ -120,7 +124,7 @@ class Runner:
         job, reading, summary, span = self.job, self.reading, self.summary, self.job.project.input
         kinds = [target.kind for target in job.targets]
         pictures = any(kind.needs_pixels for kind in kinds)
-        masks |= any(kind.has_masks for kind in kinds)
+        is_followed, masks = masks, masks or any(kind.has_masks for kind in kinds)
         with closing(reading.results(scheduler, pictures, masks)) as detected, ExitStack() as stack:
             if (first := next(detected, None)) is None:
                 until = "on" if span.end is None else f"to {clock_text(span.end)}"
@@ -146,8 +150,17 @@ class Runner:
                 open_writers([each for each in self.outputs if each not in common], context)
             )
             counter = Counter(first_wh, job.project.analysis.anchor)
+            results: Iterator[Result] = chain([first], detected)
+            if job.project.is_tracking or job.project.is_covering:
+                if footage := reading.footage():
+                    stack.callback(footage.close)
+                waiting = WaitingFrames(footage, pictures, is_followed)
+                results = self._analysed(results, first_wh, counter, waiting)
+            # A caller who leaves the loop early must get the events of just the frames that it took.
+            if not (self._is_prompt() or (is_followed and job.project.is_tracking)):
+                results = stack.enter_context(closing(encoded_ahead(results, lambda: own + shared.writers)))
             try:
-                for result in self._analysed(chain([first], detected), first_wh, counter):
+                for result in results:
                     if common:
                         shared.write(common, context, result)
                     for writer in own:
@@ -173,29 +186,23 @@ class Runner:
         summary.output_warnings += [warning for writer in own for warning in writer.warnings]
 
     def _analysed(
-        self, results: Iterator[Result], first_wh: tuple[int, int], counter: Counter
+        self, results: Iterator[Result], first_wh: tuple[int, int], counter: Counter, waiting: WaitingFrames
     ) -> Iterator[Result]:
         project = self.job.project
-        if not (project.is_tracking or project.is_covering):
-            return results
-        frames: deque[Frame] = deque()  # wait for their records
-
-        def records() -> Iterator[Record]:
-            for frame, record, _ in results:
-                frames.append(frame)
-                yield record
-
         review = partial(as_reviewed, self.job, self.reading.is_stopped)
-        done = (
-            Result(frames.popleft(), record)
-            for record in analysed(records(), project, first_wh, not self._is_live(), counter, review)
-        )
+        records = analysed(waiting.records(results), project, first_wh, not self._is_live(), counter, review)
+        done = map(waiting.result_of, records)
         style = project.analysis.cover_style
         return (covered(result, style) for result in done) if project.is_covering else done
 
     def _is_live(self) -> bool:
         origin = self.job.stored or self.reading.source
         return bool(origin and origin.is_live)
+
+    def _is_prompt(self) -> bool:
+        """Whether a frame's result must not wait for the next frame."""
+        source = self.reading.source
+        return bool(source and (source.is_live or source.is_on_demand or not source.duration))
 
     def _is_still(self) -> bool:
         recall = self.reading.recall

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import av
 
@@ -67,8 +68,15 @@ class Writer(ABC):
         self.has_written = False
         self.warnings: list[str] = []  # sentences for the user, complete once it is closed
         self._has_failed = False
+        self._ahead: dict[int, tuple[Result, Future[Any]]] = {}
         with self._explained():
             self._open()
+
+    def look_ahead(self, result: Result, pool: Executor) -> bool:
+        """Begin to encode a result that is soon to be written, if that is slow. Tells whether it is."""
+        if is_slow := self._is_slow(result):
+            self._ahead[id(result)] = result, pool.submit(self._encode_now, result)
+        return is_slow
 
     def write(self, result: Result) -> None:
         try:  # not `_explained`, which would cost more than writing a line does
@@ -101,6 +109,17 @@ class Writer(ABC):
 
     @abstractmethod
     def _write(self, result: Result) -> None: ...
+
+    def _is_slow(self, result: Result) -> bool:
+        return False
+
+    def _encode_now(self, result: Result) -> Any:
+        """The slow part of `_write`, for any thread."""
+        raise NotImplementedError
+
+    def _encoded(self, result: Result) -> Any:
+        begun = self._ahead.pop(id(result), None)
+        return begun[1].result() if begun else self._encode_now(result)
 
     def _end_input(self, events: Sequence[Event]) -> None:  # noqa: B027 (few writers need it)
         pass

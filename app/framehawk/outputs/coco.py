@@ -38,11 +38,17 @@ class CocoWriter(Writer):
         }
         if result.counts:
             image["counts"] = counts_fields(result.counts)
-        rows, annotations = detection_fields(result, masks=True), []
+        rows, annotations = self._encoded(result), []
         for fields, class_id in zip(rows, self._class_ids(result.detections), strict=True):
             self._annotation_count += 1
             annotations.append(_item(self._annotation(fields, class_id)))
         self._lists.add(_item(image), b"".join(annotations), _tail(self._class_names))
+
+    def _is_slow(self, result: Result) -> bool:
+        return result.detections.box_masks is not None
+
+    def _encode_now(self, result: Result) -> list[Fields]:
+        return detection_fields(result, masks=True)
 
     def _class_ids(self, found: Detections) -> list[int]:
         """Stored analyses of other models may bring further classes."""

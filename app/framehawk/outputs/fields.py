@@ -84,7 +84,13 @@ def counts_fields(counts: Counts) -> Fields:
 
 
 class JsonLinesWriter(LineWriter):
+    def _is_slow(self, result: Result) -> bool:
+        return result.detections.box_masks is not None
+
     def _lines(self, result: Result) -> str:
+        return str(self._encoded(result))
+
+    def _encode_now(self, result: Result) -> str:
         fields = frame_fields(result)
         fields["detections"] = detection_fields(result, masks=True)
         if result.counts:

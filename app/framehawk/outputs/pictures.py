@@ -22,12 +22,18 @@ class PictureWriter(Writer):
     def _open(self) -> None:
         pass
 
-    def _write(self, result: Result) -> None:
+    def _is_slow(self, result: Result) -> bool:
+        return True
+
+    def _encode_now(self, result: Result) -> bytes:
         pixels = annotated(result) if self.context.project.draws_overlay else result.frame.image
         encoded, data = cv2.imencode(self.path.suffix.lower(), pixels)
         if not encoded:
             raise OutputError(f"Cannot encode {self.path}; try .png.")
-        file = with_pixel_shape(data.tobytes(), result.frame.picture.pixel_aspect)
+        return with_pixel_shape(data.tobytes(), result.frame.picture.pixel_aspect)
+
+    def _write(self, result: Result) -> None:
+        file = self._encoded(result)
         if isinstance(self._place, Sequence):
             self._place.add(result.frame.index, file)
         else:

@@ -9,21 +9,17 @@ from fractions import Fraction
 from math import inf
 
 import av
-import cv2
-import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
-from numpy.typing import NDArray
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
 from framehawk.devices.base import CORES
 from framehawk.outputs.base import Writer
 from framehawk.outputs.remux import end_avi, fit_avi_rate, pad_avi, put_index_first
 from framehawk.outputs.sound import SoundTrack
+from framehawk.outputs.video_frames import video_frame
 from framehawk.project.every import frames_apart
-from framehawk.render.annotate import annotated
 from framehawk.result import Result
 from framehawk.sources.base import USUAL_FPS
 from framehawk.sources.container import raise_if_out_of_memory
-from framehawk.sources.picture import reformatter_to
 
 # Each hands finished frames to the disk twice a second or more. The MP4 is written in fragments,
 # and rewritten as an ordinary one when it is closed.
@@ -41,7 +37,8 @@ X264 = {
 HELD_BACK = 0.3  # seconds
 # Each thread takes 25 MB at 1080p, and only behind a GPU is the video the slowest part of a run.
 THREADS_BEHIND_CPU = 3
-MOST_PAINTERS = 3
+MOST_THREADS = 16
+MOST_PAINTERS = 8
 KEY_FRAME_SECONDS = 2
 FINE_TICK = Fraction(1, 90_000)
 BT709 = 1  # as AVColorSpace
@@ -88,12 +85,13 @@ class VideoWriter(Writer):
         encoder.color_primaries, encoder.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         encoder.gop_size = max(round(rate * KEY_FRAME_SECONDS), 1)
         encoder.thread_type = "FRAME"
-        threads = min(max(int(rate * HELD_BACK), 1), CORES)
         if source.is_live or result.device == "cpu":
-            threads = min(threads, THREADS_BEHIND_CPU)
+            encoder.thread_count = min(max(int(rate * HELD_BACK), 1), CORES, THREADS_BEHIND_CPU)
         else:
-            self._paints_ahead = min(threads // 2, MOST_PAINTERS)
-        encoder.thread_count = threads
+            encoder.thread_count, self._paints_ahead = (
+                min(CORES, MOST_THREADS),
+                min(CORES // 2, MOST_PAINTERS),
+            )
         if self.context.project.keeps_sound and source.sound:
             self._sound = SoundTrack(self._container, source.sound, self._origin)
         return stream
@@ -118,14 +116,8 @@ class VideoWriter(Writer):
         self._encode_painted(stream, leaving=self._paints_ahead)
 
     def _paint(self, result: Result, size_wh: tuple[int, int], stamp: int) -> av.VideoFrame:
-        pixels = annotated(result) if self.context.project.draws_overlay else result.frame.image
-        stretch = float(result.frame.picture.pixel_aspect) / float(self._pixel_aspect)
-        frame = reformatter_to("yuv420p").reformat(
-            av.VideoFrame.from_numpy_buffer(_fitted(pixels, *size_wh, stretch), "bgr24"),
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-        )
+        overlay = self.context.project.draws_overlay
+        frame = video_frame(result, size_wh, self._pixel_aspect, overlay)
         frame.pts, frame.time_base = stamp, self._tick
         return frame
 
@@ -191,20 +183,3 @@ class VideoWriter(Writer):
             self.warnings.append(
                 f"{self.path} holds every frame but {flaw}, as it could not be rewritten: {error.strerror}."
             )
-
-
-def _fitted(pixels: NDArray[np.uint8], width: int, height: int, stretch: float) -> NDArray[np.uint8]:
-    """`stretch` is how much wider its pixels are than the video's."""
-    spare_rows, spare_columns = height - pixels.shape[0], width - pixels.shape[1]
-    if spare_rows == spare_columns == 0 and stretch == 1:
-        return np.ascontiguousarray(pixels)
-    if spare_rows in (0, 1) and spare_columns in (0, 1) and stretch == 1:
-        return np.asarray(cv2.copyMakeBorder(pixels, 0, spare_rows, 0, spare_columns, cv2.BORDER_REPLICATE))
-    scale = min(width / (pixels.shape[1] * stretch), height / pixels.shape[0])
-    columns, rows = max(round(pixels.shape[1] * stretch * scale), 1), max(round(pixels.shape[0] * scale), 1)
-    canvas = np.zeros((height, width, 3), np.uint8)
-    top, left = (height - rows) // 2, (width - columns) // 2
-    canvas[top : top + rows, left : left + columns] = cv2.resize(
-        pixels, (columns, rows), interpolation=cv2.INTER_AREA
-    )
-    return canvas

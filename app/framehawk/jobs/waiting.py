@@ -1,0 +1,44 @@
+"""Keeps frames while their records wait for later ones, without keeping the pixels of them all."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from framehawk.frame import Frame
+from framehawk.jobs.footage import Footage
+from framehawk.record import Record
+from framehawk.result import Result
+
+KEPT_PIXELS = 32 * 1920 * 1080  # of the frames that wait; beyond it, decoding twice is the lesser cost
+
+
+class WaitingFrames:
+    """Pictures that are let go come from the `footage`. Without one, all are kept.
+
+    If they are `needed`, they are decoded again in order; otherwise only when somebody asks for one.
+    """
+
+    def __init__(self, footage: Footage | None, needed: bool, likely: bool) -> None:
+        self._footage, self._needed = footage, needed
+        self._room = KEPT_PIXELS if needed or likely else 0
+        self._frames: deque[Frame | None] = deque()
+
+    def records(self, results: Iterable[Result]) -> Iterator[Record]:
+        for frame, record, _ in results:
+            width, height = record.size_wh
+            if self._footage and (len(self._frames) + 1) * width * height > self._room:
+                self._room = 0  # the second decoder has to pass every frame from now on anyway
+                self._frames.append(None)
+            else:
+                self._frames.append(frame)
+            yield record
+
+    def result_of(self, record: Record) -> Result:
+        """For the records in the same order."""
+        if frame := self._frames.popleft():
+            return Result(frame, record)
+        assert self._footage
+        frame = self._footage.frame_of(record)
+        if self._needed:
+            frame = replace(frame, picture=self._footage.picture_at(record.frame))
+        return Result(frame, record)
