@@ -13,7 +13,7 @@ from framehawk.detectors.angles import in_source
 from framehawk.detectors.limits import with_stretched_limits
 from framehawk.devices import open_device
 from framehawk.devices.base import Array
-from framehawk.engine.models import Models
+from framehawk.engine.models import FIRST_LAYOUT, BufferLayout, Models
 from framehawk.frame import Frame, Picture
 from framehawk.preprocess.frames import preprocessor_for
 from framehawk.preprocess.uploads import Uploads
@@ -55,17 +55,20 @@ class Engine:
         self._device = open_device(device)
         self._models = Models(self._device)
         self._uploads = Uploads(self._device)
-        self._preprocessors: dict[tuple[int, bool, int], Callable[..., Array]] = {}
-        self._planned: tuple[Passes, int] | None = None
+        self._preprocessors: dict[tuple[int, bool, BufferLayout], Callable[..., Array]] = {}
+        self._passes: Passes = ()
+        self._planned: dict[BufferLayout, list[_Step]] = {}  # for those passes
         self._steps: list[_Step] = []
 
     @property
     def device(self) -> str:
         return self._device.name
 
-    def load(self, passes: Passes, layout: int = 0) -> list[tuple[str, ...]]:
+    def load(self, passes: Passes, layout: BufferLayout = FIRST_LAYOUT) -> list[tuple[str, ...]]:
         """Read the models now, so that a bad file is reported before any frame is. Gives their classes."""
-        if self._planned != (passes, layout):
+        if passes != self._passes:
+            self._passes, self._planned = passes, {}
+        if layout not in self._planned:
             specs = [each.search for each in passes]
             with self._device.active():
                 models = self._models.for_specs(specs, layout)
@@ -74,7 +77,7 @@ class Engine:
                 for spec in specs
             ]
             settled = [spec.settled(model.defaults) for spec, model in zip(specs, models, strict=True)]
-            self._steps = [
+            self._planned[layout] = [
                 _Step(
                     spec,
                     spec.with_rivals(),
@@ -84,7 +87,7 @@ class Engine:
                 )
                 for spec, model, first in zip(settled, models, map(images.index, images), strict=True)
             ]
-            self._planned = passes, layout
+        self._steps = self._planned[layout]
         return [step.model.class_names for step in self._steps]
 
     def process(
@@ -94,11 +97,11 @@ class Engine:
         spins: Sequence[float] | None = None,
         keep_seen: bool = False,
         decode_seconds: float = 0.0,
-        layout: int = 0,
+        layout: BufferLayout = FIRST_LAYOUT,
     ) -> list[Result]:
         """Frames of one size, in one batch. `spins` are the angles that spinning has reached.
 
-        Each `layout` has its own buffers, for batches whose length goes back and forth.
+        Each `layout` has its own buffers, for batches whose size or length goes back and forth.
         """
         self.load(passes, layout)
         spins = spins or [0.0] * len(frames)
@@ -138,7 +141,7 @@ class Engine:
                 )
             ]
 
-    def _preprocessor(self, position: int, colour: bool, layout: int) -> Callable[..., Array]:
+    def _preprocessor(self, position: int, colour: bool, layout: BufferLayout) -> Callable[..., Array]:
         if (key := (position, colour, layout)) not in self._preprocessors:
             self._preprocessors[key] = preprocessor_for(self._device, colour, self._uploads)
         return self._preprocessors[key]

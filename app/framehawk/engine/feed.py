@@ -151,7 +151,7 @@ class Feed:
             if stillness:
                 stillness.will_detect()
             if not held:
-                work = Work.on(frame, self._passes, batch=self._batch)
+                work = Work.on(frame, self._passes, batch=self._batch, is_live=self._source.is_live)
                 length = self._batch_length(work)
             held.append(frame)
             spins.append(spin)

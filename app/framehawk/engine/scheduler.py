@@ -2,20 +2,22 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING
 
 from framehawk.devices.base import CORES, recording_lock
+from framehawk.engine.requests import Request, Turns, Work
 from framehawk.errors import DeviceError
-from framehawk.frame import Frame
 from framehawk.project.specs import Passes
 from framehawk.result import Result
 
 if TYPE_CHECKING:
     from framehawk.engine.engine import Engine
+
+__all__ = ["Request", "Scheduler", "Work"]
 
 GPU_ENGINES = 3  # while one scans, another uploads and a third groups its hits
 CORES_PER_ENGINE = 4  # one source at a time leaves many cores idle between its kernels
@@ -29,38 +31,25 @@ BATCH_SECONDS = 0.016
 BATCH_FRAMES = 8
 BATCH_PIXELS = 2**23
 
-
-class Work(NamedTuple):
-    """What requests must have in common to share a batch, or an engine's buffers."""
-
-    passes: Passes
-    size_wh: tuple[int, int]
-    pixel_aspect: Any
-    keep_seen: bool = False
-    batch: int | None = None  # frames, if the user chose
-
-    @classmethod
-    def on(cls, frame: Frame, passes: Passes, keep_seen: bool = False, batch: int | None = None) -> Self:
-        return cls(passes, frame.picture.size_wh, frame.picture.pixel_aspect, keep_seen, batch)
+# A network takes the frames of several cameras together.
+LIVE_BATCH_FRAMES = 16
+LIVE_BATCH_PIXELS = 2**25
+GATHER_SECONDS = 0.01  # that a frame may wait for those of other cameras
 
 
-@dataclass(eq=False)
-class Request:
-    client: object  # None for one that never has several requests under way
+@dataclass
+class _Place:
+    """One set of an engine's buffers. Laying them out anew takes longer than a frame."""
+
     work: Work
-    frames: Sequence[Frame]
-    spins: Sequence[float]
-    decode_seconds: float = 0.0  # for each frame
-    usual_length: int = 1  # of its client's batches
-    results: Future[list[Result]] = field(default_factory=Future)
+    calls: int = 0  # with that work's passes
 
 
 class _Worker:
     def __init__(self, device: str) -> None:
         self.thread = ThreadPoolExecutor(1, f"framehawk-detect-{device}")
         self.engine: Engine | None = None
-        self.work: Work | None = None  # that its buffers are laid out for
-        self.calls = 0  # with that work's passes
+        self.places: list[_Place] = []
         self.is_busy = False
 
 
@@ -71,8 +60,11 @@ class Scheduler:
         self._device = device  # `auto` is settled by the first engine, as a stored analysis needs none
         self._lock = threading.RLock()  # the garbage collector may close a feed in the middle of a call
         self._workers = [_Worker(device)]
-        self._pending: list[Request] = []
+        self._pending = Turns()
+        self._gathered = threading.Condition(self._lock)
+        self._awaited = 0  # waiting clients that would end the gathering of a batch
         self._clients: dict[object, Work] = {}  # what each one last asked for
+        self._sharing: Counter[Work] = Counter()  # how many clients that is
         self._quickest: dict[Work, float] = {}  # seconds for a frame
         self._calls = 0
         self._worked = 0.0  # seconds
@@ -87,14 +79,16 @@ class Scheduler:
 
     @property
     def most_engines(self) -> int:
-        """At least one for each kind of work, as laying out buffers anew takes longer than a frame."""
+        """Each one loads the models anew, which cameras cannot wait for."""
         with self._lock:
-            overlapping = min(len(self._clients), CORES // CORES_PER_ENGINE)
-            if self._device == "gpu":
-                overlapping = GPU_ENGINES
-                if any(map(_has_network, self._clients.values())):  # it groups no hits on the host
-                    overlapping = 1 if self._worked < NETWORK_ALONE_SECONDS else GPU_ENGINES - 1
-            return max(overlapping, len(set(self._clients.values())), 1)
+            networks = [work for work in self._sharing if work.has_network]
+            if any(work.is_live for work in networks):
+                return 1
+            if self._device != "gpu":
+                return max(min(len(self._clients), CORES // CORES_PER_ENGINE), 1)
+            if networks:  # they group no hits on the host
+                return 1 if self._worked < NETWORK_ALONE_SECONDS else GPU_ENGINES - 1
+            return GPU_ENGINES
 
     def load(self, passes: Passes) -> None:
         """Before any request: read the models on this thread, which then gets the errors."""
@@ -102,8 +96,10 @@ class Scheduler:
 
     def batch_length(self, work: Work) -> int:
         """A network's scores shift with the length of its batch, so that never goes by the clock."""
-        if _has_network(work):
+        if work.has_network:
             fitting = min(2 * BATCH_PIXELS / math.prod(work.size_wh), BATCH_FRAMES)
+            if work.is_live:
+                fitting = min(LIVE_BATCH_PIXELS / math.prod(work.size_wh), LIVE_BATCH_FRAMES)
             return work.batch or _power_of_two(min(fitting, CORES) if self._device == "cpu" else fitting)
         if self._calls < SINGLE_FRAMES:
             return work.batch or 1
@@ -113,10 +109,14 @@ class Scheduler:
 
     def submit(self, request: Request) -> Future[list[Result]]:
         with self._lock:
-            if request.client is not None:
+            if request.client is not None and self._clients.get(request.client) != request.work:
+                self._forget(request.client)
                 self._clients[request.client] = request.work
-            self._pending.append(request)
+                self._sharing[request.work] += 1
+            self._pending.add(request)
             self._dispatch()
+            if 0 < self._awaited <= len(self._pending):
+                self._gathered.notify_all()
             if (
                 self._pending
                 and self._may_grow
@@ -127,16 +127,14 @@ class Scheduler:
                 worker = _Worker(self._device)
                 worker.is_busy = True
                 self._workers.append(worker)
-                worker.thread.submit(self._warm_up, worker, self._pending[-1])
+                worker.thread.submit(self._warm_up, worker, request)
         return request.results
 
     def leave(self, client: object) -> None:
         """Drops the client's requests that have not begun."""
         with self._lock:
-            self._clients.pop(client, None)
-            for request in [each for each in self._pending if each.client is client]:
-                self._pending.remove(request)
-                request.results.cancel()
+            self._forget(client)
+            self._pending.cancel(client)
 
     def shrink(self) -> None:
         """Back to one engine, to free the memory of the others. They finish what they have begun."""
@@ -153,52 +151,61 @@ class Scheduler:
         for worker in list(self._workers):
             worker.thread.shutdown(wait)
 
+    def _forget(self, client: object) -> None:
+        if work := self._clients.pop(client, None):
+            self._sharing -= Counter([work])
+
     def _dispatch(self, asking: _Worker | None = None) -> list[Request]:
         """Start the idle workers. One that is `asking` from its own thread gets its batch returned."""
         own = []
-        for request in list(self._pending):
-            if request in self._pending and (worker := self._worker_for(request.work, asking)):
-                batch = self._batch_around(request)
-                if worker.work is None or worker.work.passes != request.work.passes:
-                    worker.calls = 0
-                worker.work, worker.is_busy = request.work, True
-                if worker is asking:
-                    own = batch
-                else:
-                    worker.thread.submit(self._serve, worker, batch)
+        while self._pending and (idle := [each for each in self._workers if not each.is_busy]):
+            first = self._pending.take_next()
+            worker = max(
+                idle, key=lambda each: (any(its.work == first.work for its in each.places), each is asking)
+            )
+            worker.is_busy = True
+            batch = [first] if _gathers(first.work) else self._batch_around(first)
+            if worker is asking:
+                own = batch
+            else:
+                worker.thread.submit(self._serve, worker, batch)
         return own
-
-    def _worker_for(self, work: Work, asking: _Worker | None) -> _Worker | None:
-        """An idle one that is laid out for it, or for nothing that is still wanted; else any, if none is."""
-        idle = sorted(
-            (each for each in self._workers if not each.is_busy), key=lambda each: each is not asking
-        )
-        if not idle:
-            return None
-        wanted = self._clients.values()
-        fitting = [each for each in idle if each.work == work] or [
-            each for each in idle if each.work not in wanted
-        ]
-        if fitting or any(each.work == work for each in self._workers):
-            return next(iter(fitting), None)
-        return idle[0]
 
     def _batch_around(self, first: Request) -> list[Request]:
         """Lone frames of other sources join it, in a number that leaves few different layouts."""
-        batch = {first.client: first}
-        if first.usual_length == len(first.frames) == 1 and len(self._clients) > 1:
-            for other in self._pending:
-                if other.work == first.work and other.usual_length == len(other.frames) == 1:
-                    batch.setdefault(other.client, other)
-        chosen = list(batch.values())
-        if len(chosen) > 1:
-            del chosen[_power_of_two(min(len(chosen), self.batch_length(first.work))) :]
-        for request in chosen:
-            self._pending.remove(request)
-        return chosen
+        if not first.is_lone or len(self._clients) < 2:
+            return [first]
+        padded = self._padded_length(first)
+        others = self._pending.companions(first, (padded or self.batch_length(first.work)) - 1)
+        if not padded:
+            del others[_power_of_two(len(others) + 1) - 1 :]
+        return [first, *map(self._pending.take, others)]
+
+    def _live_length(self, work: Work) -> int:
+        """Half of the cameras, so that under load the other half has a full batch ready."""
+        return min(_power_of_two(self._sharing[work] / 2), self.batch_length(work))
+
+    def _padded_length(self, first: Request) -> int | None:
+        """A GPU fills up a network's batch: each length costs a compiled graph, and shifts the scores."""
+        if self._device == "cpu" or not first.work.has_network:
+            return None
+        if first.work.is_live:
+            return self._live_length(first.work)
+        return None if first.is_lone else first.usual_length
+
+    def _gather(self, first: Request) -> list[Request]:
+        """Cameras send out of step, and a batch costs little more than one frame."""
+        with self._lock:
+            awaited = self._awaited = self._live_length(first.work) - 1
+            patience = first.made_at + GATHER_SECONDS - perf_counter()
+            self._gathered.wait_for(lambda: len(self._pending) >= awaited, patience)
+            self._awaited = 0
+            return self._batch_around(first)
 
     def _serve(self, worker: _Worker, batch: list[Request]) -> None:
         while batch:
+            if _gathers(batch[0].work):
+                batch = self._gather(batch[0])
             outcomes = self._outcomes(worker, batch)
             with self._lock:  # first, so that a client's next request finds this worker idle
                 worker.is_busy = False
@@ -223,8 +230,7 @@ class Scheduler:
         seconds, work = perf_counter() - started, batch[0].work
         with self._lock:
             self._calls += 1
-            worker.calls += 1
-            if worker.calls > WARM_UP_CALLS:
+            if worker.places[self._place_for(worker, work)].calls > WARM_UP_CALLS:
                 self._worked += seconds
                 self._quickest[work] = min(seconds / len(results), self._quickest.pop(work, math.inf))
                 if len(self._quickest) > len(self._clients) + 1:
@@ -235,16 +241,32 @@ class Scheduler:
         work = batch[0].work
         frames = [frame for request in batch for frame in request.frames]
         spins = [spin for request in batch for spin in request.spins]
-        # A short batch is filled up, so that a frame's scores are the same wherever a run starts or ends.
-        spare = batch[0].usual_length - len(frames) if self._device != "cpu" and _has_network(work) else 0
+        with self._lock:
+            length = max(self._padded_length(batch[0]) or 0, len(frames))
+            place = self._place_for(worker, work)
+            worker.places[place].calls += 1
+        spare = length - len(frames)
         return self._engine_of(worker).process(
             frames + frames[-1:] * spare,
             work.passes,
             spins + spins[-1:] * spare,
             work.keep_seen,
             batch[0].decode_seconds,
-            len(batch) - 1,
+            (place, length if batch[0].is_lone else 1),
         )[: len(frames)]
+
+    def _place_for(self, worker: _Worker, work: Work) -> int:
+        """The one that is laid out for it, else one that no client wants any more, else a new one."""
+        places = worker.places
+        for number, place in enumerate(places):
+            if place.work == work:
+                return number
+        for number, place in enumerate(places):
+            if place.work not in self._sharing:
+                places[number] = _Place(work, place.calls if place.work.passes == work.passes else 0)
+                return number
+        places.append(_Place(work))
+        return len(places) - 1
 
     def _warm_up(self, worker: _Worker, sample: Request) -> None:
         """The others work meanwhile. Loading a network would break a graph that they are recording."""
@@ -258,7 +280,7 @@ class Scheduler:
             worker.thread.shutdown(wait=False)
             return
         with self._lock:
-            worker.work, worker.calls, worker.is_busy = sample.work, WARM_UP_CALLS, False
+            worker.is_busy = False
             self._may_grow = True
             batch = self._dispatch(worker)
         self._serve(worker, batch)
@@ -275,8 +297,8 @@ def open_engine(device: str) -> "Engine":
     return Engine(device)
 
 
-def _has_network(work: Work) -> bool:
-    return any(each.search.is_network for each in work.passes)
+def _gathers(work: Work) -> bool:
+    return work.is_live and work.has_network
 
 
 def _power_of_two(most: float) -> int:

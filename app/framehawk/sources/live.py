@@ -1,7 +1,8 @@
-"""What cameras and streams share: a thread that keeps only the newest frame, and reconnects."""
+"""What cameras and streams share: a thread that lets no backlog of frames grow, and reconnects."""
 
 import threading
 from abc import abstractmethod
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
@@ -18,9 +19,20 @@ from framehawk.wording import clock_text
 Connection = Generator[tuple[float, Picture], None, None]
 
 RETRY_PAUSE = 0.5  # seconds
+LONGEST_RETRY_PAUSE = 10.0
+RETRY_SHARE = 0.1  # of the time that a source has been down
 CLOSE_PATIENCE = 0.5  # seconds
 STALL = 2.0  # seconds without a frame before the status says so
 CLOCK_JUMP = 5.0  # seconds by which a sender's clock may gain on ours between two frames
+# Frames arrive in bursts. So many may wait for a reader that keeps up; a slower one gets only the newest.
+BURST_FRAMES = 3
+BURST_SECONDS = 0.1
+LISTED_LOSSES = 100
+
+
+def retry_pause(down_for: float) -> float:
+    """In seconds. A camera that has been gone for long is asked less often."""
+    return min(max(RETRY_SHARE * down_for, RETRY_PAUSE), LONGEST_RETRY_PAUSE)
 
 
 class LiveSource(Source):
@@ -30,9 +42,12 @@ class LiveSource(Source):
 
     def __init__(self, name: str, options: SourceOptions, connection: Connection) -> None:
         super().__init__(name)
+        self.patience = options.reconnect  # seconds; any thread may change it
         self._options = options
         self._changed = threading.Condition()
-        self._newest: Frame | None = None
+        self._waiting: deque[tuple[int, float, Picture]] = deque()
+        self._keeps_up = False  # the reader has had to wait since it last fell behind
+        self._losses = 0
         self._failure: Exception | None = None
         self._wanted = False  # frames that arrive before anyone reads are not counted as dropped
         self._takes: Callable[[int, float], bool] | None = None
@@ -50,18 +65,27 @@ class LiveSource(Source):
     def _reconnect(self) -> Connection:
         """Raises `SourceError`, as the connection does when it breaks."""
 
+    def await_first_frame(self, give_up: threading.Event) -> None:
+        """Raises `SourceError` if the first connection gives none."""
+        with self._changed:
+            while not (self._received or self._failure or give_up.is_set()):
+                self._changed.wait(RETRY_PAUSE)
+        if self._failure and not self._received:
+            raise self._failure
+
     def frames(self, start: int = 0) -> Iterator[Frame]:
         self._wanted = True
         while True:
             with self._changed:
-                while not (self._newest or self._failure or self._stopped.is_set()):
+                while not (self._waiting or self._failure or self._stopped.is_set()):
+                    self._keeps_up = True
                     if not self._changed.wait(STALL):
                         self.status = self.status or "Waiting for frames"
-                frame, self._newest = self._newest, None
+                arrived = self._waiting.popleft() if self._waiting else None
             if self._stopped.is_set():
                 return
-            if frame:
-                yield frame
+            if arrived:
+                yield Frame(self.name, *arrived)
             elif self._failure:
                 raise self._failure
 
@@ -69,8 +93,7 @@ class LiveSource(Source):
         """Chosen as they arrive, so that a frame that is not wanted never replaces one that is."""
         with self._changed:
             self._takes = takes
-            if self._newest and not takes(self._newest.index, self._newest.time):
-                self._newest = None
+            self._waiting = deque(each for each in self._waiting if takes(*each[:2]))
         return frames
 
     def interrupt(self) -> None:
@@ -106,10 +129,10 @@ class LiveSource(Source):
                 raise SourceError(reason)
             if self._received > received:
                 lost_at = monotonic()
-            if monotonic() - lost_at >= self._options.reconnect:
-                raise SourceError(f"{reason}\nGave up after {self._options.reconnect:g} s; see --reconnect.")
+            if (down_for := monotonic() - lost_at) >= self.patience:
+                raise SourceError(f"{reason}\nGave up after {self.patience:g} s; see --reconnect.")
             self.status = "Reconnecting"
-            if self._stopped.wait(RETRY_PAUSE):
+            if self._stopped.wait(retry_pause(down_for)):
                 return
 
     def _publish(self, pictures: Connection) -> None:
@@ -122,15 +145,30 @@ class LiveSource(Source):
             self.started = self.started or datetime.now(UTC)
             waited = now - self._latest_arrival if self._received else 0.0
             if offset is None and self._received:
-                gap = f"{clock_text(self._latest_time)} to {clock_text(self._latest_time + waited)}"
-                self.damage.append(f"the connection was lost from {gap}")
+                self._note_loss(self._latest_time, self._latest_time + waited)
             if offset is None or not 0 < sent + offset - self._latest_time < waited + CLOCK_JUMP:
                 offset = self._latest_time + waited - sent
             self._latest_time, self._latest_arrival = sent + offset, now
             with self._changed:
                 if self._takes is None or self._takes(self._received, self._latest_time):
-                    self.dropped += self._wanted and self._newest is not None
-                    self._newest = Frame(self.name, self._received, self._latest_time, picture)
+                    self._offer(self._received, self._latest_time, picture)
                 self._received += 1
                 self.status = ""
                 self._changed.notify_all()
+
+    def _offer(self, index: int, time: float, picture: Picture) -> None:
+        if waiting := self._waiting:
+            self._keeps_up &= len(waiting) < BURST_FRAMES and time - waiting[0][1] < BURST_SECONDS
+            if not self._keeps_up:
+                self.dropped += len(waiting) if self._wanted else 0
+                waiting.clear()
+        waiting.append((index, time, picture))
+
+    def _note_loss(self, start: float, end: float) -> None:
+        """The list must not grow for weeks."""
+        self._losses += 1
+        gap = f"from {clock_text(start)} to {clock_text(end)}"
+        if self._losses <= LISTED_LOSSES:
+            self.damage.append(f"the connection was lost {gap}")
+        else:
+            self.damage[LISTED_LOSSES:] = [f"the connection was lost {self._losses} times in all, last {gap}"]

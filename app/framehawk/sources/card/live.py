@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from framehawk.devices.nvdec import Decoder
     from framehawk.sources.card.picture import CardPicture
 
+PIXELS_PER_THREAD = 1920 * 1080
+
 Stamped = tuple[int | None, Picture]
 
 
@@ -27,6 +29,10 @@ class StreamDecoder:
 
     def __init__(self, stream: av.VideoStream, fps: float | None) -> None:
         self._stream, self._software, self._fps = stream, decoder_of(stream), fps or USUAL_FPS
+        # FFmpeg would start a thread for every core, for each of a hundred cameras.
+        self._software.thread_count = max(
+            self._software.width * self._software.height // PIXELS_PER_THREAD, 1
+        )
         self._presenter: Presenter | None = None
         self._bitstream = Bitstream(stream) if self._software.codec.canonical_name in CODECS else None
         self._failures = 0

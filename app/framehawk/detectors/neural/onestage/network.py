@@ -56,6 +56,8 @@ def _most_kept(spec: NetworkSpec) -> int:
 
 
 class OneStageNetwork:
+    shapes_in_use = 1  # at most; an engine that serves several sources tells it
+
     def __init__(self, model: onnx.ModelProto, path: Path, spec: NetworkSpec, device: Device) -> None:
         original, export, contract = examined(model, path)
         if entry := CATALOGUE.get(export.metadata.get(CATALOGUE_KEY, spec.model)):
@@ -123,7 +125,7 @@ class OneStageNetwork:
             )
         self._last_count = count
         if key not in self._programs:
-            for oldest in list(self._programs)[: 1 - MOST_PROGRAMS]:
+            for oldest in list(self._programs)[: 1 - max(MOST_PROGRAMS, self.shapes_in_use)]:
                 del self._programs[oldest]
             compiled = self._compiler.compile((batch, 3, *box.input_hw))
             self._programs[key] = Program(compiled, self.contract, len(self.class_names), self._device)
