@@ -30,7 +30,7 @@ srt: false
 authInternalUsers:
 - {{user: admin, pass: {password}, permissions: [{{action: publish}}, {{action: read}}]}}
 paths:
-  live:
+  all_others:
 """
 MEDIAMTX_TLS = """
 rtspEncryption: strict

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from framehawk.addresses.urls import is_url as is_url
 from framehawk.addresses.urls import public_url
@@ -30,6 +32,14 @@ def public_name(spec: str) -> str:
     if is_url(spec):
         return public_url(spec)
     return f"camera {spec}" if is_camera(spec) else spec
+
+
+def twin_numbers(specs: Iterable[str]) -> Iterator[int]:
+    """1 for each, and from 2 on for URLs that would otherwise be shown like an earlier one."""
+    seen: Counter[str] = Counter()
+    for name in map(public_name, specs):
+        seen[name] += 1
+        yield seen[name]
 
 
 def is_project(spec: str) -> bool:

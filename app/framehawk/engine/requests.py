@@ -57,7 +57,7 @@ class Request:
 
 
 class Turns:
-    """Requests that have not begun. Clients take turns, so a file that reads ahead cannot crowd out a camera."""
+    """Requests that have not begun. Clients take turns, so that a file cannot crowd out a camera."""
 
     def __init__(self) -> None:
         self._queues: dict[object, deque[Request]] = {}  # the next client first

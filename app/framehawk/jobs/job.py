@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from framehawk.addresses import is_analysis, public_name
+from framehawk.addresses import is_analysis, public_name, twin_numbers
 from framehawk.bundled import bundled
 from framehawk.engine.supply import supplied
 from framehawk.errors import ModelError, SourceError, UsageError
@@ -39,6 +39,7 @@ class Job:
     stored: Description | None = None  # if the source is an analysis, or the video of one to continue
     arrays: Source | None = field(default=None, compare=False)
     error: str | None = None  # why the source cannot be read, if that is known already
+    number: int = 1  # among URLs that differ only in their secrets
 
     def __post_init__(self) -> None:
         if self.stored and self.stored.edits.has_drawn:  # whatever else the project says
@@ -49,11 +50,17 @@ class Job:
 
     @property
     def name(self) -> str:
-        return self.stored.name if self.stored else public_name(self.source)
+        name = self.stored.name if self.stored else public_name(self.source)
+        return name if self.number == 1 else f"{name} ({self.number})"
 
     @property
     def stem(self) -> str:
-        return self.stored.stem if self.stored else stem_of(self.source)
+        stem = self.stored.stem if self.stored else stem_of(self.source)
+        return stem if self.number == 1 else f"{stem}-{self.number}"
+
+    def with_name(self, error: Exception) -> str:
+        """Its message, which names the source."""
+        return str(error) if self.name in str(error) or self.is_analysis else f"{self.name}: {error}"
 
     @property
     def is_analysis(self) -> bool:
@@ -102,8 +109,8 @@ def plan(project: Project) -> list[Job]:
     refuse_idle({source: its for source, its in own.items() if not is_analysis(source)})
     return checked_jobs(
         [
-            _from_analysis(source, its) if is_analysis(source) else Job(source, its)
-            for source, its in own.items()
+            _from_analysis(source, its) if is_analysis(source) else Job(source, its, number=number)
+            for (source, its), number in zip(own.items(), twin_numbers(own), strict=True)
         ]
     )
 

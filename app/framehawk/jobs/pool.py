@@ -3,12 +3,14 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
+from time import monotonic
 from typing import Self
 
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import SourceError
+from framehawk.jobs.cameras import Cameras, NotLiveError
 from framehawk.jobs.continuing import continue_analysis
 from framehawk.jobs.job import Job, check_outputs, fetch_models, files_in_the_way
 from framehawk.jobs.manifest import Manifest
@@ -20,6 +22,8 @@ from framehawk.store.recall import Recall
 
 class JobPool:
     """Checks the outputs when it is made. Leaving its `with` block stops and joins the work.
+
+    Files take turns on `jobs` threads, and every live source has one of its own.
 
     An unreadable input fails alone. Any other error would recur, so it stops all jobs, and is raised
     on leaving. The window lends its own `scheduler`, and a `recall` of what it has found.
@@ -48,8 +52,8 @@ class JobPool:
         self._loading = threading.Lock()
         self._size = min(project.run.jobs, len(self._waiting))
         self._shared = SharedWriters(jobs)
-        self._threads = ThreadPoolExecutor(max(self._size, 1), "framehawk-job")
-        self._workers: list[Future[None]] = []
+        self._cameras = Cameras(self._waiting)
+        self._threads: list[threading.Thread] = []
         self._stopped = threading.Event()
         self._failures: list[Exception] = []
 
@@ -66,13 +70,22 @@ class JobPool:
         self,
         on_result: Callable[[Result], None] | None = None,
         on_done: Callable[[Summary], None] = lambda _: None,
+        masks: bool = False,
     ) -> None:
-        """The callbacks are called from the jobs' threads. Results from an analysis may lack their masks."""
-        self._workers = [self._threads.submit(self._work, on_result, on_done) for _ in range(self._size)]
+        """The callbacks are called from the jobs' threads. Stored results are sure to have only `masks`."""
+        run = partial(self._run, on_result=on_result, masks=masks)
+        works = [partial(self._follow, runner, run, on_done) for runner in self._cameras.runners]
+        for work in works + [partial(self._take_turns, run, on_done)] * self._size:
+            thread = threading.Thread(target=self._work, args=[work], name="framehawk-job")
+            thread.start()
+            self._threads.append(thread)
 
     def wait(self, seconds: float) -> bool:
         """Whether all work has ended."""
-        return not wait(self._workers, seconds).not_done
+        deadline = monotonic() + seconds
+        for thread in self._threads:
+            thread.join(deadline - monotonic())
+        return not any(thread.is_alive() for thread in self._threads)
 
     def stop(self) -> None:
         self._stopped.set()
@@ -85,44 +98,64 @@ class JobPool:
     def __exit__(self, *_: object) -> None:
         self.stop()
         with self._shared:
-            self._threads.shutdown()
+            for thread in self._threads:
+                thread.join()
             if self._owns_scheduler:
                 self._scheduler.close()
             if self._failures:
                 raise self._failures[0]
 
-    def _work(self, on_result: Callable[[Result], None] | None, on_done: Callable[[Summary], None]) -> None:
+    def _work(self, work: Callable[[], None]) -> None:
         try:
-            with self._loading:  # so that a bad model is reported before any source is opened
-                for job in self._to_load:
-                    self._scheduler.load(job.project.passes)
-                self._to_load = []
-            while runner := self._take():
-                self._carry_out(runner, on_result)
-                self.active.remove(runner)
-                on_done(runner.summary)
+            self._load()
+            work()
         except Exception as error:
             self._failures.append(error)
             self.stop()
 
+    def _load(self) -> None:
+        """Once, and first, so that a bad model is reported before any source is opened."""
+        with self._loading:
+            try:
+                while self._to_load:
+                    self._scheduler.load(self._to_load.pop().project.passes)
+            except Exception:
+                self._stopped.set()
+                raise
+
+    def _take_turns(self, run: Callable[[Runner], None], on_done: Callable[[Summary], None]) -> None:
+        while not self._stopped.is_set() and (runner := self._take()):
+            if not self._cameras.includes(runner):
+                run(runner)
+                on_done(runner.summary)
+
+    def _follow(
+        self, runner: Runner, run: Callable[[Runner], None], on_done: Callable[[Summary], None]
+    ) -> None:
+        with suppress(NotLiveError):
+            with self._cameras.following(runner):
+                run(runner)
+            on_done(runner.summary)
+
     def _take(self) -> Runner | None:
         try:
-            runner = self._waiting.popleft()
+            return self._waiting.popleft()
         except IndexError:
             return None
-        self.active.append(runner)  # before the check, so that `stop` cannot miss it
-        return None if self._stopped.is_set() else runner
 
-    def _carry_out(self, runner: Runner, on_result: Callable[[Result], None] | None) -> None:
-        fingerprint = self._manifest.note_start(runner.job)
+    def _run(self, runner: Runner, on_result: Callable[[Result], None] | None, masks: bool) -> None:
+        self.active.append(runner)  # before the check, so that `stop` cannot miss it
         try:
-            with closing(runner.results(self._scheduler, self._shared, masks=False)) as results:
+            if self._stopped.is_set():
+                return
+            fingerprint = self._manifest.note_start(runner.job)
+            with closing(runner.results(self._scheduler, self._shared, masks)) as results:
                 for result in results:
                     if on_result:
                         on_result(result)
         except SourceError as error:
-            name = runner.summary.source
-            is_named = name in str(error) or runner.job.is_analysis
-            runner.summary.error = str(error) if is_named else f"{name}: {error}"
+            runner.summary.error = runner.job.with_name(error)
+        finally:
+            self.active.remove(runner)
         if runner.summary.finished:
             self._manifest.note_finish(runner.job, fingerprint, runner.summary)

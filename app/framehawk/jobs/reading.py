@@ -39,6 +39,7 @@ class Reading:
         self.recall = recall
         self.recalled = 0  # frames that needed no detector
         self.is_stopped = threading.Event()
+        self.open_source: Callable[..., Source] = open_source  # a run of several cameras has its own
         self._job, self._span = job, job.project.input
         self._video: str | None = job.source
         self._stored = range(LAST)  # the frames that an analysis limits the job to
@@ -169,7 +170,7 @@ class Reading:
         if self._video is None:
             assert job.stored
             raise SourceError(job.stored.missing_video(job.source))
-        source = open_source(self._video, self._span, self.is_stopped)
+        source = self.open_source(self._video, self._span, self.is_stopped)
         source.name = job.name
         return source
 

@@ -11,7 +11,9 @@ from typing import Any
 from framehawk.addresses import Spec
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import SourceError, UsageError
+from framehawk.jobs.interleaving import interleaved
 from framehawk.jobs.job import Job, check_outputs, checked_jobs, files_in_the_way, plan, skipped_notes
+from framehawk.jobs.pool import JobPool
 from framehawk.jobs.runner import Runner, SharedWriters
 from framehawk.project.command import project_of
 from framehawk.project.kinds import Number
@@ -20,6 +22,7 @@ from framehawk.project.project import Project
 from framehawk.result import Result
 from framehawk.sources import arrays
 from framehawk.sources.base import USUAL_FPS
+from framehawk.sources.names import may_be_live
 
 Sources = Spec | Project | Iterable[Spec] | Iterable[Any]
 FPS = Option(USUAL_FPS, Number(0.001, 100_000), "Input", "The frame rate of arrays.", name="fps")
@@ -32,17 +35,18 @@ def run(source: Sources, **options: Any) -> Generator[Result, None, None]:
     `output=["a.jsonl", "a.mp4"]`. Frames are read and outputs written as the results are taken;
     leaving the loop early finishes the outputs. Damage in a file is reported as a warning. An input
     that cannot be read raises `SourceError` once the others are done.
+
+    Files come one after another. Several live sources run at once, and their results are interleaved.
     """
     for name in sorted(options.keys() & {"jobs", "resume"}):
-        raise UsageError(
-            f"run gives results one input after another; for {name}=, use framehawk.batch.run_all."
-        )
+        raise UsageError(f"run reads files one after another; for {name}=, use framehawk.batch.run_all.")
     jobs = jobs_for(source, options)
     check_outputs([output for job in jobs for output in job.outputs], files_in_the_way(jobs), jobs)
     scheduler = Scheduler(jobs[0].project.run.device)
     for job in islice((job for job in jobs if job.detects), 1):
         scheduler.load(job.project.passes)
-    return _results(jobs, scheduler)
+    is_together = sum(may_be_live(job.source) for job in jobs) > 1
+    return (_results_together if is_together else _results)(jobs, scheduler)
 
 
 def jobs_for(source: Sources, options: dict[str, Any]) -> list[Job]:
@@ -90,7 +94,18 @@ def _results(jobs: Sequence[Job], scheduler: Scheduler) -> Generator[Result, Non
                 failures.append(str(error))
             for warning in runner.summary.warnings():
                 warnings.warn(warning, stacklevel=2)
-    for warning in shared.warnings:
-        warnings.warn(warning, stacklevel=2)
+    _conclude(shared.warnings, failures)
+
+
+def _results_together(jobs: Sequence[Job], scheduler: Scheduler) -> Generator[Result, None, None]:
+    with closing(scheduler):
+        yield from interleaved(pool := JobPool(jobs, scheduler))
+    notes = [warning for summary in pool.summaries for warning in summary.warnings()]
+    _conclude([*notes, *pool.warnings], [summary.error for summary in pool.summaries if summary.error])
+
+
+def _conclude(notes: list[str], failures: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
     if failures:
         raise SourceError("\n".join(failures))

@@ -23,7 +23,8 @@ class SourceOptions(Options):
         60.0,
         Number(0, 1e9, metavar="SECONDS"),
         "Input",
-        "How long to keep trying when a stream or camera is lost.",
+        "How long to keep trying when a stream or camera is lost. Among several there is no limit, "
+        "unless this is given.",
     )
     certificate: str | None = option(
         None, File("FILE.pem"), "Input", "Trust only these certificates, such as a camera's own, for TLS."

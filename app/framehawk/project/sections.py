@@ -83,7 +83,9 @@ class RunOptions(Options):
         "Running",
         "Frames per pass without a window. Unless it is given, more are taken where that pays.",
     )
-    jobs: int = option(1, Number(1, 256, whole=True), "Running", "How many inputs run side by side.")
+    jobs: int = option(
+        1, Number(1, 256, whole=True), "Running", "How many files run side by side. Live sources always do."
+    )
 
 
 class Permissions(Options):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from framehawk.addresses import Spec, is_file, is_url, spec_text
+from framehawk.addresses import Spec, is_camera, is_file, is_url, spec_text
 from framehawk.addresses.urls import url_stem
 from framehawk.bundled import bundled
 from framehawk.errors import SourceError
@@ -29,6 +29,7 @@ VIDEO_SUFFIXES = frozenset(
     | {".ogm", ".qt", ".tod", ".trp", ".vro", ".wtv"}
 )
 RECORDING_URL = re.compile(r"https?://[^?#]*\.(avi|m4v|mkv|mov|mp4|webm)($|[?#])", re.IGNORECASE)
+LIVE_SCHEME = re.compile(r"(?:rtsps?|rtmp[est]*|srt|udp|rtp|rist|tcp)://", re.IGNORECASE)
 COUNTER = re.compile("%([0-9]{0,2})d")  # as in FFmpeg's frames/%06d.jpg
 
 
@@ -46,6 +47,17 @@ def stem_of(spec: str) -> str:
 def is_recording(spec: str) -> bool:
     """By its name alone: a file, here or on a server."""
     return is_file(spec) or (is_url(spec) and RECORDING_URL.match(spec) is not None)
+
+
+def is_surely_live(spec: str) -> bool:
+    return is_camera(spec) or LIVE_SCHEME.match(spec) is not None
+
+
+def may_be_live(spec: str) -> bool:
+    """Also a web address, unless it ends like a file's name. Only its server can tell."""
+    if not spec.lower().startswith(("http://", "https://")):
+        return is_surely_live(spec)
+    return "?" in spec or not (is_recording(spec) or Path(spec).suffix.lower() in IMAGE_SUFFIXES)
 
 
 def demo_clip(project: Project) -> Path:
