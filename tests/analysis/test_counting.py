@@ -5,6 +5,7 @@ from framehawk import Project, Tracker
 from framehawk.analysis.analyser import counted, tracked
 from framehawk.analysis.counting import Counter
 from framehawk.errors import UsageError
+from framehawk.project.shapes import Shape
 from scenes import analyse, box_at, result_of
 
 ACROSS = "0,120,320,120"
