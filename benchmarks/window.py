@@ -132,7 +132,7 @@ def time_keys(seconds):
         QTest.keyClick(window.windowHandle(), "hm"[number % 2])
         window.canvas.repaint()
         delays.append(1000 * (time.perf_counter() - due))
-        if number == 1 and not (window.canvas.help_rows and window.session.project.specs[0].largest):
+        if number == 1 and not (window.help.keys.isVisible() and window.session.project.specs[0].largest):
             sys.exit("The keys did not reach the window; it must have the focus.")
     median, p99 = np.percentile(delays, [50, 99])
     print(f"{len(delays)} keys with Mask R-CNN on cpu: median {median:.1f} ms, p99 {p99:.1f} ms")

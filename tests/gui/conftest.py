@@ -84,8 +84,12 @@ class User:
         QTest.mouseMove(widget, end)
         QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=end)
 
+    def unfold(self):
+        self.window.panel.unfold(list(self.window.panel.folds))
+
     def type_into(self, name, text):
         editor = self.window.panel.editors[name]
+        self.unfold()
         editor.setFocus()
         editor.selectAll()
         self.press("Backspace", *text, "Return")
@@ -190,7 +194,7 @@ class User:
         return figures_of(self.session)
 
     def leave(self):
-        self.window.close()
+        self.window.shut_down()
         assert self.session.join(LONG)
 
 

@@ -138,7 +138,7 @@ def test_a_line_taken_from_an_analysis_stays_away_in_its_project(launch, engines
     first = user.sees()
     assert first.result.counts.lines[0].name == "gate"
     user.window.menus.actions["clear"].trigger()
-    user.name_file("save", path := tmp_path / "review.toml")
+    user.name_file("save as", path := tmp_path / "review.toml")
     user.drop(path)
     assert user.sees(lambda shown: shown.result and shown.source is not first.source).result.counts is None
 

@@ -12,8 +12,9 @@ def own_options(project):
 def test_the_command_lines_detectors_all_run(launch, engines, clip):
     user = launch(clip, cascade=["haarcascade_eye", "lbpcascade_frontalface"], model="person", scale=0.5)
     assert len(user.sees().result.detections) == 3
-    assert user.figures.facts[0] == "Cascade + Cascade + Mask R-CNN"
+    assert user.figures.facts[1] == "Cascade + Cascade + Mask R-CNN"
     chooser, editors = user.window.panel.detectors.chooser, user.window.panel.editors
+    user.unfold()
     assert chooser.count() == 3
     chooser.activated.emit(1)
     assert (editors["cascade"].currentText(), editors["model"].isVisible()) == ("LBP frontalface", False)
@@ -41,7 +42,7 @@ def test_each_detector_has_its_own_options_and_they_are_remembered(launch, engin
 
     user = launch(clip)
     assert own_options(user.sees().project) == expected
-    assert "--scale 2.1" in user.window.banner.text
+    assert "Scale: 2.1" in user.window.banner.text
     user.window.panel.detectors.remove.click()
     assert own_options(user.sees().project) == expected[1:]
     assert not user.window.panel.detectors.remove.isEnabled()
@@ -57,7 +58,7 @@ def test_names_of_shapes_are_shown_kept_and_copied(launch, engines, clip):
     user.type_into("zone", "till=0,0,90,0,90,90")
     shown = user.sees()
     assert [line.name for line in shown.result.counts.lines] == ["gate", "line2"]
-    captions = " ".join(mark.caption or "" for mark in marks_for(shown, shown.project))
+    captions = " ".join(mark.caption or "" for mark in marks_for(shown, shown.project.layout))
     assert all(name in captions for name in ("gate", "line 2", "till"))
     user.press("Ctrl+Shift+C")
     assert "--line gate=150,0,150,240 --line 200,70,200,170 --zone till=" in QApplication.clipboard().text()

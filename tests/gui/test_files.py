@@ -58,13 +58,14 @@ def test_a_password_is_neither_shown_nor_saved(user, clip, home, monkeypatch):
     )
     user.press("Ctrl+U", "M")
     user.sees(lambda shown: shown.result and "cam.invalid" in shown.frame.source)
+    user.session.change(line="1,2,3,4")
+    user.sees()
     user.press("S")
     user.until(lambda: "Saved" in user.window.banner.text)
     texts = [user.window.windowTitle(), command_line(user.session.whole_project), user.window.banner.text]
     user.leave()
-    assert all(
-        "cam.invalid" in text and "hunter2" not in text for text in [*texts, memory_file().read_text()]
-    )
+    assert all("cam.invalid" in text and "hunter2" not in text for text in texts)
+    assert not any("hunter2" in path.read_text() for path in memory_file().parent.rglob("*.json"))
 
 
 def test_a_bad_file_is_explained_as_plain_text_and_the_video_goes_on(user, clip, tmp_path):

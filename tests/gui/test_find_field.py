@@ -51,7 +51,7 @@ def type_find(user, text, *keys):
 def test_a_download_shows_progress_while_the_video_plays_and_can_be_cancelled(user, server, launch, clip):
     bar = user.window.download
     type_find(user, "people,veh", Qt.Key.Key_Down)
-    assert user.session.project.find == ("people", "vehicle")
+    assert user.session.project.find == ("people", "vehicles")
     user.until(lambda: bar.isVisible() and "yolox-nano: 0.1 of 0.2 MB" in bar.label.text())
     index = user.sees(lambda shown: not shown.result).frame.index
     user.sees(lambda shown: shown.frame.index != index)
@@ -60,7 +60,7 @@ def test_a_download_shows_progress_while_the_video_plays_and_can_be_cancelled(us
     server.set()
     type_find(user, "cars")
     user.sees()
-    assert (user.spec.model, user.spec.classes, user.figures.facts[0]) == (
+    assert (user.spec.model, user.spec.classes, user.figures.facts[1]) == (
         "yolox-nano",
         ("car",),
         "yolox-nano",

@@ -27,6 +27,7 @@ def test_the_demo_shows_opencvs_boxes_and_obeys_the_keys(launch):
     assert boxes(shown) == expected(4)
     assert user.figures.device == "cpu"
     assert user.figures.facts == [
+        "Find: faces",
         "Cascade",
         "640\u00d7480",
         "Multi",
@@ -108,20 +109,27 @@ def test_d_takes_the_demo_along_but_not_the_users_video(launch, engines, clip):
 
 def test_h_lists_every_key_and_no_key_has_two_meanings(user):
     user.pause_at(0)
-    plain = user.colour_at(160, 126)
+    plain = user.window.grab().toImage()
     user.press("H")
-    assert user.colour_at(160, 126) != plain
+    assert user.window.grab().toImage() != plain
     commands = user.window.menus.commands.values()
     keys = [key for command in commands for key in command.keys.split()]
     assert len(keys) == len(set(keys))
-    assert {key_text(command) for command in commands} == {key for key, _ in user.window.help_rows}
+    assert {"Esc", *map(key_text, commands)} == {key for key, _ in user.window.help.keys.rows}
 
 
-def test_esc_ends_a_drawing_then_full_screen_then_the_program(user):
-    user.press("F11", "Ctrl+L")
+def test_esc_ends_the_help_a_drawing_a_message_full_screen_and_then_the_program(user):
+    user.press("F11", "Ctrl+L", "H")
     assert user.window.isFullScreen()
     user.press("Esc")
+    assert user.window.help.keys.isHidden()
+    assert user.canvas.tool
+    user.press("Esc")
     assert user.canvas.tool is None
+    user.session.warned.emit("Mind this.")
+    user.press("Esc")
+    assert not user.window.banner.text
+    assert user.window.isFullScreen()
     user.until(user.window.isActiveWindow)
     user.press("Esc")
     assert not user.window.isFullScreen()
@@ -133,6 +141,7 @@ def test_esc_ends_a_drawing_then_full_screen_then_the_program(user):
 
 @pytest.mark.parametrize("control", ["device", "cascade", "filter", "scale", "min_size"])
 def test_hotkeys_work_whichever_control_has_the_focus(user, control):
+    user.unfold()
     user.window.panel.editors[control].setFocus()
     user.press("M", "Space")
     assert user.spec.largest

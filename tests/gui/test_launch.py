@@ -115,7 +115,7 @@ def test_real_key_presses_drive_the_real_program(xvfb, tmp_path):
     with framehawk(str(FACES), "--device", "cpu") as process:
         xdotool("key", "p", "Home", "Right", "Right", "m", "f", "f", "t", "g", "h", "h")
         [picture] = wait_until(lambda: [each for each in [snapshot()] if each is not None])
-        xdotool("key", "Escape")
+        xdotool("key", "Escape", "Escape")  # the first may only dismiss a message
         assert process.wait(LONG) == 0
         assert "Traceback" not in process.stderr.read()
     assert max((picture == colour).all(axis=2).sum() for colour in PALETTE) > 500  # a box

@@ -40,7 +40,11 @@ def test_every_option_has_a_control_that_shows_when_it_applies(user):
         "jobs",
         "models_dir",
         "offline",
+        "clock",  # with the results
+        "timezone",
     }
+
+    user.unfold()
 
     def visible():
         return [
@@ -84,7 +88,7 @@ def test_controls_apply_to_the_paused_frame_and_copy_as_a_command_line(user, cli
     assert list(command.sources) == [clip]
     assert meaning(project_of(command.sources, command.options)) == meaning(shown.project)
     user.press("Ctrl+Shift+R")
-    assert user.sees().project == Project.of()
+    assert user.sees().project == Project.of(line=[(1, 2, 3, 4), (5, 6, 7, 8)])
 
 
 def test_anonymizing_sets_aside_models_that_may_know_no_people(user):
@@ -119,14 +123,14 @@ def test_layout_recent_files_and_settings_are_remembered(launch, engines, clip):
 
     user = launch(clip)
     assert means(user.session.project, scale=0.5, line=["1,2,3,4"])
-    assert "--scale 0.5" in user.window.banner.text
+    assert "Scale: 0.5" in user.window.banner.text
     assert user.window.side.isHidden()
     assert (user.window.memory.theme, user.window.memory.recent) == ("light", [clip])
 
 
 def test_typed_options_are_never_mixed_with_remembered_ones():
     memory = Memory()
-    memory.keep_settings(Project.of(detector="hog", scale=0.5, zone=["0,0,9,0,9,9"]), Project(), "a.avi")
+    memory.keep_settings(Project.of(detector="hog", scale=0.5), Project())
     for typed in Project.of("a.avi", cascade="x.xml"), Project.of("a.avi", anonymize=True):
         assert memory.project_for(typed) == typed
     project = memory.project_for(Project.of("b.avi", device="cpu"))

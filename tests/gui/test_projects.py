@@ -79,7 +79,7 @@ def sees_source(user, name):
 
 
 def saved(user, path):
-    user.name_file("save", path)
+    user.name_file("save as", path)
     assert "Saved" in user.window.banner.text
     return tomllib.loads(path.read_text())
 
@@ -96,11 +96,11 @@ def test_a_project_opens(launch, engines, clip, shop, route, monkeypatch):
         user.drop(shop)
     elif route == "recent":
         user.window.menus.list_sources()
-        user.window.menus.recent.actions()[1].trigger()
+        user.window.menus.projects.actions()[0].trigger()
     shown = sees_source(user, "door.mp4")
     assert shown.project.specs == Project.load(shop).specs
     assert [line.name for line in shown.result.counts.lines] == ["gate"]
-    assert user.window.windowTitle() == "door.mp4 - shop.toml - Framehawk"
+    assert user.window.windowHandle().title() == "door.mp4 - shop.toml - Framehawk"
 
 
 def test_a_round_trip_through_every_source_loses_nothing(launch, engines, clip, shop, opened):
@@ -123,9 +123,9 @@ def test_each_source_keeps_its_own_shapes(launch, engines, shop):
     user.type_into("line", "gate=150,0,150,240; exit=9,0,9,240")
     user.choose_source(1)
     assert sees_source(user, "till.mp4").project.layout.line == ()
-    user.press("T")
-    expected["sources"][0]["line"]["exit"] = [9, 0, 9, 240]
-    assert saved(user, shop) == {**expected, "analysis": {"track": True}}
+    user.choose("anchor", "feet")
+    expected["sources"][0]["line"]["exit"] = ["2.8125%", "0%", "2.8125%", "100%"]
+    assert saved(user, shop) == {**expected, "analysis": {"anchor": "feet"}}
 
     user.type_into("zone", "")
     saved(user, shop)

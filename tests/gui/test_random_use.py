@@ -17,7 +17,7 @@ from memory import gpu_megabytes, host_megabytes
 
 ACTIONS = int(os.environ.get("FRAMEHAWK_STRESS", "0"))
 ROUNDS = 8
-LEFT_OUT = {"quit", "full", "analyse", "larger"}  # the last makes a frame ever larger
+LEFT_OUT = {"quit", "full", "analyse", "larger", "save"}  # the last makes a frame ever larger
 
 if ACTIONS:
     tune_process()  # as the program does, before any test has started a thread
@@ -62,6 +62,8 @@ def use_at_random(user, folder, sources, actions, belongs, seed=6):
             wrong.append(shown)
 
     session.pictured.connect(check)
+    session.asked_to_save.disconnect()
+    session.asked_to_save.connect(lambda _, then: then())
     user.sees()
     for number in range(actions):
         roll = chance.random()

@@ -7,6 +7,7 @@ import sys
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from framehawk.gui.theme import Style
 from framehawk.gui.window import Window
 from framehawk.process import stop_signals
 from framehawk.project.project import Project
@@ -19,7 +20,8 @@ SWITCH_INTERVAL = 0.001  # seconds; Numba compiles in Python, and at the usual 5
 def make_application() -> QApplication:
     application = QApplication.instance() or QApplication(["framehawk"])
     assert isinstance(application, QApplication)
-    application.setStyle("Fusion")  # follows our palettes on every system
+    if not isinstance(application.style(), Style):
+        application.setStyle(Style())
     sys.setswitchinterval(SWITCH_INTERVAL)
     return application
 
@@ -39,7 +41,7 @@ def run(project: Project, project_file: str | None = None) -> int:
     window.show()
     window.activateWindow()
     application.exec()
-    window.close()
+    window.shut_down()
     if not window.session.join(EXIT_PATIENCE):
         # Files are complete by now. A compiler or a silent server cannot be interrupted, only left.
         sys.stdout.flush()

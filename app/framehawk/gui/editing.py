@@ -1,20 +1,29 @@
 """What the window's keys and controls do to a project."""
 
+from dataclasses import fields, replace
 from typing import Any
 
+from framehawk.errors import UsageError
 from framehawk.project.inputs import ShapeOptions
 from framehawk.project.project import DETECTOR, MODEL_CHOICES, OPTIONS, Project
+from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
 from framehawk.project.specs import BY_DETECTOR_NAME, BY_MODEL_OPTION, FAMILIES, DetectionOptions
 
 
-def edited(project: Project, options: dict[str, Any], position: int | None = None) -> Project:
+def edited(
+    project: Project, options: dict[str, Any], position: int | None, first_wh: tuple[int, int] | None
+) -> Project:
     """Among several detectors, the options are for the one at `position`, or without that for all."""
+    if first_wh and (shapes := ShapeOptions.picked(options)):
+        _check_new_shapes(project.layout, project.changed(**shapes).layout, first_wh)
     if project.find and len(project.detectors) < 2:
         for name in BY_MODEL_OPTION.keys() & options.keys():
             spec = BY_MODEL_OPTION[name](**{name: options[name]})
             # Which classes a file has is not known yet, and Find was meant for another model.
             project = (project if spec.known_classes else project.changed(find=None)).with_detectors([spec])
             options = {other: value for other, value in options.items() if other not in (name, "detector")}
+    if options.get("track") is False and project.changed(track=None).is_tracking:
+        raise UsageError("Tracking stays on while there are lines or zones, which need it to count.")
     options = {name: _unless_default(name, value) for name, value in options.items()}
     if "find" in options:
         words = options.pop("find")
@@ -46,21 +55,42 @@ def with_another_detector(project: Project) -> Project:
 
 
 def with_defaults(project: Project) -> Project:
-    """What the panel does not show stays, such as how to reach the source."""
+    """The shapes stay, and so does what the panel does not show, such as how to reach the source."""
     return Project(
         detection=DetectionOptions(**project.fetching),
-        input=project.input.without(*ShapeOptions.declared, "every"),
+        input=project.input.without("every"),
         outputs=project.outputs,
         run=project.run.without("device"),
     )
+
+
+def with_shapes(project: Project, layout: Layout) -> Project:
+    return project.changed(**{noun: shapes or None for noun, shapes in layout._asdict().items()})
+
+
+def with_difference(project: Project, before: Project, after: Project) -> Project:
+    """With the parts that differ as they are `after`. The others stay, such as a device chosen since."""
+    names = [each.name for each in fields(Project) if getattr(before, each.name) != getattr(after, each.name)]
+    return replace(project, **{name: getattr(after, name) for name in names})
+
+
+def _check_new_shapes(before: Layout, after: Layout, first_wh: tuple[int, int]) -> None:
+    for kind, old, new in zip(SHAPE_KINDS.values(), before, after, strict=True):
+        known = {shape.coordinates for shape in old}
+        for shape in new:
+            if shape.coordinates not in known and (why := kind.misfit(shape, first_wh)):
+                name = title_of(shape.name).removeprefix(f"{kind.noun} ")
+                raise UsageError(f"{kind.noun.capitalize()} {name} {why}.")
 
 
 def value_of(project: Project, name: str, position: int) -> Any:
     """What an option's control shows. None where leaving it out differs from giving its default."""
     if name == "detector":
         return project.detectors[position].kind if project.detectors else None
-    if name == "find" and project.find:
-        return project.find
+    if name == "find":
+        return project.find or None
+    if name == "track":
+        return project.is_tracking
     sections = *project.specs[position:], project.detection, project.input, project.analysis, project.run
     section = next(section for section in sections if name in section.declared)
     return section.given.get(name) if OPTIONS[name].unset else getattr(section, name)

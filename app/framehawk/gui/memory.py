@@ -10,13 +10,13 @@ from typing import Any, Self
 import platformdirs
 
 from framehawk import claims
-from framehawk.addresses import is_file, is_url, public_name
+from framehawk.addresses import is_file, is_project, is_url, public_name
 from framehawk.errors import UsageError
 from framehawk.project.inputs import ShapeOptions
 from framehawk.project.kinds import File
-from framehawk.project.project import DETECTOR, OPTIONS, Project
+from framehawk.project.project import OPTIONS, Project
 from framehawk.project.sections import AnalysisOptions
-from framehawk.project.specs import BY_DETECTOR_NAME, DetectionOptions, detector_name
+from framehawk.project.specs import BY_DETECTOR_NAME, DetectionOptions
 from framehawk.project.specs.base import FetchOptions
 
 VERSION = 1
@@ -25,7 +25,7 @@ FLEETING = (
     "spin",
     *FetchOptions.declared,
 )  # a key press sets spin, to have a look; the others have no control
-KEPT = {*DetectionOptions.declared, *AnalysisOptions.declared, *ShapeOptions.declared} - set(FLEETING)
+KEPT = {*DetectionOptions.declared, *AnalysisOptions.declared} - set(FLEETING)
 
 
 def memory_file() -> Path:
@@ -40,7 +40,8 @@ class Memory:
     recent: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)  # as the command line names them
     detectors: list[dict[str, Any]] = field(default_factory=list)  # the own options of each, if several
-    options_source: str = ""  # the one on which lines, zones and covers were drawn
+    options_source: str = ""  # of the shapes among the `options` of an earlier release
+    unfolded: list[str] = field(default_factory=list)  # in the panel
 
     @classmethod
     def load(cls) -> tuple[Self, str | None]:
@@ -60,7 +61,7 @@ class Memory:
             if isinstance(stored.get(each.name), type(getattr(memory, each.name))):
                 setattr(memory, each.name, stored[each.name])
         memory.recent = [spec for spec in memory.recent if isinstance(spec, str) and _is_public(spec)]
-        memory.options_source = _lasting(memory.options_source)
+        memory.options_source = lasting_name(memory.options_source)
         return memory, None
 
     def save(self) -> None:
@@ -68,14 +69,15 @@ class Memory:
         claims.save(memory_file(), content.encode(), force=True)
 
     def add_recent(self, spec: str) -> None:
-        """A URL that needs a password is left out."""
+        """A URL that needs a password is left out. Sources push out no project, and projects no source."""
         if _is_public(spec):
-            spec = _lasting(spec)
-            self.recent = [spec, *(other for other in self.recent if other != spec)][:MOST_RECENT]
+            spec = lasting_name(spec)
+            recent = [spec, *(other for other in self.recent if other != spec)]
+            too_old = [each for each in recent if is_project(each) == is_project(spec)][MOST_RECENT:]
+            self.recent = [each for each in recent if each not in too_old]
 
-    def keep_settings(self, project: Project, typed: Project, spec: str) -> None:
+    def keep_settings(self, project: Project, typed: Project) -> None:
         """What was `typed` on the command line was meant for that start alone."""
-        self.options_source = _lasting(spec)
         once = _flat(typed)
         self.options = _stored(
             {name: value for name, value in _flat(project).items() if once.get(name) != value}
@@ -87,32 +89,24 @@ class Memory:
 
     def project_for(self, typed: Project) -> Project:
         """A command line with options means just what it says. Only `--device` mixes with memory."""
-        if typed.detectors or typed.detection.without(*FetchOptions.declared).given or _flat(typed):
+        if (
+            typed.detectors
+            or typed.detection.without(*FetchOptions.declared).given
+            or _flat(typed)
+            or ShapeOptions.picked(typed.input.given)
+        ):
             return typed
-        spec = typed.sources[0].source if typed.sources else ""
-        wanted = KEPT if _lasting(spec) == self.options_source else KEPT - ShapeOptions.declared.keys()
         project = typed
         for own in self.detectors or [{"detector": self.options.get("detector")}]:
             with suppress(UsageError, TypeError, LookupError):  # one bad value does not cost the others
                 family = BY_DETECTOR_NAME[own["detector"]]
                 project = replace(project, detectors=(*project.detectors, family(**family.picked(own))))
         for name, value in self.options.items():
-            if name in wanted:
+            if name in KEPT:
                 with suppress(UsageError, TypeError):
                     changed = project.changed(**{name: value})
                     project = replace(changed, detectors=project.detectors).checked()
         return project
-
-    @staticmethod
-    def words_of(project: Project) -> list[str]:
-        """What was remembered, as on a command line. Each detector is followed by its own options."""
-        own = [
-            word
-            for spec in project.detectors
-            for word in (*DETECTOR.words([detector_name(spec)]), *spec.words())
-        ]
-        shapes = ShapeOptions(**ShapeOptions.picked(project.input.given))
-        return [*own, *project.detection.words(), *project.analysis.words(), *shapes.words()]
 
 
 def _flat(project: Project) -> dict[str, Any]:
@@ -122,7 +116,7 @@ def _flat(project: Project) -> dict[str, Any]:
         if len(project.detectors) == 1 and (spec := project.detectors[0])
         else {}
     )
-    given = {**project.detection.given, **lone, **project.analysis.given, **project.input.given}
+    given = {**project.detection.given, **lone, **project.analysis.given}
     return {name: value for name, value in given.items() if name in KEPT or name == "detector"}
 
 
@@ -132,7 +126,9 @@ def _stored(options: Mapping[str, Any]) -> dict[str, Any]:
         kind = OPTIONS[name].kind
         if name not in FLEETING:
             is_path = isinstance(kind, File) and Path(value).is_file()
-            stored[name] = value if name == "detector" else _lasting(value) if is_path else kind.stored(value)
+            stored[name] = (
+                value if name == "detector" else lasting_name(value) if is_path else kind.stored(value)
+            )
     return stored
 
 
@@ -140,7 +136,7 @@ def _is_public(spec: str) -> bool:
     return not is_url(spec) or public_name(spec) == spec
 
 
-def _lasting(spec: str) -> str:
+def lasting_name(spec: str) -> str:
     """A name that holds in any folder, and no password."""
     if is_url(spec):
         return public_name(spec)

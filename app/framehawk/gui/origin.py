@@ -8,6 +8,7 @@ from framehawk.playback.opening import with_edits
 from framehawk.project.inputs import Input, InputOptions, ShapeOptions
 from framehawk.project.paths import PLACEHOLDER, from_environment
 from framehawk.project.project import Project
+from framehawk.project.shapes import Layout
 
 NETWORK_SHARE = ("//", "\\\\")
 
@@ -17,6 +18,7 @@ class Origin(NamedTuple):
     position: int = 0  # of the source that is playing
     project_file: str | None = None
     as_opened: Project | None = None  # the source's own project before any edit, if it brought one
+    saved: Project | None = None  # as its file or its analysis has it
 
     @property
     def spec(self) -> str:
@@ -26,6 +28,14 @@ class Origin(NamedTuple):
     @property
     def has_own_project(self) -> bool:
         return bool(self.project_file) or is_analysis(self.spec)
+
+    def differs_from(self, whole: Project) -> bool:
+        """Whether that has changes to save. The device and stand-ins for models do not count."""
+        one, other = (
+            replace(each, run=each.run.without("device"), unavailable=frozenset())
+            for each in (whole, self.saved or whole)
+        )
+        return one != other
 
     def around(self, project: Project) -> Project:
         """The whole, with the edits that have made `project` of the source that is playing."""
@@ -40,6 +50,17 @@ class Origin(NamedTuple):
             sources, own, whole = list(whole.inputs), wanted, replace(whole, input=InputOptions())
         sources[self.position] = Input(self.spec, own)
         return replace(whole, sources=tuple(sources))
+
+    def for_any_size(self, project: Project, first_wh: tuple[int, int]) -> Project:
+        """With shapes in percent, except those that are still as a project file has them."""
+        written = self.as_opened.layout if self.as_opened else Layout()
+        if project.layout == written:
+            return project
+        kept = {shape.coordinates for shapes in written for shape in shapes}
+        options = project.input.with_each_shape(
+            lambda shape: shape if shape.coordinates in kept else shape.in_percent(first_wh)
+        )
+        return replace(project, input=options)
 
     def question(self) -> str | None:
         """What to ask before opening it, as anybody may have written a project file."""

@@ -1,7 +1,7 @@
 """The player as the window sees it: its news arrive as signals, on the window's thread."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -14,17 +14,19 @@ from PySide6.QtGui import QUndoStack
 from framehawk.addresses import is_analysis, is_project
 from framehawk.errors import FramehawkError
 from framehawk.gui.background import Background
-from framehawk.gui.editing import edited, with_defaults
+from framehawk.gui.editing import edited, with_defaults, with_difference, with_shapes
 from framehawk.gui.origin import Origin
 from framehawk.gui.presenter import Presenter
 from framehawk.gui.scene import Scene
 from framehawk.gui.theme import DEVICE_TITLES
-from framehawk.gui.undo import Work
+from framehawk.gui.undo import Step, Work
+from framehawk.gui.words import title_of
 from framehawk.playback.client import explain
 from framehawk.playback.opening import Opened, open_input
 from framehawk.process import return_free_memory
 from framehawk.project.inputs import Input
-from framehawk.project.project import Project
+from framehawk.project.project import OPTIONS, Project
+from framehawk.project.shapes import Layout
 from framehawk.sources.base import Source
 from framehawk.sources.names import demo_clip
 
@@ -43,8 +45,10 @@ class Session(QObject):
     told = Signal(str)
     warned = Signal(str)
     asked = Signal(str, object)  # a question, and what to call if the answer is yes
+    asked_to_save = Signal(object, object)  # a `Work`, and what to call once it is saved or given up
+    edited = Signal(object, object)  # the project before and after a change that the user made or undid
 
-    def __init__(self, project: Project, parent: QObject) -> None:
+    def __init__(self, project: Project, shapes_of: Callable[[str], Layout], parent: QObject) -> None:
         super().__init__(parent)
         self.source: Source | None = None
         self.path = ""  # from which `source` is read; may hold a password
@@ -52,6 +56,9 @@ class Session(QObject):
         self.warming_for = 0.0  # seconds
         self.undo = QUndoStack(self)  # of the video that is playing
         self.works: list[Work] = []
+        self.project_work: Work | None = None
+        self._shapes_of = shapes_of  # a source that is opened without a project
+        self._for_any_source = Layout()  # of a project or a command line that named none
         self._selected = 0
         self._origins: WeakKeyDictionary[Source, Origin] = WeakKeyDictionary()
         self._origin_without_source = Origin()
@@ -96,6 +103,17 @@ class Session(QObject):
         return self._origin_of(opened).around(project)
 
     @property
+    def project_to_save(self) -> Project:
+        """The whole, in which the shapes that were drawn fit the same scene at any size."""
+        opened, project = self.player.playing()
+        origin, first_wh = self._origin_of(opened), opened and opened.source.first_wh
+        return origin.around(origin.for_any_size(project, first_wh) if first_wh else project)
+
+    @property
+    def is_modified(self) -> bool:
+        return self.origin.has_own_project and self.origin.differs_from(self.project_to_save)
+
+    @property
     def is_demo(self) -> bool:
         return self.source is not None and not self.origin.spec
 
@@ -114,10 +132,28 @@ class Session(QObject):
             return self.transport.last_index + 1
         return self.source.expected_frames if self.source else None
 
+    def begin(self, spec: str | None, typed: Layout) -> None:
+        """The first source, for which the project was made."""
+        self._for_any_source = Layout() if spec else typed
+        self._start(Origin(Project.of(spec) if spec else Project()), None)
+
     def open(self, spec: str | None) -> None:
         """A source, an analysis or a project. None is the demo clip, which then changes with the detector."""
+        self.leave(partial(self._open, spec))
+
+    def leave(self, then: Callable[[], None], works: Sequence[Work | None] | None = None) -> None:
+        """Calls `then`, once the user has saved or given up whatever is unsaved."""
+        works = [*self.works, self.project_work] if works is None else works
+        if unsaved := [work for work in works if work and work.unsaved()]:
+            self.asked_to_save.emit(unsaved[0], partial(self.leave, then, unsaved[1:]))
+        else:
+            then()
+
+    def _open(self, spec: str | None) -> None:
         if not spec or not (is_project(spec) or is_analysis(spec)):
-            self._start(Origin(Project.of(spec) if spec else Project()), None)
+            own = self._shapes_of(spec or "")
+            project = with_shapes(self.project, own if any(own) else self._for_any_source)
+            self._start(Origin(Project.of(spec) if spec else Project()), project)
             return
         anonymize = self.project.analysis.anonymize or None  # goes on in an analysis, as in any source
         try:
@@ -125,17 +161,22 @@ class Session(QObject):
         except FramehawkError as error:
             self.warned.emit(str(error))
         else:
-            self.open_project(project, spec if is_project(spec) else None)
+            self.open_project(Origin(project, 0, spec if is_project(spec) else None, saved=project))
 
-    def open_project(self, whole: Project, project_file: str | None, position: int = 0) -> None:
+    def open_project(self, origin: Origin) -> None:
         """One of its sources. Without any, it applies to the source that is playing."""
-        project = whole.for_input(whole.inputs[position]) if whole.sources else whole
+        whole = origin.whole
+        project = whole.for_input(whole.inputs[origin.position]) if whole.sources else whole
         if "device" not in project.run.given:
             project = project.changed(device=self.project.run.given.get("device"))
         project = project.changed(**self.project.fetching)  # --offline stays
-        origin, settings = Origin(whole, position, project_file), replace(project, sources=())
+        settings = replace(project, sources=())
+        self._for_any_source = Layout() if whole.sources else whole.layout
         if not whole.sources:
-            self.edit(lambda _: settings)
+            self.edit(
+                lambda now: settings if any(whole.layout) else with_shapes(settings, now.layout),
+                "opening the project",
+            )
             if not self.player.opened:
                 self._start(origin, None)
             return
@@ -155,45 +196,76 @@ class Session(QObject):
             self._start(origin, project)
 
     def open_other_source(self, position: int) -> None:
-        self.open_project(self.whole_project, self.origin.project_file, position)
+        """The project keeps its changes."""
+        self.leave(
+            lambda: self.open_project(self.origin._replace(whole=self.project_to_save, position=position)),
+            self.works,
+        )
 
     def saved_as(self, project_file: str) -> None:
-        origin = self.origin._replace(project_file=project_file)
+        origin = self.origin._replace(project_file=project_file, saved=self.project_to_save)
         if opened := self.player.opened:
             self._origins[opened.source] = origin
         else:
             self._origin_without_source = origin
+        self.changed.emit()
 
     def change(self, position: int | None = None, /, **options: Any) -> bool:
         """Apply options, to the detector at `position` or to all, or say why not."""
         if options.keys() & {"find", "model"}:
             self.player.supply.allow(options.get("model") or "")
-        if is_changed := self.edit(lambda project: edited(project, options, position)):
+        fields = ", ".join(title_of(OPTIONS[name]) for name in options if name != "device")
+        first_wh = self.source.first_wh if self.source else None
+        if is_changed := self.edit(
+            lambda project: edited(project, options, position, first_wh), fields and f"changing {fields}"
+        ):
             if options.get("spin") and self.source and self.source.is_still:
                 self.transport.play()
             self.notice_changes()
         return is_changed
 
-    def edit(self, change: Callable[[Project], Project]) -> bool:
-        demo = demo_clip(self.project)
+    def edit(
+        self, change: Callable[[Project], Project], title: str = "the change", even_if_idle: bool = False
+    ) -> bool:
+        """One step to undo, unless it has no `title`. False if it is refused, and the user told why."""
+        self.notice_changes()  # the step belongs to the source that plays by now
+        if (applied := self._apply(change)) is None:
+            return False
+        before, after = applied
+        if title and (before != after or even_if_idle):
+            redo = partial(self._apply, lambda now: with_difference(now, before, after))
+            undo = partial(self._apply, lambda now: with_difference(now, after, before))
+            self.undo.push(Step(title, redo, undo, is_done=True))
+        return True
+
+    def _apply(self, change: Callable[[Project], Project]) -> tuple[Project, Project] | None:
+        """Gives the project before and after."""
+        before = after = self.project
+
+        def noted_change(project: Project) -> Project:
+            nonlocal before, after
+            before, after = project, change(project)
+            return after
+
         try:
-            self.player.change(change)
+            self.player.change(noted_change)
         except FramehawkError as error:
             self.warned.emit(str(error))
-            self.changed.emit()  # puts an editor's text back
-            return False
+            self.changed.emit()  # puts an editor's value back
+            return None
         self.was_tuned = True
-        if self.is_demo and not self.player.recorder and demo != demo_clip(self.project):
-            self.open(None)
+        self.edited.emit(before, after)
+        if self.is_demo and not self.player.recorder and demo_clip(before) != demo_clip(after):
+            self._start(self.origin, None)
         self.notice_changes()
-        return True
+        return before, after
 
     def select(self, position: int) -> None:
         self._selected = position
         self.changed.emit()
 
     def reset_settings(self) -> None:
-        self.edit(with_defaults)
+        self.edit(with_defaults, "the reset", even_if_idle=True)
         self.player.unspin()
 
     def switch_device(self) -> None:
@@ -240,7 +312,7 @@ class Session(QObject):
         player, transport = self.player, self.transport
         self.presenter.drop_if_bare()
         if (opened := player.opened) and opened.source is not self.source:
-            if opened.path != self.path and self._origin_of(opened).spec:
+            if opened.project:
                 self.undo.clear()
             self.source, self.path = opened.source, opened.path
             self._seek_target, self._damage_told = None, 0
@@ -273,13 +345,13 @@ class Session(QObject):
 
     def _start(self, origin: Origin, project: Project | None) -> None:
         """Without a `project` of its own, the source gets the present one."""
-        wanted = project or replace(
-            self.project, sources=(Input(origin.spec or str(demo_clip(self.project))),)
+        wanted = replace(
+            project or self.project, sources=(Input(origin.spec or str(demo_clip(self.project))),)
         )
 
         def opener(give_up: threading.Event) -> Opened:
             opened = open_input(wanted, give_up)
-            self._origins[opened.source] = origin._replace(as_opened=opened.project if project else None)
+            self._origins[opened.source] = origin._replace(as_opened=opened.project if origin.saved else None)
             return opened if project else opened._replace(project=None)
 
         self.stop_recording()

@@ -1,7 +1,10 @@
 """Light and dark colours, and the icons, which are drawn to suit them."""
 
+from typing import ClassVar
+
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPen, QPixmap
+from PySide6.QtWidgets import QProxyStyle, QStyle, QStyleOption, QWidget
 
 Role = QPalette.ColorRole
 
@@ -36,9 +39,34 @@ _ICONS = {
     "panel": "4,7 20,7; 4,17 20,17; 4,12 20,12; *8,5 9,5 9,9 8,9; *15,10 16,10 16,14 15,14; "
     "*10,15 11,15 11,19 10,19",
     "full": "4,9 4,4 9,4; 15,4 20,4 20,9; 20,15 20,20 15,20; 9,20 4,20 4,15",
+    "flip": "4,8 20,8; 16,4 20,8 16,12; 20,16 4,16; 8,12 4,16 8,20",
+    "delete": "4,7 20,7; 9,7 9,4 15,4 15,7; 6,7 7,20 17,20 18,7",
+    "left": "19,12 5,12; 11,6 5,12 11,18",
+    "right": "5,12 19,12; 13,6 19,12 13,18",
+    "up": "12,19 12,5; 6,11 12,5 18,11",
     "close": "7,7 17,17; 17,7 7,17",
 }
 ICON_NAMES = _ICONS.keys()
+
+
+class Style(QProxyStyle):
+    """Fusion follows our palettes on every system, but for its arrows, which are always black."""
+
+    ARROWS: ClassVar = {
+        QStyle.StandardPixmap.SP_ArrowBack: "left",
+        QStyle.StandardPixmap.SP_ArrowForward: "right",
+        QStyle.StandardPixmap.SP_FileDialogToParent: "up",
+    }
+
+    def __init__(self) -> None:
+        super().__init__("Fusion")
+
+    def standardIcon(  # noqa: N802
+        self, which: QStyle.StandardPixmap, option: QStyleOption | None = None, widget: QWidget | None = None
+    ) -> QIcon:
+        return (
+            icon(self.ARROWS[which]) if which in self.ARROWS else super().standardIcon(which, option, widget)
+        )
 
 
 def palette_of(theme: str) -> QPalette:

@@ -7,14 +7,21 @@ from PySide6.QtGui import QUndoCommand
 
 
 class Step(QUndoCommand):
-    """Pushing it on the session's `undo` stack calls `do`. Its `title` follows the word Undo."""
+    """Pushing it on the session's `undo` stack calls `do`, unless that `is_done`.
 
-    def __init__(self, title: str, do: Callable[[], object], undo: Callable[[], object]) -> None:
+    Its `title` follows the word Undo: "moving gate".
+    """
+
+    def __init__(
+        self, title: str, do: Callable[[], object], undo: Callable[[], object], is_done: bool = False
+    ) -> None:
         super().__init__(title)
-        self._do, self._undo = do, undo
+        self._do, self._undo, self._is_done = do, undo, is_done
 
     def redo(self) -> None:
-        self._do()
+        if not self._is_done:
+            self._do()
+        self._is_done = False
 
     def undo(self) -> None:
         self._undo()

@@ -1,56 +1,67 @@
 """The main window, which puts the parts together."""
 
-import shlex
-import sys
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, Qt
+from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QKeyEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from framehawk.bundled import bundled
-from framehawk.errors import OutputError
+from framehawk.gui import shelf
 from framehawk.gui.bar.controls import Controls
 from framehawk.gui.bar.download import DownloadBar
-from framehawk.gui.dialogs.projects import confirm
+from framehawk.gui.dialogs.projects import ask_to_save, confirm
+from framehawk.gui.editing import with_shapes
+from framehawk.gui.help.part import Help
+from framehawk.gui.keeping import Keeper, shelve_old_shapes
 from framehawk.gui.memory import Memory
 from framehawk.gui.menus.actions import Menus
 from framehawk.gui.origin import Origin
 from framehawk.gui.results.part import Results
+from framehawk.gui.shapes.part import Shapes
 from framehawk.gui.side.panel import Panel
 from framehawk.gui.side.plot import StagePlot
+from framehawk.gui.words import settings_of
 from framehawk.gui.workspace import LAYOUT_VERSION, Workspace
 from framehawk.project.kinds import Model
 from framehawk.project.project import OPTIONS, Project
+from framehawk.project.shapes import Layout
 from framehawk.project.specs import BY_MODEL_OPTION
 
 
 class Window(Workspace):
     def __init__(self, typed: Project, project_file: str | None = None) -> None:
         memory, trouble = Memory.load()
+        shelve_old_shapes(memory)
         origin = Origin(typed, 0, project_file)
         project = typed if origin.has_own_project else memory.project_for(typed)
-        super().__init__(project.for_input(project.inputs[0]) if project.sources else project, memory)
+        first = project.for_input(project.inputs[0]) if project.sources else project
+        recalled = Layout() if origin.has_own_project or any(first.layout) else shelf.recall(origin.spec)
+        super().__init__(with_shapes(first, recalled) if any(recalled) else first, memory)
         session = self.session
         if not origin.has_own_project:
             session.player.supply.allow(*(spec.model for spec in typed.networks))
-        self._typed = typed
-        self._tuned: tuple[Project, str] | None = None  # the settings to remember, and their source
+        self._is_shut_down = False
+        self._keeper = session.project_work = Keeper(self, typed)
+        self.shapes = Shapes(self)
+        self.help = Help(self)
         # Parts with a folder of their own come here, and add their commands, docks and layers.
         self.results = Results(self)
         self.menus = Menus(self)
-        self.help_rows = self.menus.help_rows()
+        self.help.keys.rows = self.menus.help_rows()
         self.set_theme(memory.theme)
         self.controls = Controls(session, self.menus.actions)
         actions = self.menus.actions
-        self.panel = Panel(session, [("Copy as command line", actions["copy"]), ("Reset", actions["reset"])])
+        self.panel = Panel(session, actions, self.shapes.rows)
+        self.panel.unfold(memory.unfolded)
         self.download = DownloadBar(session)
         self.plot = StagePlot(session)
         self._lay_out()
 
         session.changed.connect(self.menus.refresh)
-        session.changed.connect(self._note_settings)
+        session.changed.connect(lambda: self.setWindowModified(session.is_modified))
+        session.asked_to_save.connect(partial(ask_to_save, self))
         session.opened.connect(self.show_origin)
         session.asked.connect(partial(confirm, self), Qt.ConnectionType.QueuedConnection)
         self.canvas.tool_changed.connect(self.menus.refresh)
@@ -58,20 +69,25 @@ class Window(Workspace):
         session.undo.indexChanged.connect(self.menus.refresh)
         self.canvas.double_clicked.connect(actions["full"].trigger)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        self._greet(trouble, settings_of(project) if project != typed else [], any(recalled))
+        if origin.has_own_project and project.sources:
+            session.open_project(origin._replace(saved=typed))
+        else:
+            session.begin(origin.spec or None, typed.layout)
+
+    def _greet(self, trouble: str | None, settings: list[str], has_old_shapes: bool) -> None:
         if trouble:
             self.banner.warn(trouble)
-        elif project != typed:
-            words = shlex.join(memory.words_of(project))
-            self.banner.tell(f"With your settings from last time: {words}\nReset, in the panel, clears them.")
+        elif settings:
+            heading = "Your settings from last time are in use. Reset, in the panel, clears them."
+            self.banner.tell(f"{heading}\n{' · '.join(settings)}")
         else:
-            self.banner.tell("Press H for the keys")
-        if origin.has_own_project and project.sources:
-            session.open_project(project, project_file)
-        else:
-            session.open(origin.spec or None)
+            self.banner.tell(
+                "With the shapes that you drew here" if has_old_shapes else "Press H for the keys"
+            )
 
     def _lay_out(self) -> None:
-        self.setWindowTitle("Framehawk")
+        self.setWindowTitle("Framehawk[*]")
         self.setWindowIcon(QIcon(str(bundled("assets") / "icon.png")))
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -94,17 +110,20 @@ class Window(Workspace):
         super().toggle_full_screen()
         self.menus.refresh()
 
-    def event(self, event: QEvent) -> bool:
-        """Esc first ends a drawing or full screen, and only otherwise quits."""
-        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
-            if event.type() == QEvent.Type.ShortcutOverride and (self.canvas.tool or self.before_full_screen):
-                event.accept()
-                return True
-            if event.type() == QEvent.Type.KeyPress and self.canvas.tool:
-                self.canvas.escape()
-            elif event.type() == QEvent.Type.KeyPress and self.before_full_screen:
-                self.toggle_full_screen()
-        return super().event(event)
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Esc first dismisses what is on top, and only otherwise quits."""
+        if event.key() != Qt.Key.Key_Escape or event.isAutoRepeat():
+            super().keyPressEvent(event)
+        elif self.help.keys.isVisible():
+            self.help.keys.hide()
+        elif self.canvas.tool:
+            self.canvas.use(None)
+        elif any([self.canvas.escape(), self.banner.isVisible()]):
+            self.banner.hide()
+        elif self.before_full_screen:
+            self.toggle_full_screen()
+        else:
+            self.close()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls():
@@ -123,27 +142,23 @@ class Window(Workspace):
                 self.session.open(spec)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        session, memory = self.session, self.memory
+        if not self._is_shut_down:
+            self.session.leave(self.shut_down)
+        event.setAccepted(self._is_shut_down)
+
+    def shut_down(self) -> None:
+        """Closes without a question."""
+        if self._is_shut_down:
+            return
+        self._is_shut_down, memory = True, self.memory
         geometry, layout = self.before_full_screen or (self.saveGeometry(), self.saveState(LAYOUT_VERSION))
         memory.geometry, memory.layout = (
             bytes(each.toBase64().data()).decode() for each in (geometry, layout)
         )
-        self._note_settings()
-        if self._tuned:
-            memory.keep_settings(self._tuned[0], self._typed, self._tuned[1])
-        session.close()
-        try:
-            memory.save()
-        except OutputError as error:
-            print(f"Warning: the window's settings were not saved. {error}", file=sys.stderr)
-
-    def _note_settings(self) -> None:
-        """A project's or an analysis's are its own, also when they pass on to the next source."""
-        session = self.session
-        if session.origin.has_own_project:
-            session.was_tuned = False
-        elif session.was_tuned:
-            self._tuned = None if session.player.problem else (session.project, session.origin.spec)
+        memory.unfolded = self.panel.unfolded
+        self._keeper.remember()
+        self.session.close()
+        self.close()
 
     def _follow_system_theme(self) -> None:
         self.set_theme(self.memory.theme)

@@ -7,13 +7,15 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, Qt, Signal
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QWidget
 
-from framehawk.addresses import is_file, public_name
+from framehawk.addresses import is_file
 from framehawk.errors import UsageError
+from framehawk.gui import shelf
 from framehawk.gui.memory import Memory
 from framehawk.gui.picture.banner import Banner
 from framehawk.gui.picture.canvas import Canvas
 from framehawk.gui.session import Session
 from framehawk.gui.theme import palette_of
+from framehawk.gui.words import short_title
 from framehawk.project.command import command_line
 from framehawk.project.project import Project
 
@@ -39,12 +41,11 @@ class Workspace(QMainWindow):
     def __init__(self, project: Project, memory: Memory) -> None:
         super().__init__()
         self.memory = memory
-        self.session: Session = Session(project, self)
+        self.session: Session = Session(project, shelf.recall, self)
         self.canvas: Canvas = Canvas(self.session)
         self.banner = Banner(self.canvas, self.session)
         self.side: QDockWidget = QDockWidget("Settings", self)
         self.added_commands: dict[str, list[Command | None]] = {}
-        self.help_rows: list[tuple[str, str]] = []
         self.before_full_screen: tuple[QByteArray, QByteArray] | None = None
 
     def add_commands(self, menu: str, *commands: Command | None) -> None:
@@ -76,20 +77,13 @@ class Workspace(QMainWindow):
         """In the title, and among the recent files."""
         origin = self.session.origin
         names = filter(None, [origin.spec or self.session.path, origin.project_file])
-        titles = [Path(name).name if is_file(name) else public_name(name) for name in names]
-        self.setWindowTitle(" - ".join([*titles, "Framehawk"]))
+        self.setWindowTitle(" - ".join(map(short_title, names)).replace("[*]", "[*][*]") + "[*] - Framehawk")
         if spec := origin.project_file or origin.spec:
             self.memory.add_recent(spec)
 
     def set_theme(self, theme: str) -> None:
         self.memory.theme = theme
         QApplication.setPalette(palette_of(theme))
-
-    def toggle_help(self) -> None:
-        self.canvas.help_rows = () if self.canvas.help_rows else self.help_rows
-        if self.canvas.help_rows and not self.session.player.problem:
-            self.banner.hide()  # it would lie over the last rows
-        self.canvas.update()
 
     def toggle_full_screen(self) -> None:
         """Full screen is the picture and its bar alone."""

@@ -38,7 +38,7 @@ def spellings(word: str) -> frozenset[str]:
     name = _name_of(word)
     meant = {name, *classes_of(word)}
     forms = {form for form, its in _names().items() if its in meant} or _plural_or_singular(name)
-    forms |= {form for other in ALSO_IN_USERS_MODELS.get(name, ()) for form in (other, _plural(other))}
+    forms |= {form for other in ALSO_IN_USERS_MODELS.get(name, ()) for form in (other, plural(other))}
     return frozenset({word.casefold()} | {form.replace(" ", gap) for form in forms for gap in " _-"})
 
 
@@ -63,11 +63,11 @@ def _names() -> dict[str, str]:
         form: name
         for name in (*GROUPS, *CLASSES)
         for other in (name, *OTHER_NAMES.get(name, ()))
-        for form in (other, _plural(other))
+        for form in (other, plural(other))
     }
 
 
-def _plural(name: str) -> str:
+def plural(name: str) -> str:
     if name.endswith("y") and name[-2:-1] not in "aeiou":
         return f"{name[:-1]}ies"
     return f"{name}es" if name.endswith(("s", "x", "ch", "sh")) else f"{name}s"
@@ -75,4 +75,4 @@ def _plural(name: str) -> str:
 
 def _plural_or_singular(name: str) -> set[str]:
     singulars = (name[:-1], name[:-2], f"{name[:-3]}y")
-    return {name, _plural(name), *(each for each in singulars if _plural(each) == name)}
+    return {name, plural(name), *(each for each in singulars if plural(each) == name)}

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
-from framehawk.addresses import is_url
+from framehawk.addresses import is_project, is_url
 from framehawk.gui.workspace import Workspace
 from framehawk.outputs import open_writer
 from framehawk.outputs.sequence import frame_digits
@@ -23,6 +23,13 @@ def ask_for_file(window: Workspace) -> None:
     kinds = f"Videos, images, projects and analyses ({patterns});;All files (*)"
     hide_patterns = QFileDialog.Option.HideNameFilterDetails
     if path := QFileDialog.getOpenFileName(window, "Open", window.folder, kinds, options=hide_patterns)[0]:
+        window.session.open(path)
+
+
+def ask_for_project(window: Workspace) -> None:
+    recent = next(filter(is_project, window.memory.recent), None)
+    folder = str(Path(recent).parent) if recent else window.folder
+    if path := QFileDialog.getOpenFileName(window, "Open a project", folder, "Projects (*.toml)")[0]:
         window.session.open(path)
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from framehawk.addresses import is_file, public_name
+from framehawk.addresses import is_file, is_project, public_name
 from framehawk.gui.menus.commands import MENUS, QUIT
 from framehawk.gui.theme import ALERT, ICON_NAMES, icon
 from framehawk.gui.workspace import Command, Workspace
@@ -29,7 +29,8 @@ class Menus(QObject):
         self.actions = {name: self._action(command) for name, command in self.commands.items()}
         window.installEventFilter(self)
         window.addActions(list(self.actions.values()))  # so that keys work with the menus hidden
-        self.recent, self.cameras = QMenu("Open recent", window), QMenu("Open a camera", window)
+        self.recent, self.cameras = QMenu("Recent sources", window), QMenu("Open a camera", window)
+        self.projects = QMenu("Recent projects", window)
         self.sources = QMenu("The project's sources", window)
         for title, commands in self.table.items():
             if not commands:
@@ -43,6 +44,7 @@ class Menus(QObject):
             if title == "File":
                 menu.insertMenu(self.actions["url"], self.recent)
                 menu.insertMenu(self.actions["url"], self.cameras)
+                menu.insertMenu(self.actions["save"], self.projects)
                 menu.insertMenu(self.actions["save"], self.sources)
                 menu.aboutToShow.connect(self.list_sources)
 
@@ -51,7 +53,7 @@ class Menus(QObject):
         for menu in sorted(self.table, key=lambda menu: menu != "Detect"):
             if keyed := [command for command in self.table[menu] if command and command.keys]:
                 rows += [("", menu), *((key_text(command), command.title.rstrip("…")) for command in keyed)]
-        return rows
+        return [*rows, ("Esc", "Dismiss; otherwise quit")]
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Ends what lasts while a key is held. A window that loses the keyboard is told of no release."""
@@ -75,6 +77,9 @@ class Menus(QObject):
             self.actions[name].setEnabled(not command.is_possible or command.is_possible(self._window))
             if command.is_on:
                 self.actions[name].setChecked(command.is_on(self._window))
+        undo = self._window.session.undo
+        for name, step in ("undo", undo.undoText()), ("redo", undo.redoText()):
+            self.actions[name].setText(f"{self.commands[name].title} {step}".strip().replace("&", "&&"))
         wanted = "play" if self._window.session.transport.paused else "pause"
         if wanted != self._pause_icon:
             self._pause_icon = wanted
@@ -92,7 +97,11 @@ class Menus(QObject):
             spec: f"{Path(spec).name}   ({Path(spec).parent})" if is_file(spec) else public_name(spec)
             for spec in self._window.memory.recent
         }
-        self._fill(self.recent, titles, "Nothing yet")
+        for menu in (self.recent, self.projects):
+            own = {
+                spec: title for spec, title in titles.items() if is_project(spec) == (menu is self.projects)
+            }
+            self._fill(menu, own, "Nothing yet")
         self.sources.clear()
         self.sources.setEnabled(bool(session.origin.project_file))
         for position, each in enumerate(session.origin.whole.sources):
@@ -127,6 +136,8 @@ class Menus(QObject):
         return action
 
     def _run(self, command: Command) -> None:
-        command.run(self._window)
+        self._window.session.notice_changes()
+        if not command.is_possible or command.is_possible(self._window):
+            command.run(self._window)
         self._window.session.notice_changes()
         self.refresh()

@@ -3,11 +3,8 @@
 from framehawk.gui.dialogs import files, projects
 from framehawk.gui.dialogs.benchmark import BenchmarkDialog
 from framehawk.gui.editing import value_of
-from framehawk.gui.picture.sketch import Sketch
 from framehawk.gui.theme import THEMES
-from framehawk.gui.undo import Step
 from framehawk.gui.workspace import Command, Workspace
-from framehawk.project.shapes import SHAPE_KINDS, Coordinates
 from framehawk.project.specs import FAMILIES
 from framehawk.project.specs.base import SCALE
 
@@ -33,25 +30,6 @@ def _switch(name: str, title: str, keys: str) -> Command:
     )
 
 
-def _tool(kind: str, title: str, keys: str) -> Command:
-    def is_on(window: Workspace) -> bool:
-        return isinstance(window.canvas.tool, Sketch) and window.canvas.tool.kind == kind
-
-    def run(window: Workspace) -> None:
-        def finish(shape: Coordinates) -> None:
-            window.canvas.use(None)
-            session, before = window.session, getattr(window.session.project.input, kind)
-            add, remove = (
-                lambda: session.change(**{kind: (*before, shape)}),
-                lambda: session.change(**{kind: before}),
-            )
-            session.undo.push(Step(f"Draw a {kind}", add, remove))
-
-        window.canvas.use(None if is_on(window) else Sketch(kind, finish))
-
-    return Command(kind, title, keys, run, is_on, _has_source)
-
-
 def _theme(name: str) -> Command:
     title = f"{name.capitalize()} colours"
     return Command(name, title, "", lambda w: w.set_theme(name), lambda w: w.memory.theme == name)
@@ -67,8 +45,18 @@ def _rescale(window: Workspace, factor: float) -> None:
 
 def _next_detector(window: Workspace) -> None:
     session, kinds = window.session, list(FAMILIES)
-    place = kinds.index(value_of(session.project, "detector", session.selected) or kinds[0])
+    place = kinds.index(session.project.specs[session.selected].kind)
     session.change(session.selected, detector=kinds[(place + 1) % len(kinds)])
+
+
+def _undo(window: Workspace) -> None:
+    window.session.told.emit(f"Undid {window.session.undo.undoText()}")
+    window.session.undo.undo()
+
+
+def _redo(window: Workspace) -> None:
+    window.session.told.emit(f"Redid {window.session.undo.redoText()}")
+    window.session.undo.redo()
 
 
 def _pause(window: Workspace) -> None:
@@ -91,7 +79,10 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
         Command("open", "Open…", "Ctrl+O", files.ask_for_file),
         Command("url", "Open a URL…", "Ctrl+U", files.ask_for_url),
         Command("demo", "Open the demo clip", "", lambda w: w.session.open(None)),
-        Command("save", "Save the project…", "Ctrl+S", projects.save),
+        None,
+        Command("project", "Open a project…", "Ctrl+Shift+O", files.ask_for_project),
+        Command("save", "Save the project", "Ctrl+S", projects.save),
+        Command("save as", "Save the project as…", "Ctrl+Shift+S", projects.save_as),
         None,
         Command(
             "snapshot",
@@ -112,21 +103,16 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
         ),
     ),
     "Edit": (
+        Command("undo", "Undo", "Ctrl+Z", _undo, is_possible=lambda w: w.session.undo.canUndo()),
+        Command("redo", "Redo", "Ctrl+Y Ctrl+Shift+Z", _redo, is_possible=lambda w: w.session.undo.canRedo()),
+        None,
+        Command("copy", "Copy as command line", "Ctrl+Shift+C", lambda w: w.copy_command_line()),
         Command(
-            "undo",
-            "Undo",
-            "Ctrl+Z",
-            lambda w: w.session.undo.undo(),
-            None,
-            lambda w: w.session.undo.canUndo(),
-        ),
-        Command(
-            "redo",
-            "Redo",
-            "Ctrl+Shift+Z Ctrl+Y",
-            lambda w: w.session.undo.redo(),
-            None,
-            lambda w: w.session.undo.canRedo(),
+            "reset",
+            "Reset all settings",
+            "Ctrl+Shift+R",
+            lambda w: w.session.reset_settings(),
+            tip="The shapes stay.",
         ),
     ),
     "Playback": (
@@ -178,8 +164,6 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
         _switch("track", "Tracking", "T"),
         _switch("anonymize", "Anonymize", ""),
         None,
-        Command("copy", "Copy as command line", "Ctrl+Shift+C", lambda w: w.copy_command_line()),
-        Command("reset", "Reset all settings", "Ctrl+Shift+R", lambda w: w.session.reset_settings()),
         Command(
             "benchmark",
             "Benchmark…",
@@ -188,13 +172,7 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
             is_possible=_is_file,
         ),
     ),
-    "Draw": (
-        _tool("line", "Counting line", "Ctrl+L"),
-        _tool("zone", "Zone", "Ctrl+K"),
-        _tool("cover", "Cover region", "Ctrl+J"),
-        None,
-        Command("clear", "Remove all shapes", "", lambda w: w.session.change(**dict.fromkeys(SHAPE_KINDS))),
-    ),
+    "Draw": (),
     "Results": (),
     "Review": (),
     "View": (
@@ -208,7 +186,6 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
         Command(
             "figures", "Figures", "O", lambda w: w.canvas.toggle_figures(), lambda w: w.canvas.shows_figures
         ),
-        Command("help", "Key help", "H F1", lambda w: w.toggle_help(), lambda w: bool(w.canvas.help_rows)),
         None,
         Command("nearer", "Zoom in", "+ = Ctrl++", lambda w: w.canvas.zoom_by(ZOOM_STEP), repeats=True),
         Command("farther", "Zoom out", "- Ctrl+-", lambda w: w.canvas.zoom_by(1 / ZOOM_STEP), repeats=True),
@@ -225,5 +202,6 @@ MENUS: dict[str, tuple[Command | None, ...]] = {
         None,
         *map(_theme, THEMES),
     ),
+    "Help": (),
 }
-QUIT = Command("quit", "Quit", "Esc Ctrl+Q", lambda w: w.close())
+QUIT = Command("quit", "Quit", "Ctrl+Q", lambda w: w.close())

@@ -40,6 +40,7 @@ class Banner(QFrame):
         session.told.connect(self.tell)
         session.warned.connect(self.warn)
         session.changed.connect(self._follow_problem)
+        session.edited.connect(self._drop_warning)
         canvas.resized.connect(self._place)
         canvas.tool_changed.connect(self._follow_tool)
         self.hide()
@@ -55,6 +56,11 @@ class Banner(QFrame):
     def warn(self, text: str) -> None:
         self._display(text, is_warning=True)
         self._timer.start(WARNING_EXTRA + PER_LETTER * len(text))
+
+    def _drop_warning(self, *_: object) -> None:
+        """A change that was accepted has most likely mended what it spoke of."""
+        if self._timer.isActive() and not self._dismiss.isHidden():
+            self._rest()
 
     def _follow_problem(self) -> None:
         if self._session.player.problem != self._problem:

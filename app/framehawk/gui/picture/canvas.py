@@ -1,7 +1,5 @@
 """The picture, with zoom, pan and drawing."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
@@ -13,6 +11,7 @@ from framehawk.gui.picture.tool import Pointer, Surface, Tool
 from framehawk.gui.scene import USUAL_REFRESH_RATE, Affine, Scene, Viewport, moved
 from framehawk.gui.session import Session
 from framehawk.gui.theme import BACKDROP
+from framehawk.project.shapes import Layout
 
 MOST_ZOOM = 32
 WHEEL_ZOOM = 1.25  # for one notch
@@ -31,13 +30,15 @@ class Canvas(QWidget):
         self.zoom = 1.0
         self.tool: Tool | None = None
         self.layers: list[Tool] = []  # from the bottom to the top
-        self.help_rows: Sequence[tuple[str, str]] = ()
+        self.draft: Layout | None = None  # shown in place of the project's shapes
         self.shows_figures = True
         self._session = session
         self._focus = QPointF(0.5, 0.5)  # the part of the picture in the middle, as shares of its sides
         self._grabbed: QPointF | None = None
+        self._figures_area = QRectF()  # when they were last painted
         self._painted: object = None
         self._dragging: Tool | None = None
+        self._notes: list[str] = []
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
@@ -47,7 +48,6 @@ class Canvas(QWidget):
         session.changed.connect(self.update)
         session.ticked.connect(self._tick)
         session.opened.connect(self._forget_source)
-        self._notes: list[str] = []
 
     def sizeHint(self) -> QSize:
         return QSize(900, 640)
@@ -73,12 +73,9 @@ class Canvas(QWidget):
         self.tool_changed.emit()
 
     def escape(self) -> bool:
-        """Whether there was anything to end."""
-        if self.tool:
-            self.use(None)
-            return True
+        """Whether a layer had anything to end."""
         self.update()
-        return any(layer.escape() for layer in self._takers)
+        return any(layer.escape() for layer in self.layers[::-1])
 
     @property
     def _takers(self) -> list[Tool]:
@@ -122,10 +119,7 @@ class Canvas(QWidget):
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, text)
             if scene and self.shows_figures:
                 painter.setFont(overlay.sized(self.font(), 0.85 if self.width() < 560 else 1))
-                overlay.paint_figures(painter, figures, self.width())
-            if self.help_rows:
-                painter.setFont(self.font())
-                overlay.paint_help(painter, self.help_rows, QRectF(self.rect()))
+                self._figures_area = overlay.paint_figures(painter, figures, self.width())
         if self._viewport() != session.presenter.viewport:  # the window went to a screen of another density
             session.presenter.set_viewport(self._viewport())
 
@@ -143,8 +137,10 @@ class Canvas(QWidget):
 
         to_widget, bounds = self.to_widget(scene), area.intersected(QRectF(self.rect()))
         painter.setFont(overlay.sized(self.font(), 0.92))
-        drawn = marks.marks_for(scene.display, self._session.project)
-        marks.paint_marks(painter, drawn, to_widget, bounds)
+        drawn = marks.marks_for(scene.display, self.draft or self._session.project.layout)
+        marks.paint_marks(
+            painter, drawn, to_widget, bounds, [self._figures_area] if self.shows_figures else []
+        )
         for tool in filter(None, [*self.layers, self.tool]):
             painter.save()
             tool.paint(Surface(painter, scene.display, to_widget, bounds))

@@ -10,9 +10,7 @@ from PySide6.QtGui import QPainter, QPen, QPolygonF
 from framehawk.gui.scene import Affine, moved, qcolour
 from framehawk.gui.theme import faded, round_pen
 from framehawk.playback.display import Display
-from framehawk.project.project import Project
-from framehawk.project.shapes import SHAPE_KINDS, Coordinates
-from framehawk.record import Counts
+from framehawk.project.shapes import SHAPE_KINDS, Coordinates, Layout, title_of
 from framehawk.render.marks import INK, Area, Mark, inward_of, marks_of, plates_of, shape_mark
 
 STROKE = 2
@@ -20,22 +18,29 @@ ARROW = 26
 MOST_BOXES = 3000  # more are a solid patch anyway, and would make the window lag
 
 
-def marks_for(display: Display, project: Project) -> list[Mark]:
-    """Shapes are the present project's, so that a new one shows before it has counted anything."""
+def marks_for(display: Display, layout: Layout) -> list[Mark]:
+    """Shapes that have not counted this frame yet, being new or dragged, show only their names."""
     result = display.result
     found = result.detections if result else None
     if found is not None and len(found) > MOST_BOXES:
         found = found[:: len(found) // MOST_BOXES + 1]
-    counts = result.counts if result and display.project.layout == project.layout else None
-    layout = project.layout.in_pixels(display.first_wh)
-    counts = counts or display.scaling.counts(Counts.blank(layout))
-    covers = [mark_of(display, "cover", coordinates) for _, coordinates, _ in layout.cover]
+    counts = result.counts if result and display.project.layout == layout else None
+    shapes = [
+        mark_of(
+            display,
+            noun,
+            shape.in_pixels(display.first_wh).coordinates,
+            "" if noun == "cover" else title_of(shape.name),
+        )
+        for noun in (("cover",) if counts else ("cover", "zone", "line"))
+        for shape in getattr(layout, noun)
+    ]
     is_grouped = all(spec.filter or spec.is_network for spec in display.project.specs)
-    return covers + marks_of(found, counts, captions=is_grouped)
+    return shapes + marks_of(found, counts, captions=is_grouped)
 
 
-def mark_of(display: Display, kind: str, coordinates: Coordinates) -> Mark:
-    return shape_mark(kind, display.scaling.shape(SHAPE_KINDS[kind].outline(coordinates)))
+def mark_of(display: Display, kind: str, coordinates: Coordinates, caption: str = "") -> Mark:
+    return shape_mark(kind, display.scaling.shape(SHAPE_KINDS[kind].outline(coordinates)), caption)
 
 
 def paint_marks(

@@ -1,15 +1,16 @@
-"""The figures in the picture's corner, and the key help."""
+"""The figures in the picture's corner."""
 
 import math
 from collections.abc import Sequence
 from time import perf_counter
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from framehawk.gui.session import Session
 from framehawk.gui.theme import DEVICE_COLOURS, DEVICE_TITLES
+from framehawk.gui.words import sought_by
 from framehawk.project.specs import DetectorSpec
 from framehawk.wording import counted
 
@@ -46,9 +47,8 @@ def figures_of(session: Session) -> Figures:
     if scene.display.is_recalled:
         timing = "From the stored analysis"
     facts = [
-        "People and faces"
-        if project.analysis.anonymize and not (project.detectors or project.find)
-        else titles_of(specs),
+        f"Find: {sought_by(project)}",
+        titles_of(specs),
         "{}\u00d7{}".format(*view.output_wh),
         f"{len(view.angles)} angles"
         if len(view.angles) > 1
@@ -65,7 +65,10 @@ def figures_of(session: Session) -> Figures:
     if record.doubt:
         notes.append(f"Check this frame: {record.doubt}")
     if record.too_flat:
-        notes.append("Too little contrast; try Normalize")
+        notes.append("Too little contrast; try Normalize, under Preprocessing")
+    elif session.history.finds_nothing(is_paused=session.transport.paused):
+        lower = " or lower Confidence" if project.networks else ""
+        notes.append(f"Nothing found so far. Say in Find what to look for{lower}")
     device = result.device if result.device in DEVICE_TITLES else None  # an analysis may name any
     return Figures(device, rate, timing, list(filter(None, facts)), notes)
 
@@ -95,8 +98,8 @@ def milliseconds(seconds: float) -> str:
     return f"{seconds * 1000:.{0 if seconds >= 0.1 else 1 if seconds >= 0.001 else 2}f} ms"
 
 
-def paint_figures(painter: QPainter, figures: Figures, room: float) -> None:
-    """Two lines where `room` allows, so that little of the picture is hidden."""
+def paint_figures(painter: QPainter, figures: Figures, room: float) -> QRectF:
+    """Two lines where `room` allows, so that little of the picture is hidden. Gives their area."""
     plain = painter.font()
     bold = sized(plain, 1.05, bold=True)
     advance, bold_advance = QFontMetricsF(plain).horizontalAdvance, QFontMetricsF(bold).horizontalAdvance
@@ -116,11 +119,12 @@ def paint_figures(painter: QPainter, figures: Figures, room: float) -> None:
     width = _steady(max([head_width + 10 + advance(beside), *(advance(text) for text, _ in rows)]))
     head, step = QFontMetricsF(bold).height() + 4, QFontMetricsF(plain).height() + 2
     height = head + (2 + step * len(rows) if rows else 0)
-    _plate(painter, QRectF(MARGIN, MARGIN, width + 2 * PADDING, height + 2 * PADDING), PLATE)
+    area = QRectF(MARGIN, MARGIN, width + 2 * PADDING, height + 2 * PADDING)
+    paint_plate(painter, area, PLATE)
 
     left = top = MARGIN + PADDING
     if figures.device:
-        _plate(painter, QRectF(left, top, chip_width, head), DEVICE_COLOURS[figures.device], 4)
+        paint_plate(painter, QRectF(left, top, chip_width, head), DEVICE_COLOURS[figures.device], 4)
     painter.setPen(TEXT)
     painter.drawText(QRectF(left + head_width + 10, top, width, head), MIDDLE, beside)
     painter.setFont(bold)
@@ -130,44 +134,12 @@ def paint_figures(painter: QPainter, figures: Figures, room: float) -> None:
     for number, (text, colour) in enumerate(rows):
         painter.setPen(colour)
         painter.drawText(QRectF(left, top + head + 3 + number * step, width, step), MIDDLE, text)
+    return area
 
 
 def _steady(width: float) -> int:
     """So that the layout does not twitch with every digit."""
     return math.ceil(width / 16) * 16
-
-
-def paint_help(painter: QPainter, rows: Sequence[tuple[str, str]], area: QRectF) -> None:
-    """`rows` are a key and what it does, or no key and a heading. It shrinks to fit the area."""
-    plain = painter.font()
-    bold = sized(plain, 1, bold=True)
-    step, gap = QFontMetricsF(plain).height() * 1.45, 22
-    headings = [number for number, (key, _) in enumerate(rows) if not key]
-    split = min(headings, key=lambda number: abs(number - len(rows) / 2))
-    columns = rows[:split], rows[split:]
-    key_widths = [max(QFontMetricsF(bold).horizontalAdvance(key) for key, _ in each) + 14 for each in columns]
-    text_widths = [max(QFontMetricsF(plain).horizontalAdvance(text) for _, text in each) for each in columns]
-    width, height = sum(key_widths + text_widths) + 3.5 * gap, max(map(len, columns)) * step + 1.5 * gap
-
-    painter.save()
-    painter.translate(area.center())
-    shrink = min((area.width() - MARGIN) / width, (area.height() - MARGIN) / height, 1.15)
-    painter.scale(shrink, shrink)
-    painter.translate(QPointF(-width, -height) / 2)
-    _plate(painter, QRectF(0, 0, width, height), QColor(12, 14, 18, 246), 10)
-    left = float(gap)
-    for column, key_width, text_width in zip(columns, key_widths, text_widths, strict=True):
-        for number, (key, text) in enumerate(column):
-            row = QRectF(left, 0.75 * gap + number * step, width, step)
-            painter.setFont(bold)
-            painter.setPen(TEXT if key else DEVICE_COLOURS["cpu"].lighter(125))
-            painter.drawText(row, MIDDLE, key or text)
-            if key:
-                painter.setFont(plain)
-                painter.setPen(FAINT)
-                painter.drawText(row.translated(key_width, 0), MIDDLE, text)
-        left += key_width + text_width + 1.5 * gap
-    painter.restore()
 
 
 def sized(font: QFont, factor: float, bold: bool = False) -> QFont:
@@ -177,7 +149,7 @@ def sized(font: QFont, factor: float, bold: bool = False) -> QFont:
     return font
 
 
-def _plate(painter: QPainter, area: QRectF, colour: QColor, radius: float = 6) -> None:
+def paint_plate(painter: QPainter, area: QRectF, colour: QColor, radius: float = 6) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour)

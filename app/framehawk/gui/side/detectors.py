@@ -21,7 +21,7 @@ class DetectorList(QWidget):
         self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.chooser.activated.connect(session.select)
         row = QHBoxLayout(self)
-        row.setContentsMargins(10, 8, 10, 0)
+        row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(4)
         row.addWidget(self.chooser, 1)
         self.add, self.remove = QToolButton(), QToolButton()
@@ -36,13 +36,15 @@ class DetectorList(QWidget):
             row.addWidget(button)
         self.add.clicked.connect(self._add)
         self.remove.clicked.connect(
-            lambda: session.edit(lambda project: project.with_own(session.selected, None))
+            lambda: session.edit(
+                lambda project: project.with_own(session.selected, None), "removing a detector"
+            )
         )
         session.changed.connect(self._show)
         self._show()
 
     def _add(self) -> None:
-        if self._session.edit(with_another_detector):
+        if self._session.edit(with_another_detector, "adding a detector"):
             self._session.select(len(self._session.project.detectors) - 1)
 
     def _show(self) -> None:

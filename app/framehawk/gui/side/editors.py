@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -20,17 +20,20 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from framehawk.gui.theme import ALERT
+from framehawk.gui.words import title_of
 from framehawk.project.catalogue import HUB
 from framehawk.project.kinds import Choice, File, Flag, Model, Number, Repeated, Size
 from framehawk.project.options import Option
 from framehawk.project.specs import MASKRCNN
 
-Commit = Callable[[Any], object]
+Commit = Callable[[Any], object]  # gives False if it refuses the value
 
 SIZE_STEP = 1.1
 BROWSE = "Open a file…"
 FROM_HUB = "From Hugging Face…"
 SEPARATOR = ";"
+REFUSED_STYLE = f"QLineEdit {{ color: {ALERT.name()} }}"
 
 
 def editor_for(option: Option, commit: Commit) -> "_Switch | _Chooser | _Stepper | Field":
@@ -121,32 +124,41 @@ class _Chooser(QComboBox):
             )
             if accepted and name.strip():
                 self._commit(HUB + name.strip().removeprefix(HUB).removeprefix("https://huggingface.co/"))
-        elif path := QFileDialog.getOpenFileName(self, f"Choose a file for {self._option.flag}")[0]:
+        elif path := QFileDialog.getOpenFileName(self, f"{title_of(self._option)}: choose a file")[0]:
             self._commit(path)
 
 
 class _Typing(QObject):
-    """Enter and Esc end the typing, and so give the keys back to the window."""
+    """Enter and Esc end the typing, and so give the keys back to the window.
+
+    A refused number is put back. Other text stays to be corrected, in red, until Esc or a new value.
+    """
 
     def __init__(self, widget: QWidget, field: QLineEdit, option: Option, commit: Commit) -> None:
         super().__init__(widget)
         self._widget, self._field, self._commit = widget, field, commit
         self._is_numeric = isinstance(option.kind, Number | Size)
         self._shown = ""
+        self._is_refused = False
         field.setPlaceholderText(_unset_text(option))
         widget.installEventFilter(self)
 
     def show_text(self, text: str) -> None:
-        if not self._field.isModified():
+        if not (self._field.isModified() or (self._is_refused and text == self._shown)):
+            self._mark(is_refused=False)
             self._field.setText(text)
             self._field.setCursorPosition(len(text) if self._widget.hasFocus() else 0)
         self._shown = text
 
-    def finish(self) -> None:
+    def finish(self) -> bool:
+        """Whether there is nothing left to correct."""
         if self._field.isModified():
             self._field.setModified(False)
-            self._commit(self._field.text().strip() or None)
-            self._field.setText(self._shown)
+            typed, cursor = self._field.text(), self._field.cursorPosition()
+            self._mark(is_refused=self._commit(typed.strip() or None) is False and not self._is_numeric)
+            self._field.setText(typed if self._is_refused else self._shown)
+            self._field.setCursorPosition(cursor if self._is_refused else 0)
+        return not self._is_refused
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if (
@@ -166,10 +178,17 @@ class _Typing(QObject):
         if event.type() == QEvent.Type.KeyPress and ends:
             if event.key() == Qt.Key.Key_Escape:
                 self._field.setText(self._shown)
-            self.finish()
-            self._widget.clearFocus()
+                self._mark(is_refused=False)
+            self._field.setModified(self._field.isModified() or self._is_refused)
+            if self.finish():
+                self._widget.clearFocus()
             return True
         return False
+
+    def _mark(self, is_refused: bool) -> None:
+        if is_refused != self._is_refused:
+            self._is_refused = is_refused
+            self._field.setStyleSheet(REFUSED_STYLE if is_refused else "")
 
 
 class _Stepper(QAbstractSpinBox):
@@ -217,14 +236,20 @@ class _Stepper(QAbstractSpinBox):
 class Field(QLineEdit):
     """Any other kind, as it is typed on the command line."""
 
+    entered = Signal()
+
     def __init__(self, option: Option, commit: Commit) -> None:
         super().__init__()
         self._kind = kind = option.kind
 
-        def commit_each(text: str | None) -> None:
-            commit(text and [part.strip() for part in text.split(SEPARATOR) if part.strip()])
+        def commit_each(text: str | None) -> object:
+            return commit(text and [part.strip() for part in text.split(SEPARATOR) if part.strip()])
 
         self.typing = _Typing(self, self, option, commit_each if kind.is_repeated else commit)
 
     def show_value(self, value: Any) -> None:
         self.typing.show_text("" if value is None else f"{SEPARATOR} ".join(self._kind.texts(value)))
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.entered.emit()

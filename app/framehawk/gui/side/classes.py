@@ -1,4 +1,4 @@
-"""The Find field: classes are typed, with completion, or chosen from its list."""
+"""The Find and Hide fields: classes are typed, with completion, or chosen from a list."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent
@@ -9,14 +9,17 @@ from framehawk.gui.theme import icon
 from framehawk.project.options import Option
 from framehawk.project.vocabulary import ALL, CLASSES
 
-USUAL = ("person", "vehicle", "face", "plate", ALL)
+USUAL_CLASSES = {
+    "find": ("people", "vehicles", "faces", "plates", ALL),
+    "hide": ("faces", "plates", "heads", "people"),
+}
 
 
-class FindField(Field):
+class ClassField(Field):
     def __init__(self, option: Option, commit: Commit) -> None:
         super().__init__(option, commit)
         self._before = ""  # the classes ahead of the one that is being completed
-        self.choices = QCompleter([*USUAL, *sorted(set(CLASSES) - set(USUAL))], self)
+        self.choices = QCompleter([*USUAL_CLASSES[option.name], *sorted(CLASSES)], self)
         self.choices.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self.choices.setMaxVisibleItems(14)
         self.choices.setWidget(self)
@@ -46,5 +49,5 @@ class FindField(Field):
             popup.hide()
         self.setText(self._before + name.strip())
         self.setModified(True)
-        self.typing.finish()
-        self.clearFocus()
+        if self.typing.finish():
+            self.clearFocus()

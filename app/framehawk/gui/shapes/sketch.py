@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
@@ -49,24 +51,28 @@ class Sketch(Tool):
         corners, near = self._corners, pointer.near / pointer.display.scaling.x
         is_new = math.dist(self._pointer, corners[-1]) > near
         if len(corners) >= 3 and (not is_new or math.dist(self._pointer, corners[0]) <= near):
-            self._finish(self._shape(corners))
+            self._finish(coordinates_of(self.kind, corners))
         elif is_new:
             corners.append(self._pointer)
             if self.kind != "zone":
-                self._finish(self._shape(corners))
+                self._finish(coordinates_of(self.kind, corners))
 
     def key(self, event: QKeyEvent) -> bool:
         if is_done := event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and len(self._corners) >= 3:
-            self._finish(self._shape(self._corners))
+            self._finish(coordinates_of(self.kind, self._corners))
         return is_done
 
     def paint(self, surface: Surface) -> None:
         if self._corners:
-            mark = mark_of(surface.display, self.kind, self._shape([*self._corners, self._pointer]))
+            mark = mark_of(
+                surface.display, self.kind, coordinates_of(self.kind, [*self._corners, self._pointer])
+            )
             paint_marks(surface.painter, [mark], surface.to_widget, surface.bounds)
 
-    def _shape(self, points: list[Point]) -> Coordinates:
-        if self.kind == "cover":
-            (x1, y1), (x2, y2) = points[0], points[-1]
-            return min(x1, x2), min(y1, y2), abs(x2 - x1), abs(y2 - y1)
-        return tuple(number for point in points for number in point)
+
+def coordinates_of(noun: str, corners: ArrayLike) -> Coordinates:
+    """In whole pixels. A cover is the rectangle around the corners."""
+    points = np.round(corners).astype(int)
+    if noun == "cover":
+        points = np.array([points.min(axis=0), np.ptp(points, axis=0)])
+    return tuple(points.ravel().tolist())

@@ -1,0 +1,1 @@
+"""The Help menu: the keys, a short guide, and the version."""

@@ -1,0 +1,1 @@
+"""Lines, zones and covers: drawing, changing and remembering them."""
