@@ -1,12 +1,20 @@
 """The words of a headless run."""
 
+from collections.abc import Iterator
+
+from framehawk.analysis.reporting.cameras import cameras_of
 from framehawk.jobs.job import Job
 from framehawk.jobs.summary import Summary
 from framehawk.outputs.fields import detection_fields
+from framehawk.outputs.reports.base import report_of
+from framehawk.outputs.reports.tables import Column, Table, interval_table, shapes_of
+from framehawk.outputs.reports.words import camera_title, clock_words
 from framehawk.project.shapes import title_of
 from framehawk.render.marks import line_caption
 from framehawk.result import Result
 from framehawk.wording import clock_text, counted
+
+MOST_ROWS = 100  # of a printed table
 
 
 def frame_line(result: Result) -> str:
@@ -38,13 +46,46 @@ def closing_lines(summaries: list[Summary], jobs: list[Job], seconds: float, int
         }
         tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items() if count) or "none done"
         lines.append(f"{len(summaries)} inputs in {seconds:.1f} s: {tally}.")
+    lines += _report_lines(summaries, jobs[0].project.outputs.interval)
     names = (
         [str(target.path) for target in jobs[0].targets] if len(jobs) == 1 else jobs[0].project.outputs.names
     )
     written = [each for each in summaries if each.frames and not each.skipped]
+    if not written:  # but a report of all is made anew
+        names = [str(target.path) for target in jobs[0].targets if target.is_shared_report]
+        written = [each for each in summaries if each.frames]
     if names and any(not (each.error and jobs[0].project.permissions.force) for each in written):
         lines.append(f"Wrote {', '.join(names)}.")
     return [*lines, "Interrupted."] if interrupted else lines
+
+
+def _report_lines(summaries: list[Summary], interval: str | None) -> Iterator[str]:
+    """Which clock the reports go by and, with an interval, their tables."""
+    observations = [each.observation for each in summaries if each.observation]
+    if not interval:
+        yield from dict.fromkeys(f"Times: {clock_words(camera)}." for camera in cameras_of(observations))
+        return
+    for tally in report_of(observations, interval).tallies:
+        yield f"{camera_title(tally.camera)}: {clock_words(tally.camera)}."
+        for shape in shapes_of(tally):
+            yield from _table_lines(interval_table(tally, shape))
+
+
+def _table_lines(table: Table) -> Iterator[str]:
+    columns = table.columns
+    rows = [*table.rows[:MOST_ROWS], *filter(None, [table.total])]
+    texts = [[column.title for column in columns], *(list(map(Column.text, columns, row)) for row in rows)]
+    widths = [max(map(len, cells)) for cells in zip(*texts, strict=True)]
+    more = f" (the first {MOST_ROWS} of {len(table.rows):,} intervals)" if table.rows[MOST_ROWS:] else ""
+    yield f"  {table.title}{more}"
+    for row in texts:
+        cells = zip(row, widths, columns, strict=True)
+        yield (
+            "    "
+            + "  ".join(
+                text.rjust(width) if column.is_numeric else text.ljust(width) for text, width, column in cells
+            ).rstrip()
+        )
 
 
 def _totals(summary: Summary) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -22,6 +23,7 @@ from framehawk.project.kinds import File
 from framehawk.project.options import Options
 from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
+from framehawk.project.times import is_pattern
 from framehawk.sources.base import Source
 from framehawk.sources.image_formats import is_one_picture
 from framehawk.sources.names import is_recording, pictures_of, skipped_in, stem_of
@@ -82,6 +84,10 @@ class Job:
         return targets_of(self.stem, is_one_frame, self.project.outputs)
 
     @property
+    def has_reports(self) -> bool:
+        return bool(self.project.outputs.interval) or any(target.kind.is_report for target in self.targets)
+
+    @property
     def outputs(self) -> list[Output]:
         """A camera's earlier clips cannot be made again, so they always stay."""
         force, may_be_live = self.project.permissions.force, not is_recording(self.source)
@@ -106,6 +112,7 @@ def plan(project: Project) -> list[Job]:
         for source in sources_of(from_environment(each.source), shared):
             if own.setdefault(source, shared).input != shared.input:
                 raise UsageError(f"{public_name(source)} is in the project twice, with different options.")
+    _refuse_one_start_for_many(own)
     refuse_idle({source: its for source, its in own.items() if not is_analysis(source)})
     return checked_jobs(
         [
@@ -113,6 +120,16 @@ def plan(project: Project) -> list[Job]:
             for (source, its), number in zip(own.items(), twin_numbers(own), strict=True)
         ]
     )
+
+
+def _refuse_one_start_for_many(projects: dict[str, Project]) -> None:
+    """Cameras with different shapes may well have begun together."""
+    for options, count in Counter(project.input for project in projects.values()).items():
+        if count > 1 and options.clock and not is_pattern(options.clock):
+            raise UsageError(
+                f"--clock {options.clock} is the start of one recording, and there are {count}. "
+                "Give a pattern that reads each file's name, such as %Y%m%d_%H%M%S."
+            )
 
 
 def skipped_notes(project: Project) -> list[str]:

@@ -1,21 +1,23 @@
 """Remembers which inputs a run has finished, for --resume.
 
 The manifest is a JSON Lines file in the outputs' folder. It is kept when every output has `{stem}`
-in its name, or beside an analysis. Lines are only appended, and the last one about a set of outputs counts.
+in its name, or beside an analysis, or beside a report of several inputs. Lines are only appended, and the
+last one about a set of outputs counts. What each input adds to such a report lies in a folder beside it.
 """
 
 import hashlib
 import json
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from framehawk.addresses import is_analysis
-from framehawk.claims import destination, identity, unlinked
+from framehawk.analysis.reporting.observation import Observation
+from framehawk.claims import destination, identity, save, unlinked
 from framehawk.errors import UsageError
 from framehawk.jobs.job import Job, model_digests
 from framehawk.jobs.summary import Stretch, Summary
@@ -34,6 +36,7 @@ from framehawk.record import Counts, LineCount, ZoneCount
 from framehawk.sources.names import is_recording, pictures_of
 
 FILE_NAME = ".framehawk-manifest"
+OBSERVATIONS = ".framehawk-observations"
 FORMAT_VERSION = 1
 HIGHEST_FPS = 1000
 # A fingerprint hashes the options as words in this order, so it is part of the format. New ones come last.
@@ -51,7 +54,10 @@ DETECTION_ORDER = tuple(
 DEFAULTS = {name: option.default for name, option in OPTIONS.items()}
 # Release 0.1, whose entries say nothing of a ledger, ran Mask R-CNN alone.
 FIRST_DEFAULTS = DEFAULTS | {"confidence": 0.7, "max_detections": 100}
-CONTENT_ORDER = ("start", "end", "frames", "overlay", "audio", "every", "fps", "clip_before", "clip_after")
+CONTENT_ORDER = (
+    *("start", "end", "frames", "overlay", "audio", "every", "fps"),
+    *("clip_before", "clip_after", "clock", "timezone", "interval"),
+)
 
 
 class Manifest:
@@ -63,26 +69,35 @@ class Manifest:
         self._recipes: dict[tuple[int, bool], list[Any]] = {}  # by project, which the files of a folder share
         self._lock = threading.Lock()
         names = dict.fromkeys(name for job in jobs for name in job.project.outputs.names)
+        self._reports = [target for target in jobs[0].targets if target.is_shared_report]
+        self._has_started = False
+        is_worthwhile = len(jobs) > 1 or self._resume or len(self._reports) < len(names)
+        reports = {target.path for target in self._reports if is_worthwhile}
         # An analysis knows by itself how far it got, and then the other outputs are of its one input.
         others = [name for name in names if STEM in name or not is_analysis(name)]
         has_analysis = len(others) < len(names)
-        if not (names and all(STEM in name or (has_analysis and len(jobs) == 1) for name in others)):
+        can_skip = all(STEM in name or Path(name) in reports for name in others)
+        if not (names and (can_skip or (has_analysis and len(jobs) == 1))):
             if self._resume and not all(job.is_analysis and not job.targets for job in jobs):
                 raise UsageError(
                     f"--resume needs outputs that each have {STEM} in their name, as in -o out/{STEM}.jsonl, "
-                    "or an analysis, as in -o street.hawk."
+                    "or an analysis, as in -o street.hawk. A report, such as -o counts.xlsx, needs neither."
                 )
         elif others:
             self._path = common_folder(others[0]) / FILE_NAME
             unlinked(destination(self._path.parent) / FILE_NAME)
             if self._resume or permissions.force:
                 self._read(destination(self._path))
+        self._may_replace_reports = self._wrote_reports(jobs)
 
     def finished(self, job: Job) -> Summary | None:
         """The earlier summary, if the job was finished as it is asked now, and its outputs are intact."""
         entry = self._entry(job)
         if entry and entry.get("sizes") == self._sizes(job):
-            return replace(_summary_from(entry["summary"]), skipped=True)
+            with suppress(OSError, ValueError):  # if its observation is gone, the job is done again
+                kept = json.loads(self._observation_file(job).read_bytes()) if self._reports else None
+                observation = kept and Observation.from_plain(kept)
+                return replace(_summary_from(entry["summary"]), skipped=True, observation=observation)
         return None
 
     def outputs(self, job: Job) -> list[Output]:
@@ -93,10 +108,19 @@ class Manifest:
         finished = entry.get("sizes", sizes) if entry else [None] * len(sizes)
         return [
             Output(
-                target, job.project.permissions.force or size == finished_size, self._unlisted(job, target)
+                target,
+                job.project.permissions.force
+                or (self._may_replace_reports if target.is_shared_report else size == finished_size),
+                self._unlisted(job, target),
             )
             for target, size, finished_size in zip(job.targets, sizes, finished, strict=True)
         ]
+
+    def _wrote_reports(self, jobs: Sequence[Job]) -> bool:
+        """Whether those of all inputs are from an earlier attempt at this run, and as it left them."""
+        entry = self._entries.get(self._reports_key()) if self._entries and self._reports else None
+        sizes = [_size([target.path]) for target in self._reports]
+        return bool(entry and entry.get("sizes", sizes) == sizes and any(map(self._entry, jobs)))
 
     def _unlisted(self, job: Job, target: Target) -> list[Path]:
         """The pictures that release 0.1 wrote. It kept no ledger, so only the manifest can vouch for them."""
@@ -114,12 +138,32 @@ class Manifest:
         """Returns the job's fingerprint as of now, as the input may still be growing."""
         fingerprint = self._fingerprint(job)
         has_ledger = not any(self._unlisted(job, target) for target in job.targets)
-        self._append(job, fingerprint, has_ledger=has_ledger)
+        if fingerprint:
+            self._append(self._key(job), fingerprint=fingerprint, has_ledger=has_ledger)
+        if fingerprint and self._reports and not self._has_started:
+            self._has_started = True
+            self._append(self._reports_key())
         return fingerprint
 
     def note_finish(self, job: Job, fingerprint: str | None, summary: Summary) -> None:
-        if fingerprint:
-            self._append(job, fingerprint, has_ledger=True, sizes=self._sizes(job), summary=asdict(summary))
+        if not fingerprint:
+            return
+        if self._reports and summary.observation:
+            save(self._observation_file(job), json.dumps(summary.observation.to_plain()).encode(), force=True)
+        plain = asdict(replace(summary, observation=None))
+        self._append(
+            self._key(job), fingerprint=fingerprint, has_ledger=True, sizes=self._sizes(job), summary=plain
+        )
+
+    def note_reports(self) -> None:
+        """Once they are closed."""
+        if self._has_started or self._may_replace_reports:
+            self._append(self._reports_key(), sizes=[_size([target.path]) for target in self._reports])
+
+    def _observation_file(self, job: Job) -> Path:
+        assert self._path is not None
+        folder = unlinked(destination(self._path.parent) / OBSERVATIONS)
+        return unlinked(folder / f"{hashlib.sha256(os.fsencode(self._key(job))).hexdigest()[:32]}.json")
 
     def _read(self, path: Path) -> None:
         with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as lines:
@@ -129,10 +173,9 @@ class Manifest:
                     if entry["version"] == FORMAT_VERSION:
                         self._entries[entry["outputs"]] = entry
 
-    def _append(self, job: Job, fingerprint: str | None, **more: Any) -> None:
-        if self._path is None or fingerprint is None:
-            return
-        entry = {"version": FORMAT_VERSION, "outputs": self._key(job), "fingerprint": fingerprint, **more}
+    def _append(self, key: str, **more: Any) -> None:
+        assert self._path is not None
+        entry = {"version": FORMAT_VERSION, "outputs": key, **more}
         try:
             (path := destination(self._path)).parent.mkdir(parents=True, exist_ok=True)
             with self._lock, path.open("a", encoding="ascii") as file:
@@ -146,8 +189,16 @@ class Manifest:
         return entry if is_same else None
 
     def _key(self, job: Job) -> str:
+        """Where all outputs are shared, only the source tells the jobs apart."""
+        key = self._relative(target.path for target in job.targets)
+        return f"{key}|{os.path.realpath(job.source)}" if job.targets == self._reports else key
+
+    def _reports_key(self) -> str:
+        return self._relative(target.path for target in self._reports)
+
+    def _relative(self, paths: Iterable[Path]) -> str:
         assert self._path is not None
-        return "|".join(os.path.relpath(target.path, self._path.parent) for target in job.targets)
+        return "|".join(os.path.relpath(path, self._path.parent) for path in paths)
 
     def _fingerprint(self, job: Job, as_at_first: bool = False) -> str | None:
         """None if there is no manifest, or the input is not made of files."""
@@ -161,7 +212,7 @@ class Manifest:
         return hashlib.sha256(described.encode()).hexdigest()
 
     def _sizes(self, job: Job) -> list[int]:
-        return [_size(self._files(target)) for target in job.targets]
+        return [0 if target.is_shared_report else _size(self._files(target)) for target in job.targets]
 
     def _files(self, target: Target) -> list[Path]:
         if target.kind is DATASET:

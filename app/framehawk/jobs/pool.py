@@ -14,7 +14,8 @@ from framehawk.jobs.cameras import Cameras, NotLiveError
 from framehawk.jobs.continuing import continue_analysis
 from framehawk.jobs.job import Job, check_outputs, fetch_models, files_in_the_way
 from framehawk.jobs.manifest import Manifest
-from framehawk.jobs.runner import Runner, SharedWriters
+from framehawk.jobs.runner import Runner
+from framehawk.jobs.shared import SharedWriters
 from framehawk.jobs.summary import Summary
 from framehawk.result import Result
 from framehawk.store.recall import Recall
@@ -42,7 +43,9 @@ class JobPool:
             runner.outputs = self._manifest.outputs(runner.job)
             if project.permissions.resume:
                 continue_analysis(runner)
-        check_outputs([output for runner in self._waiting for output in runner.outputs], existing, jobs)
+        self._shared = SharedWriters(jobs, self._manifest.outputs(jobs[0]))
+        outputs = [output for runner in self._waiting for output in runner.outputs]
+        check_outputs([*outputs, *self._shared.outputs], existing, jobs)
         self.active: list[Runner] = []
         self._to_load = [runner.job for runner in self._waiting if runner.job.detects and not scheduler][:1]
         for job in self._to_load:  # on the caller's thread, where Ctrl-C can end a download
@@ -51,7 +54,6 @@ class JobPool:
         self._owns_scheduler = scheduler is None
         self._loading = threading.Lock()
         self._size = min(project.run.jobs, len(self._waiting))
-        self._shared = SharedWriters(jobs)
         self._cameras = Cameras(self._waiting)
         self._threads: list[threading.Thread] = []
         self._stopped = threading.Event()
@@ -73,6 +75,9 @@ class JobPool:
         masks: bool = False,
     ) -> None:
         """The callbacks are called from the jobs' threads. Stored results are sure to have only `masks`."""
+        for runner in self.runners:
+            self._shared.take(runner.job, runner.summary.observation)  # of those that were finished earlier
+            self._shared.has_whole_input |= runner.summary.skipped
         run = partial(self._run, on_result=on_result, masks=masks)
         works = [partial(self._follow, runner, run, on_done) for runner in self._cameras.runners]
         for work in works + [partial(self._take_turns, run, on_done)] * self._size:
@@ -104,6 +109,7 @@ class JobPool:
                 self._scheduler.close()
             if self._failures:
                 raise self._failures[0]
+        self._manifest.note_reports()
 
     def _work(self, work: Callable[[], None]) -> None:
         try:

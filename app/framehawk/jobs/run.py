@@ -14,7 +14,8 @@ from framehawk.errors import SourceError, UsageError
 from framehawk.jobs.interleaving import interleaved
 from framehawk.jobs.job import Job, check_outputs, checked_jobs, files_in_the_way, plan, skipped_notes
 from framehawk.jobs.pool import JobPool
-from framehawk.jobs.runner import Runner, SharedWriters
+from framehawk.jobs.runner import Runner
+from framehawk.jobs.shared import SharedWriters
 from framehawk.project.command import project_of
 from framehawk.project.kinds import Number
 from framehawk.project.options import Option

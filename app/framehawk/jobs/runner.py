@@ -1,83 +1,38 @@
 """Carries out one job: reading, analysis, covers, writers."""
 
 import sys
-import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain
 from time import perf_counter
-from typing import Any, Self
 
 from framehawk.analysis.analyser import analysed
 from framehawk.analysis.counting import Counter
+from framehawk.analysis.reporting.clock import clock_of
+from framehawk.analysis.reporting.observation import Observation
 from framehawk.analysis.review.edits import Edits
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import OutputError, SourceError
-from framehawk.jobs.frame_sizes import SizeWatch
 from framehawk.jobs.job import Job, model_digests
 from framehawk.jobs.reading import Reading
+from framehawk.jobs.reporting import Reporting, check_interval, started_of
 from framehawk.jobs.reviewed import as_reviewed
+from framehawk.jobs.shared import SharedWriters
 from framehawk.jobs.summary import Summary
 from framehawk.jobs.waiting import WaitingFrames
-from framehawk.outputs import Output, open_writers
+from framehawk.outputs import open_writers
 from framehawk.outputs.ahead import encoded_ahead
-from framehawk.outputs.base import Columns, Context, Writer
+from framehawk.outputs.base import Context
 from framehawk.outputs.formats import ANALYSIS
 from framehawk.outputs.names import picture_names
 from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
-from framehawk.record import Event
 from framehawk.render.covers import covered
 from framehawk.result import Result
 from framehawk.sources.names import pictures_of
 from framehawk.store.description import Description, Video
 from framehawk.store.recall import Recall
 from framehawk.wording import clock_text
-
-
-class SharedWriters:
-    """The tables that all inputs of a run go into, from any thread."""
-
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        self.has_whole_input = False  # read to its end, or until the user stopped
-        self.failure: Exception | None = None  # of an input
-        self.sizes = SizeWatch()
-        self._columns = Columns.of({id(job.project): job.project for job in jobs}.values())
-        self._writers: list[Writer] = []
-        self._lock = threading.Lock()
-        self._open = ExitStack()
-
-    def write(self, outputs: list[Output], context: Context, result: Result) -> None:
-        with self._lock:
-            if not self._writers:
-                opening = open_writers(outputs, context._replace(columns=self._columns))
-                self._writers = self._open.enter_context(opening)
-            for writer in self._writers:
-                writer.context = context
-                writer.write(result)
-
-    def end_input(self, context: Context, events: Sequence[Event]) -> None:
-        with self._lock:
-            for writer in self._writers:
-                writer.context = context
-                writer.end_input(events)
-
-    @property
-    def writers(self) -> list[Writer]:
-        return self._writers
-
-    @property
-    def warnings(self) -> list[str]:
-        return [warning for writer in self._writers for warning in writer.warnings]
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
-        """Old tables stay after an error, and when every input has failed."""
-        if error is None and not self.has_whole_input:
-            error = self.failure
-        self._open.__exit__(type(error) if error else None, error, traceback)
 
 
 class Runner:
@@ -105,6 +60,9 @@ class Runner:
         except SourceError as error:
             if not reading.is_stopped.is_set():
                 shared.failure = error
+                if summary.observation is None:
+                    summary.observation = Observation.lacking(self.job.name, self.job.with_name(error))
+                    shared.take(self.job, summary.observation)
                 raise
         finally:
             summary.damage, summary.recalled = reading.damage, reading.recalled
@@ -144,11 +102,17 @@ class Runner:
                 self._is_still(),
                 source.files if source else pictures_of(reading.video or ""),
                 open_again=reading.open_again,
+                name=job.name,
+                first_wh=first_wh,
+                clock=clock_of(job.name, span, started_of(job, reading), self._is_live()),
+                is_endless=bool(source and (source.is_live or not source.expected_frames)),
             )
+            check_interval(job, source)
             common = [output for output in self.outputs if output.target.takes_all_inputs]
             own = stack.enter_context(
                 open_writers([each for each in self.outputs if each not in common], context)
             )
+            reporting = Reporting(job, context, own, shared if common else None) if job.has_reports else None
             counter = Counter(first_wh, job.project.analysis.anchor)
             results: Iterator[Result] = chain([first], detected)
             if job.project.is_tracking or job.project.is_covering:
@@ -162,9 +126,11 @@ class Runner:
             try:
                 for result in results:
                     if common:
-                        shared.write(common, context, result)
+                        shared.write(context, result)
                     for writer in own:
                         writer.write(result)
+                    if reporting:
+                        reporting.add(result)
                     summary.add(result.record)
                     yield result
                 if description and not reading.is_stopped.is_set():
@@ -181,6 +147,8 @@ class Runner:
                     shared.end_input(context, still_open)
                     for writer in own:
                         writer.end_input(still_open)
+                    if reporting:
+                        summary.conclude(reporting.finish(still_open, reading))
         if job.project.outputs.clips:
             summary.clips = sum(writer.clip_count for writer in own)
         summary.output_warnings += [warning for writer in own for warning in writer.warnings]
@@ -213,6 +181,8 @@ class Runner:
         job, source, video = self.job, self.reading.source, self.reading.video
         description = Description.of(job.name, job.stem, job.project, first_wh)
         description.is_live, description.is_still = self._is_live(), self._is_still()
+        started = started_of(job, self.reading)
+        description.started = started.isoformat() if started else ""
         if job.stored:  # their options are the project's by now
             description.edits = Edits(job.stored.edits.all)
         if job.is_analysis and job.stored:

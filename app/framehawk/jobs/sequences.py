@@ -44,4 +44,4 @@ def _needs_sequence(project: Project) -> bool:
     if any(STEM not in name and not format_of(name).holds_several_inputs for name in outputs.output):
         return True
     is_by_input = any(STEM in name for name in outputs.names)
-    return bool(project.analysis.track or project.input.line) and not is_by_input
+    return bool(project.analysis.track or project.input.line or outputs.needs_events) and not is_by_input

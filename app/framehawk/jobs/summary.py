@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from framehawk.analysis.reporting.observation import Observation
+from framehawk.analysis.reporting.tally import most_at_once
 from framehawk.record import Counts, Record
 
 NEARLY_ALL = 0.9
@@ -36,6 +38,7 @@ class Summary:
     finished: bool = False  # read to its end, and its outputs closed
     skipped: bool = False  # an earlier run had finished it
     models: list[str] = field(default_factory=list)  # that made the detections, also stored ones
+    observation: Observation | None = field(default=None, repr=False)  # what it adds to a report
 
     def add(self, record: Record) -> None:
         self.frames += 1
@@ -50,11 +53,20 @@ class Summary:
         if record.doubt:
             self._note_doubt(record.doubt)
 
+    def conclude(self, observation: Observation) -> None:
+        """So that it says what the reports say, which go by whole visits and not by single frames."""
+        self.observation = observation
+        if self.counts and (visits := [event for event in observation.events if event.kind == "visit"]):
+            self.peak_occupancy = [
+                most_at_once([visit for visit in visits if visit.name == zone.name])
+                for zone in self.counts.zones
+            ]
+
     def warnings(self) -> list[str]:
         notes = [f"{self.source}: {note}." for note in self.damage] + self.output_warnings
         if self.frames and self.flat_frames >= NEARLY_ALL * self.frames:
             notes.append(f"{self.source} has too little contrast to find anything; try --normalize stretch.")
-        return notes
+        return list(dict.fromkeys(notes))
 
     def _note_doubt(self, reason: str) -> None:
         for index in range(max(len(self.to_check) - 2, 0), len(self.to_check)):  # two reasons may alternate

@@ -49,7 +49,7 @@ def open_writers(outputs: Sequence[Output], context: "Context") -> Iterator[list
         try:
             places = [stack.enter_context(output.claim()) for output in outputs]
             for output, place in zip(outputs, places, strict=True):
-                module, _, name = output.target.kind.writer.partition(".")
+                module, _, name = output.target.kind.writer.rpartition(".")
                 create: Callable[..., Writer] = getattr(import_module(f"{__name__}.{module}"), name)
                 writers.append(stack.enter_context(create(output.target.path, context, place)))
             yield writers

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, Self
 
 import av
 
+from framehawk.analysis.reporting.clock import Clock
+from framehawk.analysis.reporting.observation import Observation
 from framehawk.errors import OutputError
 from framehawk.outputs.names import PictureNames
 from framehawk.project.project import Project
@@ -54,6 +56,10 @@ class Context(NamedTuple):
     is_still: bool = False
     originals: Sequence[str] = ()  # of a sequence of pictures, the file of each frame
     open_again: Callable[[], Source] | None = None  # unless its frames come only once
+    name: str = ""  # of the source
+    first_wh: tuple[int, int] = (0, 0)
+    clock: Clock | None = None
+    is_endless: bool = False  # nobody can wait for the end of the source
 
 
 class Writer(ABC):
@@ -91,6 +97,12 @@ class Writer(ABC):
         with self._explained():
             self._end_input(events)
 
+    def take(self, observation: Observation, place: int) -> None:
+        """All that is known of the run's input at `place`. It may have been read elsewhere, or earlier."""
+        with self._explained():
+            self._take(observation, place)
+        self.has_written = True
+
     def close(self) -> None:
         try:
             with self._explained():
@@ -122,6 +134,9 @@ class Writer(ABC):
         return begun[1].result() if begun else self._encode_now(result)
 
     def _end_input(self, events: Sequence[Event]) -> None:  # noqa: B027 (few writers need it)
+        pass
+
+    def _take(self, observation: Observation, place: int) -> None:  # noqa: B027 (only reports need it)
         pass
 
     @abstractmethod

@@ -12,6 +12,12 @@ class Format(NamedTuple):
     is_picture: bool = False
     needs_pixels: bool = False
     has_masks: bool = True
+    is_report: bool = False  # it can be made from the inputs' observations alone
+    shows_frame: bool = False  # a report with one frame, and the heat map
+
+
+def _report(writer: str, shows_frame: bool = False) -> Format:
+    return Format(f"reports.{writer}", True, has_masks=False, is_report=True, shows_frame=shows_frame)
 
 
 _VIDEO = Format("video.VideoWriter", needs_pixels=True)
@@ -20,6 +26,9 @@ COUNTS = Format("tables.CountsWriter", holds_several_inputs=True, has_masks=Fals
 CLIPS = Format("clips.ClipsWriter")  # it decodes the frames that it needs by itself
 ANALYSIS = Format("analysis.AnalysisWriter")
 DATASET = Format("dataset.DatasetWriter", holds_several_inputs=True, needs_pixels=True)
+INTERVAL_COUNTS = _report("counts.CountsWriter")
+HEAT_MAP = _report("heatmap.HeatMapWriter", shows_frame=True)
+EVENTS = {".csv": _report("events.CsvWriter"), ".jsonl": _report("events.JsonLinesWriter")}
 FORMATS = {
     ".jsonl": Format("fields.JsonLinesWriter", holds_several_inputs=True),
     ".csv": Format("tables.CsvWriter", holds_several_inputs=True, has_masks=False),
@@ -31,6 +40,8 @@ FORMATS = {
     ".png": _PICTURE,
     ".jpg": _PICTURE,
     ".jpeg": _PICTURE,
+    ".xlsx": _report("workbook.WorkbookWriter"),
+    ".html": _report("page.PageWriter", shows_frame=True),
     ".hawk": ANALYSIS,
     ".yaml": DATASET,
     ".yml": DATASET,

@@ -2,14 +2,23 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from framehawk.addresses import public_name
 from framehawk.claims import is_an_input
 from framehawk.errors import UsageError
-from framehawk.outputs.formats import CLIPS, COUNTS, DATASET, Format, format_of
+from framehawk.outputs.formats import (
+    CLIPS,
+    COUNTS,
+    DATASET,
+    EVENTS,
+    HEAT_MAP,
+    INTERVAL_COUNTS,
+    Format,
+    format_of,
+)
 from framehawk.outputs.sequence import FRAME, picture_path
 from framehawk.project.sections import OutputOptions
 from framehawk.sources.image_formats import is_one_picture
@@ -29,6 +38,10 @@ class Target(NamedTuple):
     @property
     def takes_all_inputs(self) -> bool:
         return self.is_shared and self.kind.holds_several_inputs
+
+    @property
+    def is_shared_report(self) -> bool:
+        return self.is_shared and self.kind.is_report
 
 
 class PictureNames(NamedTuple):
@@ -56,9 +69,13 @@ def common_folder(name: str) -> Path:
 def targets_of(stem: str, is_one_frame: Callable[[], bool], options: OutputOptions) -> list[Target]:
     named = [(name, format_of(name)) for name in options.output]
     if options.counts:
-        if not options.counts.lower().endswith(".csv"):
-            raise UsageError(f"--counts writes CSV, so {options.counts} should end in .csv.")
-        named.append((options.counts, COUNTS))
+        counts = INTERVAL_COUNTS if options.interval else COUNTS
+        named.append(_by_suffix(options.counts, "--counts writes CSV", {".csv": counts}))
+    if options.events:
+        named.append(_by_suffix(options.events, "--events writes CSV or JSON Lines", EVENTS))
+    if options.heatmap:
+        pictures = dict.fromkeys((".png", ".jpg", ".jpeg"), HEAT_MAP)
+        named.append(_by_suffix(options.heatmap, "--heatmap writes a picture", pictures))
     if options.clip_names:
         named.append((options.clip_names, CLIPS))
     targets = []
@@ -72,6 +89,13 @@ def targets_of(stem: str, is_one_frame: Callable[[], bool], options: OutputOptio
             path = path.with_stem(f"{path.stem}_{FRAME}")
         targets.append(Target(path, kind, STEM not in name))
     return targets
+
+
+def _by_suffix(name: str, purpose: str, kinds: Mapping[str, Format]) -> tuple[str, Format]:
+    for suffix, kind in kinds.items():
+        if name.lower().endswith(suffix):
+            return name, kind
+    raise UsageError(f"{purpose}, so {name} should end in {' or '.join(kinds)}.")
 
 
 def check_distinct(sources: Sequence[str], targets: Sequence[Sequence[Target]]) -> None:

@@ -19,6 +19,14 @@ def _as_text(cell: str) -> str:
     return "'" + cell if cell.startswith(FORMULA_STARTS) else cell
 
 
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
+
+
 def _frame_cells(result: Result) -> list[Any]:
     source, *rest = frame_fields(result).values()
     return [_as_text(source), *rest]

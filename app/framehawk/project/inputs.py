@@ -10,7 +10,7 @@ from framehawk.project.every import Every, Spacing
 from framehawk.project.kinds import File, Flag, Moment, Number, Size
 from framehawk.project.options import Options, option
 from framehawk.project.shapes import SHAPE_KINDS, Shape, merged
-from framehawk.project.times import StartTime, TimeZone
+from framehawk.project.times import StartTime, TimeZone, is_pattern
 
 
 class SourceOptions(Options):
@@ -93,6 +93,10 @@ class ClockOptions(Options):
 
 
 class InputOptions(SourceOptions, SpanOptions, ShapeOptions, ClockOptions):
+    def for_another_source(self) -> "InputOptions":
+        """Without the time at which this one began."""
+        return self.without("clock") if self.clock and not is_pattern(self.clock) else self
+
     def with_own(self, own: "InputOptions") -> "InputOptions":
         """These options for all sources, and one source's own. Its shapes come on top."""
         shapes = {

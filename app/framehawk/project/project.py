@@ -173,7 +173,7 @@ class Project:
 
     @property
     def is_tracking(self) -> bool:
-        return self.analysis.track or bool(self.input.line or self.input.zone or self.outputs.clips)
+        return self.analysis.track or bool(self.input.line or self.input.zone or self.outputs.needs_events)
 
     @property
     def is_hiding(self) -> bool:
@@ -336,7 +336,7 @@ class Project:
     def _with_sources(self, sources: tuple[Input, ...]) -> Self:
         """A source that the project knows keeps its options. Another gets those that all of them have."""
         known = {os.path.realpath(each.source): each.options for each in self.sources}
-        distinct = {each.options for each in self.sources} or {InputOptions()}
+        distinct = {each.options.for_another_source() for each in self.sources} or {InputOptions()}
         chosen = []
         for each in sources:
             if (options := known.get(os.path.realpath(each.source))) is None:
@@ -347,7 +347,9 @@ class Project:
                     )
                 options = next(iter(distinct)) if len(distinct) == 1 else InputOptions()
             chosen.append(Input(each.source, options.with_own(each.options)))
-        return replace(self, sources=tuple(chosen))
+        is_known = all(os.path.realpath(each.source) in known for each in sources)
+        shared = self.input if is_known or not known else self.input.for_another_source()
+        return replace(self, sources=tuple(chosen), input=shared)
 
 
 def _sections(options: Mapping[str, Any]) -> dict[str, Any]:

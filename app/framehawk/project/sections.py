@@ -38,13 +38,21 @@ class OutputOptions(Options):
         (),
         Repeated(File()),
         "Output",
-        "Write .jsonl, .csv, .json (COCO), .txt (MOT), .mp4, .mkv, .avi, .png, .jpg, .hawk (an analysis) "
-        "or DIR/data.yaml (a YOLO data set). "
+        "Write .jsonl, .csv, .json (COCO), .txt (MOT), .mp4, .mkv, .avi, .png, .jpg, .hawk (an analysis), "
+        ".xlsx (a workbook), .html (a report) or DIR/data.yaml (a YOLO data set). "
         "{stem} stands for the input's name, {frame} for a picture's number.",
     )
-    counts: str | None = option(None, File("FILE.csv"), "Output", "Write a row of counts for every frame.")
+    counts: str | None = option(
+        None, File("FILE.csv"), "Output", "Write a row of counts for every frame, or for each --interval."
+    )
+    events: str | None = option(
+        None, File("FILE.csv|.jsonl"), "Reports", "Write a row for each crossing, visit and appearance."
+    )
+    heatmap: str | None = option(
+        None, File("FILE.png"), "Reports", "Show where objects spent their time.", title="Heat map"
+    )
     interval: str | None = option(
-        None, Period(), "Reports", "The period that reports count by, and --counts too.", unset="automatic"
+        None, Period(), "Reports", "The period that reports and the summary count by.", unset="automatic"
     )
     clips: str | None = option(
         None,
@@ -65,7 +73,12 @@ class OutputOptions(Options):
 
     @property
     def names(self) -> list[str]:
-        return [*self.output, *filter(None, [self.counts, self.clip_names])]
+        return [*self.output, *filter(None, [self.counts, self.events, self.heatmap, self.clip_names])]
+
+    @property
+    def needs_events(self) -> bool:
+        has_report = any(name.lower().endswith((".xlsx", ".html")) for name in self.output)
+        return has_report or bool(self.events or self.interval or self.clips)
 
     @property
     def clip_names(self) -> str | None:

@@ -6,7 +6,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.render.marks import INK, MASK_OPACITY, Mark, inward_of, marks_of, plates_of, tints_of
+from framehawk.render.marks import (
+    INK,
+    MASK_OPACITY,
+    Mark,
+    inward_of,
+    marks_of,
+    plates_of,
+    shape_mark,
+    tints_of,
+)
 from framehawk.result import Result
 
 Image = NDArray[np.uint8]
@@ -32,6 +41,11 @@ def annotated(result: Result) -> Image:
         _draw_shape(image, shape, stroke)
     _draw_captions(image, marks, stroke)
     return image
+
+
+def add_title(image: Image, title: str) -> None:
+    """In the upper left corner."""
+    _draw_captions(image, [shape_mark("cover", (0, 0, 1, 0, 1, 1), title)], 1)
 
 
 def _draw_shape(image: Image, shape: Mark, stroke: int) -> None:

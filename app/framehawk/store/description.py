@@ -12,7 +12,7 @@ from framehawk.analysis.review.edits import Edits
 from framehawk.analysis.tracker import TRACKER_VERSION
 from framehawk.errors import SourceError, UsageError
 from framehawk.project.every import is_among
-from framehawk.project.inputs import InputOptions, ShapeOptions, SpanOptions
+from framehawk.project.inputs import ClockOptions, InputOptions, ShapeOptions, SpanOptions
 from framehawk.project.paths import FromFolder, ToFolder
 from framehawk.project.project import Project
 from framehawk.project.specs import DetectorSpec
@@ -70,6 +70,7 @@ class Description:
     models: list[str] = field(default_factory=list)  # the digests of their files
     span: SpanOptions = field(default_factory=SpanOptions)
     first_wh: tuple[int, int] = (0, 0)
+    started: str | None = None  # as the source said, in ISO 8601; empty if it did not
     is_live: bool = False
     is_still: bool = False
     tracker_version: int = 0
@@ -87,7 +88,9 @@ class Description:
         """`project` is for one input."""
         project = project.changed(**dict.fromkeys(FetchOptions.declared))  # they are of this machine
         kept = project.without_idle()
-        shapes = InputOptions(**ShapeOptions.picked(kept.input.given))
+        shapes = InputOptions(
+            **ShapeOptions.picked(kept.input.given), **ClockOptions.picked(kept.input.given)
+        )
         return cls(
             name,
             stem,

@@ -7,6 +7,7 @@ from datetime import tzinfo
 from typing import NamedTuple
 
 from framehawk.analysis.reporting.observation import ROUNDING, Observation, Span
+from framehawk.project.shapes import Layout
 from framehawk.record import Event
 
 SAME_MOMENT = 1.5  # seconds; names and tags are exact only to one
@@ -46,6 +47,14 @@ class Camera(NamedTuple):
     events: list[Event]
     overlap: float  # seconds that two recordings both show
     repeats: int  # events that both show, which are counted once
+
+    @property
+    def shapes(self) -> Layout:
+        return self.recordings[0].observation.shapes
+
+    def counts(self, event: Event) -> bool:
+        """Appearances count only where there is no line or zone."""
+        return (event.kind == "appearance") != any(self.shapes)
 
 
 def cameras_of(observations: Iterable[Observation]) -> list[Camera]:

@@ -31,6 +31,10 @@ class Observation(NamedTuple):
     picture: bytes = b""  # one frame as a JPEG, with its covers
     heat: bytes = b""  # see `Heat.packed`
 
+    @classmethod
+    def lacking(cls, source: str, reason: str) -> Self:
+        return cls(source, Layout(), [], [], notes=(reason,))
+
     def to_plain(self) -> dict[str, Any]:
         """For JSON."""
         return self._asdict() | {

@@ -13,15 +13,18 @@ from framehawk.analysis.reporting.intervals import edges_of, usual_length, widen
 from framehawk.analysis.reporting.observation import ROUNDING
 from framehawk.record import Event
 
+Time = datetime | timedelta  # on the wall clock, or elapsed
+
 MOST_MISSING = 2.0  # seconds of a complete interval, as names and tags give only whole ones
 MOST_MISSING_SHARE = 0.02
 
 
 class Interval(NamedTuple):
-    start: datetime | timedelta  # on the wall clock, or elapsed
-    end: datetime | timedelta
+    start: Time
+    end: Time
     video: float  # seconds
     coverage: Literal["complete", "partial", "no video"]
+    missing: float  # the share of it that has no video; 0 if it is complete
 
 
 class Series(NamedTuple):
@@ -64,13 +67,15 @@ def tally(camera: Camera, length: int | None = None) -> Tally:
     figures = {series: _figures(series, own, edges, video) for series, own in events.items()}
     times = [time_at(camera, edge) for edge in edges.tolist()]
     intervals = [
-        Interval(times[place], times[place + 1], round(seconds, 3), _coverage(seconds, whole))
+        _interval(
+            times[place],
+            times[place + 1],
+            seconds,
+            whole,
+            any(each[place].count for each in figures.values()),
+        )
         for place, (seconds, whole) in enumerate(zip(video.tolist(), np.diff(edges).tolist(), strict=True))
     ]
-    for place, interval in enumerate(intervals):
-        # A single picture takes no time, and a crossing may be timed within a gap.
-        if interval.coverage == "no video" and any(each[place].count for each in figures.values()):
-            intervals[place] = interval._replace(coverage="partial")
     is_seen = [interval.coverage != "no video" for interval in intervals]
     return Tally(
         camera,
@@ -87,7 +92,7 @@ def tally(camera: Camera, length: int | None = None) -> Tally:
     )
 
 
-def time_at(camera: Camera, seconds: float) -> datetime | timedelta:
+def time_at(camera: Camera, seconds: float) -> Time:
     return datetime.fromtimestamp(seconds, camera.zone) if camera.zone else timedelta(seconds=seconds)
 
 
@@ -98,12 +103,18 @@ def series_of(event: Event) -> Iterator[Series]:
             yield Series(event.kind, event.name, label, direction)
 
 
+def most_at_once(visits: Sequence[Event]) -> int:
+    starts, ends = np.array([visit.start for visit in visits]), np.array([visit.end for visit in visits])
+    return int(_present(starts, starts, ends).max(initial=0))
+
+
 def _by_series(camera: Camera) -> dict[Series, list[Event]]:
     """Every shape has a series for every class that any shape saw, the most frequent first."""
-    shapes = camera.recordings[0].observation.shapes
-    counted = [("crossing", line.name, ("in", "out", None)) for line in shapes.line]
+    shapes = camera.shapes
+    counted: list[tuple[str, str, tuple[str | None, ...]]] = []
+    counted += [("crossing", line.name, ("in", "out", None)) for line in shapes.line]
     counted += [("visit", zone.name, (None,)) for zone in shapes.zone]
-    events = [event for event in camera.events if (event.kind == "appearance") != bool(counted)]
+    events = [event for event in camera.events if camera.counts(event)]
     found = defaultdict(list)
     for event in events:
         for series in series_of(event):
@@ -117,11 +128,12 @@ def _by_series(camera: Camera) -> dict[Series, list[Event]]:
     }
 
 
-def _coverage(video: float, whole: float) -> Literal["complete", "partial", "no video"]:
-    if video < ROUNDING:
-        return "no video"
-    missing = max(min(MOST_MISSING, MOST_MISSING_SHARE * whole), ROUNDING)
-    return "complete" if whole - video <= missing else "partial"
+def _interval(start: Time, end: Time, video: float, whole: float, has_events: bool) -> Interval:
+    if video < ROUNDING and not has_events:  # a single picture takes no time
+        return Interval(start, end, 0.0, "no video", 1.0)
+    if whole - video <= max(min(MOST_MISSING, MOST_MISSING_SHARE * whole), ROUNDING):
+        return Interval(start, end, round(video, 3), "complete", 0.0)
+    return Interval(start, end, round(video, 3), "partial", round(1 - video / whole, 4))
 
 
 def _figures(
@@ -161,4 +173,4 @@ def _seconds_within(edges: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any
         passed = np.searchsorted(times, edges - edges[0])
         return np.asarray(passed * (edges - edges[0]) - np.append(0, np.cumsum(times))[passed])
 
-    return np.maximum(np.diff(seconds_since(starts) - seconds_since(ends)), 0)
+    return np.diff(seconds_since(starts) - seconds_since(ends)).clip(0)
