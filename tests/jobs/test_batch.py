@@ -82,7 +82,7 @@ def test_a_job_is_a_plain_value_that_does_not_show_its_password():
         ("in", {"output": "all.mp4"}, "put {stem} in its name"),
         ("in", {"output": "all.txt"}, "put {stem} in its name"),
         ("in/a.mp4", {"output": "x.csv", "counts": "./x.csv"}, "twice"),
-        ("in/a.mp4", {"output": "x.xlsx"}, "which format"),
+        ("in/a.mp4", {"output": "x.docx"}, "which format"),
         ("in/a.mp4", {"output": "{frame}.csv"}, "picture"),
         ("in", {"output": "all.jsonl", "resume": True}, "--resume needs"),
     ],

@@ -72,6 +72,7 @@ class WorkbookWriter(ReportWriter):
         if events.rows[MOST_ROWS:]:
             del events.rows[MOST_ROWS:]
             report.warnings.append(f"The workbook lists the first {MOST_ROWS:,} events; --events writes all.")
+            self.warnings += report.warnings[-1:]
         file = io.BytesIO()
         with xlsxwriter.Workbook(file, OPTIONS) as book:
             _Book(book).fill(report, events)
