@@ -91,7 +91,7 @@ def test_find_and_the_other_controls_take_turns(launch, engines, clip):
     user = launch(clip, offline=True)
     type_find(user, "persn")
     assert "nearest are: person" in user.warnings[0]
-    assert not user.session.project.find
+    assert (user.session.project.find, user.window.panel.editors["find"].text()) == ((), "persn")
     type_find(user, "person")
     user.choose("model", "person")
     assert (user.sees().project.find, user.spec.model) == (("person",), "person")

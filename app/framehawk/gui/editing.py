@@ -8,6 +8,7 @@ from framehawk.project.inputs import ShapeOptions
 from framehawk.project.project import DETECTOR, MODEL_CHOICES, OPTIONS, Project
 from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
 from framehawk.project.specs import BY_DETECTOR_NAME, BY_MODEL_OPTION, FAMILIES, DetectionOptions
+from framehawk.project.times import is_pattern
 
 
 def edited(
@@ -66,6 +67,12 @@ def with_defaults(project: Project) -> Project:
 
 def with_shapes(project: Project, layout: Layout) -> Project:
     return project.changed(**{noun: shapes or None for noun, shapes in layout._asdict().items()})
+
+
+def for_another_source(project: Project, layout: Layout) -> Project:
+    """The time at which one recording began says nothing of the next."""
+    clock = project.input.clock
+    return with_shapes(project, layout).changed(clock=clock if clock and is_pattern(clock) else None)
 
 
 def with_difference(project: Project, before: Project, after: Project) -> Project:

@@ -14,7 +14,7 @@ from PySide6.QtGui import QUndoStack
 from framehawk.addresses import is_analysis, is_project
 from framehawk.errors import FramehawkError
 from framehawk.gui.background import Background
-from framehawk.gui.editing import edited, with_defaults, with_difference, with_shapes
+from framehawk.gui.editing import edited, for_another_source, with_defaults, with_difference, with_shapes
 from framehawk.gui.origin import Origin
 from framehawk.gui.presenter import Presenter
 from framehawk.gui.scene import Scene
@@ -152,7 +152,7 @@ class Session(QObject):
     def _open(self, spec: str | None) -> None:
         if not spec or not (is_project(spec) or is_analysis(spec)):
             own = self._shapes_of(spec or "")
-            project = with_shapes(self.project, own if any(own) else self._for_any_source)
+            project = for_another_source(self.project, own if any(own) else self._for_any_source)
             self._start(Origin(Project.of(spec) if spec else Project()), project)
             return
         anonymize = self.project.analysis.anonymize or None  # goes on in an analysis, as in any source

@@ -50,7 +50,7 @@ ICON_NAMES = _ICONS.keys()
 
 
 class Style(QProxyStyle):
-    """Fusion follows our palettes on every system, but for its arrows, which are always black."""
+    """Fusion follows our palettes on every system, but its arrows and the icons of its buttons do not."""
 
     ARROWS: ClassVar = {
         QStyle.StandardPixmap.SP_ArrowBack: "left",
@@ -64,9 +64,9 @@ class Style(QProxyStyle):
     def standardIcon(  # noqa: N802
         self, which: QStyle.StandardPixmap, option: QStyleOption | None = None, widget: QWidget | None = None
     ) -> QIcon:
-        return (
-            icon(self.ARROWS[which]) if which in self.ARROWS else super().standardIcon(which, option, widget)
-        )
+        if which in self.ARROWS:
+            return icon(self.ARROWS[which])
+        return QIcon() if which.name.startswith("SP_Dialog") else super().standardIcon(which, option, widget)
 
 
 def palette_of(theme: str) -> QPalette:
@@ -94,7 +94,7 @@ def icon(name: str, colour: QColor | None = None, when_on: QColor = ACCENT) -> Q
     result = QIcon()
     for side in (20, 40, 60):
         result.addPixmap(_drawn(name, side, colour or palette.color(Role.WindowText)))
-        result.addPixmap(_drawn(name, side, palette.color(Role.Mid)), QIcon.Mode.Disabled)
+        result.addPixmap(_drawn(name, side, faded(palette.color(Role.WindowText), 80)), QIcon.Mode.Disabled)
         result.addPixmap(_drawn(name, side, when_on), QIcon.Mode.Normal, QIcon.State.On)
     return result
 
@@ -103,6 +103,7 @@ def _drawn(name: str, side: int, colour: QColor) -> QPixmap:
     pixmap = QPixmap(side, side)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)  # strokes overlap
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.scale(side / 24, side / 24)
         painter.setPen(round_pen(colour, 1.9))

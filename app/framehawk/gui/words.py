@@ -1,16 +1,29 @@
 """The window speaks of fields and of what is found, where the command line has flags and models."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from framehawk.addresses import is_file, public_name
-from framehawk.project.kinds import Flag
+from framehawk.errors import UsageError
+from framehawk.project.inputs import SourceOptions
+from framehawk.project.kinds import Choice, Flag, Number, Size
 from framehawk.project.options import Option
 from framehawk.project.project import OPTIONS, Project
+from framehawk.project.sections import Permissions
 from framehawk.project.specs.base import DetectorSpec, FetchOptions
 from framehawk.project.vocabulary import plural
 
-FLAG = re.compile(r"(?<![^\s(])--(no-)?([a-z]+(?:-[a-z]+)*)\b")
+# After "export onnx" it is another program's. The word that follows may be its value.
+FLAG = re.compile(r"(?<![^\s(])(?<!export onnx )--(no-)?([a-z]+(?:-[a-z]+)*)\b( \w+(?:[.-]\w+)*)?")
+WITHOUT_FIELD = {
+    *FetchOptions.declared,
+    *SourceOptions.declared,
+    *Permissions.declared,
+    "fps",
+    "frames",
+    "headless",
+}
 MOST_CLASSES = 4  # that are listed by name
 
 
@@ -20,13 +33,20 @@ def title_of(option: Option) -> str:
 
 
 def in_users_words(message: str) -> str:
-    """With each flag replaced by the label of its field."""
+    """With each flag replaced by the label of its field. One that has no field must be typed, and stays."""
+    return FLAG.sub(_field_for, message)
 
-    def label(flag: re.Match[str]) -> str:
-        option = OPTIONS.get(flag[2].replace("-", "_"))
-        return f"“{title_of(option)}”{' off' if flag[1] else ''}" if option else flag[0]
 
-    return FLAG.sub(label, message)
+def _field_for(flag: re.Match[str]) -> str:
+    name, next_word = flag[2].replace("-", "_"), flag[3] or ""
+    if name not in OPTIONS or name in WITHOUT_FIELD:
+        return flag[0]
+    option = OPTIONS[name]
+    if isinstance(option.kind, Choice | Number | Size):
+        with suppress(UsageError):
+            option.parse(next_word.strip())
+            return f"“{title_of(option)}:{next_word}”"
+    return f"“{title_of(option)}{': off' if flag[1] else ''}”{next_word}"
 
 
 def sought_by(project: Project) -> str:

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 from framehawk.errors import FramehawkError
 from framehawk.gui.undo import Work
 from framehawk.gui.workspace import Workspace
+from framehawk.project.paths import ToFolder
+from framehawk.project.project import Project
 from framehawk.sources.names import stem_of
 
 Answer = QMessageBox.StandardButton
@@ -25,8 +27,10 @@ def ask_to_save(window: Workspace, work: Work, then: Then) -> None:
 
 
 def save(window: Workspace, then: Then | None = None) -> None:
-    if own := window.session.origin.project_file:
-        save_to(window, own, then)
+    """Asks for the name if the file holds something else than was opened, as with options typed after it."""
+    origin = window.session.origin
+    if origin.project_file and origin.saved and _holds(origin.project_file, origin.saved):
+        save_to(window, origin.project_file, then)
     else:
         save_as(window, then)
 
@@ -57,6 +61,19 @@ def save_to(window: Workspace, name: str, then: Then | None = None) -> None:
     session.told.emit(f"Saved {name}{secrets if variables else ''}")
     if then:
         then()
+
+
+def _holds(path: str, project: Project) -> bool:
+    from framehawk.project.tables import to_tables
+
+    try:
+        one, other = (
+            to_tables(each.without_idle().parts(), ToFolder(Path(path).parent))
+            for each in (Project.load(path), project)
+        )
+    except FramehawkError:
+        return False
+    return one == other
 
 
 def _ask(window: Workspace, title: str, question: str, answers: dict[Answer, Then | None]) -> None:

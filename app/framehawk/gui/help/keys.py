@@ -48,7 +48,7 @@ class KeyHelp(QWidget):
             max(QFontMetricsF(plain).horizontalAdvance(text) for _, text in each) for each in columns
         ]
         width = sum(key_widths + text_widths) + (1.5 * COLUMNS + 0.5) * GAP
-        height = max(map(len, columns)) * step + 1.5 * GAP
+        height = max(map(_height, columns)) * step + GAP
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(0, 0, 0, 110))
             painter.translate(QRectF(self.rect()).center())
@@ -58,8 +58,8 @@ class KeyHelp(QWidget):
             paint_plate(painter, QRectF(0, 0, width, height), QColor(12, 14, 18, 248), 10)
             left = float(GAP)
             for column, key_width, text_width in zip(columns, key_widths, text_widths, strict=True):
-                for number, (key, text) in enumerate(column):
-                    row = QRectF(left, 0.75 * GAP + number * step, width, step)
+                for number, (key, text) in enumerate(column, 1):
+                    row = QRectF(left, 0.25 * GAP + (_height(column[:number]) - 1) * step, width, step)
                     painter.setFont(bold)
                     painter.setPen(TEXT if key else ACCENT.lighter(125))
                     painter.drawText(row, MIDDLE, key or text)
@@ -82,4 +82,9 @@ def _columns(rows: Sequence[Row]) -> list[Sequence[Row]]:
         [rows[start:end] for start, end in pairwise([0, *cuts, len(rows)])]
         for cuts in combinations(headings, COLUMNS - 1)
     )
-    return min(splits, key=lambda columns: max(map(len, columns)))
+    return min(splits, key=lambda columns: max(map(_height, columns)))
+
+
+def _height(rows: Sequence[Row]) -> float:
+    """In lines. A heading has room above it."""
+    return sum(1 if key else 1.5 for key, _ in rows)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from framehawk.gui.session import Session
 from framehawk.gui.theme import DEVICE_COLOURS, DEVICE_TITLES
-from framehawk.gui.words import sought_by
+from framehawk.gui.words import in_users_words, sought_by
 from framehawk.project.specs import DetectorSpec
 from framehawk.wording import counted
 
@@ -63,7 +63,7 @@ def figures_of(session: Session) -> Figures:
     if result.counts and scene.display.skipped:
         notes.append(f"Counts are approximate: {counted(scene.display.skipped, 'frame')} skipped")
     if record.doubt:
-        notes.append(f"Check this frame: {record.doubt}")
+        notes.append(f"Check this frame: {in_users_words(record.doubt)}")
     if record.too_flat:
         notes.append("Too little contrast; try Normalize, under Preprocessing")
     elif session.history.finds_nothing(is_paused=session.transport.paused):

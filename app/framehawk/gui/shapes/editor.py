@@ -21,16 +21,16 @@ class ShapeEditor(QObject):
         super().__init__(session)
         self.selected: Place | None = None
         self._session = session
-        self._places: list[Place] = []
+        self._layout = session.project.layout  # as the user sees it, while another source may be taking over
         session.changed.connect(self._follow_shapes)
         session.opened.connect(lambda: self.select(None))
 
     def __getitem__(self, place: Place) -> Shape:
-        shape: Shape = getattr(self._session.project.layout, place.noun)[place.number]
+        shape: Shape = getattr(self._layout, place.noun)[place.number]
         return shape
 
     def places(self) -> Iterator[Place]:
-        for noun, shapes in self._session.project.layout._asdict().items():
+        for noun, shapes in self._layout._asdict().items():
             yield from (Place(noun, number) for number in range(len(shapes)))
 
     def title(self, place: Place) -> str:
@@ -42,7 +42,7 @@ class ShapeEditor(QObject):
             self.selection_changed.emit()
 
     def add(self, noun: str, coordinates: Coordinates) -> bool:
-        shapes = getattr(self._session.project.layout, noun)
+        shapes = getattr(self._layout, noun)
         if is_added := self._set(noun, (*shapes, Shape("", coordinates)), f"drawing a {noun}"):
             self.select(Place(noun, len(shapes)))
         return is_added
@@ -70,7 +70,7 @@ class ShapeEditor(QObject):
 
     def with_shape(self, place: Place, shape: Shape | None) -> Layout:
         """The others keep their names, also the automatic ones."""
-        layout = self._session.project.layout
+        layout = self._layout
         shapes = list(getattr(layout, place.noun))
         shapes[place.number : place.number + 1] = [shape] if shape else []
         return layout._replace(**{place.noun: tuple(shapes)})
@@ -85,6 +85,6 @@ class ShapeEditor(QObject):
 
     def _follow_shapes(self) -> None:
         """When shapes come or go, the selected place may mean another one."""
-        before, self._places = self._places, list(self.places())
-        if self._places != before:
+        before, self._layout = self._layout, self._session.project.layout
+        if list(map(len, before)) != list(map(len, self._layout)):
             self.select(None)

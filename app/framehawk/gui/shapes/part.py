@@ -26,11 +26,11 @@ class Shapes:
         self.editor = editor = ShapeEditor(window.session)
         self.rows = ShapeRows(editor, window.session)
         self._present = self._earlier = ("", Layout())  # a source's title, and its shapes in percent
+        self._noted: Layout | None = None  # from which `_present` was made
         window.canvas.layers.append(Handles(editor, window.canvas, self._ask_for_name))
         editor.selection_changed.connect(window.states_changed)
         window.session.opened.connect(self._offer_earlier)
         window.session.pictured.connect(self._note_present)
-        self._noted: Layout | None = None
         window.add_commands(
             "Draw",
             self._tool("line", "Counting line", "Ctrl+L"),
