@@ -63,7 +63,15 @@ def test_a_hint_comes_when_nothing_is_found(launch, tmp_path):
     grey = np.random.default_rng(0).integers(90, 160, (48, 64, 3), np.uint8)
     user = launch(write_clip(tmp_path / "empty.mp4", [grey] * 3), device="cpu")
     user.pause_at(1)
-    assert any("Nothing found" in note for note in user.figures.notes)
+    assert user.figures.notes == ["No faces found. To look for people or vehicles, use Find"]
+    user.choose("cascade", "LBP frontalface")
+    user.sees()
+    assert user.figures.notes == ["Nothing found so far. Check Find"]
+
+
+def test_a_typed_shape_outside_the_frame_is_pointed_out(launch, engines, clip):
+    user = launch(clip, line="gate=-90,50,50,-90")
+    assert user.until(lambda: user.warnings) == ["Line gate lies outside the 320x240 frame."]
 
 
 @pytest.mark.parametrize("answer", ["Save", "Discard", "Cancel"])

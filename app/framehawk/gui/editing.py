@@ -15,8 +15,9 @@ def edited(
     project: Project, options: dict[str, Any], position: int | None, first_wh: tuple[int, int] | None
 ) -> Project:
     """Among several detectors, the options are for the one at `position`, or without that for all."""
-    if first_wh and (shapes := ShapeOptions.picked(options)):
-        _check_new_shapes(project.layout, project.changed(**shapes).layout, first_wh)
+    layout = project.changed(**ShapeOptions.picked(options)).layout
+    if first_wh and (why := misfit_among(layout, first_wh, but=project.layout)):
+        raise UsageError(why)
     if project.find and len(project.detectors) < 2:
         for name in BY_MODEL_OPTION.keys() & options.keys():
             spec = BY_MODEL_OPTION[name](**{name: options[name]})
@@ -81,13 +82,14 @@ def with_difference(project: Project, before: Project, after: Project) -> Projec
     return replace(project, **{name: getattr(after, name) for name in names})
 
 
-def _check_new_shapes(before: Layout, after: Layout, first_wh: tuple[int, int]) -> None:
-    for kind, old, new in zip(SHAPE_KINDS.values(), before, after, strict=True):
-        known = {shape.coordinates for shape in old}
-        for shape in new:
-            if shape.coordinates not in known and (why := kind.misfit(shape, first_wh)):
-                name = title_of(shape.name).removeprefix(f"{kind.noun} ")
-                raise UsageError(f"{kind.noun.capitalize()} {name} {why}.")
+def misfit_among(layout: Layout, first_wh: tuple[int, int], but: Layout | None = None) -> str | None:
+    """Why one of the shapes is of no use in the frame. Those in the same places as in `but` pass."""
+    for kind, shapes, known in zip(SHAPE_KINDS.values(), layout, but or Layout(), strict=True):
+        places = {shape.coordinates for shape in known}
+        for shape in shapes:
+            if shape.coordinates not in places and (why := kind.misfit(shape, first_wh)):
+                return f"{kind.noun.capitalize()} {title_of(shape.name).removeprefix(f'{kind.noun} ')} {why}."
+    return None
 
 
 def value_of(project: Project, name: str, position: int) -> Any:

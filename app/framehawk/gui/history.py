@@ -34,8 +34,8 @@ class History:
         self._before: Display | None = None
         self._samples: deque[Sample] = deque(maxlen=SAMPLES)
         self._added = 0
-        self._searched: tuple[float, float] | None = None  # the first and the latest frame's time
-        self._has_found = False
+        self.has_found = False  # anything, with these settings in this source
+        self._empty: tuple[float, float] | None = None  # the times from and up to which nothing was found
         self._painted: deque[tuple[float, int]] = deque(maxlen=500)  # when, and how many had been added
 
     @property
@@ -49,10 +49,11 @@ class History:
         is_afresh = before is None or not _finds_the_same(before, display)
         if is_afresh:
             self.marks = np.zeros(min(display.source.expected_frames or 0, MARKS), bool)
-            self._searched, self._has_found = None, False
+            self._empty, self.has_found = None, False
         if result := display.result:
-            self._has_found |= bool(result.detections)
-            self._searched = (self._searched or (display.frame.time,))[0], display.frame.time
+            time = display.frame.time
+            self.has_found |= bool(result.detections)
+            self._empty = None if result.detections else (self._empty[0] if self._empty else time, time)
         if result and not display.is_recalled and not (before and before.result is result):
             self._samples.append(Sample(result.record.device, result.record.timings))
             if result.record.detections:
@@ -69,11 +70,9 @@ class History:
                 self.marks[part] = True
 
     def finds_nothing(self, is_paused: bool) -> bool:
-        """Whether these settings have found nothing at all in this source, for long enough to say so."""
-        searched = self._searched
-        if searched is None or self._has_found or self.marks.any():
-            return False
-        return is_paused or abs(searched[1] - searched[0]) >= PATIENCE
+        """For long enough to say so."""
+        empty = self._empty
+        return empty is not None and (is_paused or abs(empty[1] - empty[0]) >= PATIENCE)
 
     def typical(self, device: str, among: int = TYPICAL_OF) -> Timings | None:
         """Medians over the latest frames, since that device took over."""

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import count, cycle
+from itertools import count, cycle, pairwise, product
 from typing import Any, NamedTuple, Self
 
 from framehawk.project.kinds import Kind, Moment, number_text, numbers, plain_number
@@ -101,9 +101,7 @@ class Shapes(Kind):
     def misfit(self, shape: Shape, size_wh: tuple[int, int]) -> str | None:
         """Why it is of no use in a frame of that size, in words that follow its name."""
         width, height = size_wh
-        outline = self.outline(coordinates := shape.in_pixels(size_wh).coordinates)
-        xs, ys = outline[::2], outline[1::2]
-        if min(xs) >= width or min(ys) >= height or max(xs) <= 0 or max(ys) <= 0:
+        if _misses(self.outline(coordinates := shape.in_pixels(size_wh).coordinates), width, height):
             return f"lies outside the {width}x{height} frame"
         return None if self.fits(coordinates) else f"has no extent in the {width}x{height} frame"
 
@@ -232,6 +230,22 @@ def merged(earlier: Iterable[Shape], later: Iterable[Shape]) -> tuple[Shape, ...
 def title_of(name: str) -> str:
     """For captions: line1 reads as line 1."""
     return re.sub(r"^(line|zone|cover)(?=\d+$)", r"\1 ", name)
+
+
+def _misses(outline: Coordinates, width: int, height: int) -> bool:
+    """Whether a side of the frame, or one of its own, keeps it apart from the frame."""
+    xs, ys = outline[::2], outline[1::2]
+    if min(xs) >= width or min(ys) >= height or max(xs) <= 0 or max(ys) <= 0:
+        return True
+    corners = list(zip(xs, ys, strict=True))
+    for (x1, y1), (x2, y2) in pairwise([*corners, corners[0]]):
+        own, frame = (
+            [x * (y2 - y1) - y * (x2 - x1) for x, y in points]
+            for points in (corners, product((0, width), (0, height)))
+        )
+        if max(own) < min(frame) or max(frame) < min(own):
+            return True
+    return False
 
 
 def _coordinates(value: Any) -> Coordinates:

@@ -57,7 +57,9 @@ class Help:
     def _show_guide(self) -> None:
         """It stays open beside the window, to be followed."""
         if (dialog := self._window.findChild(QDialog, "guide")) is None:
-            dialog = QDialog(self._window, objectName="guide", windowTitle="Getting started")
+            dialog = QDialog(self._window)
+            dialog.setObjectName("guide")
+            dialog.setWindowTitle("Getting started")
             text, buttons = QTextBrowser(), QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
             text.document().setDocumentMargin(14)
             text.setMarkdown(GUIDE)
@@ -65,12 +67,13 @@ class Help:
             column = QVBoxLayout(dialog)
             column.addWidget(text)
             column.addWidget(buttons)
-            dialog.resize(660, 600)
+            dialog.resize(660, 540)
         dialog.show()
         dialog.raise_()
 
     def _show_about(self) -> None:
-        box = QMessageBox(self._window, windowTitle="About Framehawk")
+        box = QMessageBox(self._window)
+        box.setWindowTitle("About Framehawk")
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.setIconPixmap(self._window.windowIcon().pixmap(64))
         box.setText(f"<h3>Framehawk {version('framehawk')}</h3>Finds, counts and hides objects in video.")

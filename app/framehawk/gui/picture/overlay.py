@@ -66,11 +66,22 @@ def figures_of(session: Session) -> Figures:
         notes.append(f"Check this frame: {in_users_words(record.doubt)}")
     if record.too_flat:
         notes.append("Too little contrast; try Normalize, under Preprocessing")
-    elif session.history.finds_nothing(is_paused=session.transport.paused):
-        lower = " or lower Confidence" if project.networks else ""
-        notes.append(f"Nothing found so far. Say in Find what to look for{lower}")
+    elif hint := _hint(session, project):
+        notes.append(hint)
     device = result.device if result.device in DEVICE_TITLES else None  # an analysis may name any
     return Figures(device, rate, timing, list(filter(None, facts)), notes)
+
+
+def _hint(session: Session, project: Project) -> str | None:
+    """The default detector's stray finds do not silence it, as its user may never have wanted faces."""
+    history = session.history
+    if project.is_hiding or not history.finds_nothing(is_paused=session.transport.paused):
+        return None
+    if not (project.find or project.detectors):
+        return f"No {sought_by(project)} found. To look for people or vehicles, use Find"
+    if history.has_found or history.marks.any():
+        return None
+    return f"Nothing found so far. Check Find{', or lower Confidence' if project.networks else ''}"
 
 
 def titles_of(specs: Sequence[DetectorSpec]) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QInputDialog
 
+from framehawk.gui.editing import misfit_among
 from framehawk.gui.shapes.editor import Place, ShapeEditor
 from framehawk.gui.shapes.handles import Handles
 from framehawk.gui.shapes.rows import ShapeRows
@@ -79,7 +80,7 @@ class Shapes:
             name,
             title,
             keys,
-            lambda _: editor.selected and act(editor.selected),
+            lambda _: act(editor.selected) if editor.selected else None,
             is_possible=lambda _: editor.selected is not None and noun in ("", editor.selected.noun),
         )
 
@@ -100,15 +101,14 @@ class Shapes:
         dialog.open()
 
     def _note_present(self) -> None:
-        session, scene = self._session, self._session.scene
-        if (
-            scene
-            and scene.display.source is session.source
-            and scene.display.project.layout is not self._noted
-        ):
-            self._noted = scene.display.project.layout
-            layout = scene.display.project.in_percent(scene.display.first_wh).layout
-            self._present = short_title(session.path), layout
+        session = self._session
+        display = session.scene.display if session.scene else None
+        if display is None or display.source is not session.source or display.project.layout is self._noted:
+            return
+        if self._noted is None and (why := misfit_among(display.project.layout, display.first_wh)):
+            session.warned.emit(why)
+        self._noted = display.project.layout
+        self._present = short_title(session.path), display.project.in_percent(display.first_wh).layout
 
     def _offer_earlier(self) -> None:
         (title, layout), self._present, self._noted = self._present, ("", Layout()), None

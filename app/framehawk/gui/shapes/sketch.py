@@ -72,7 +72,7 @@ class Sketch(Tool):
 
 def coordinates_of(noun: str, corners: ArrayLike) -> Coordinates:
     """In whole pixels. A cover is the rectangle around the corners."""
-    points = np.round(corners).astype(int)
+    points = np.rint(corners).astype(int)
     if noun == "cover":
         points = np.array([points.min(axis=0), np.ptp(points, axis=0)])
     return tuple(points.ravel().tolist())

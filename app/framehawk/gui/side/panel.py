@@ -122,7 +122,8 @@ class Panel(QWidget):
         for name in names:
             option, commit = OPTIONS[name], partial(self._commit, name)
             editor = ClassField(option, commit) if name in USUAL_CLASSES else editor_for(option, commit)
-            title = QLabel(title_of(option), minimumWidth=self.fontMetrics().horizontalAdvance(label) + 4)
+            title = QLabel(title_of(option))
+            title.setMinimumWidth(self.fontMetrics().horizontalAdvance(label) + 4)
             usage = option.flag if isinstance(option.kind, Flag) else f"{option.flag} {option.kind.metavar}"
             for widget in (title, editor):
                 widget.setToolTip(
@@ -189,7 +190,9 @@ def _buttons(actions: Mapping[str, QAction], titles: Mapping[str, str]) -> QHBox
 
 class _ActionButton(QPushButton):
     def __init__(self, title: str, action: QAction) -> None:
-        super().__init__(title, checkable=action.isCheckable(), toolTip=action.toolTip())
+        super().__init__(title)
+        self.setCheckable(action.isCheckable())
+        self.setToolTip(action.toolTip())
         self._action = action
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.clicked.connect(action.trigger)
