@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 from framehawk.gui.session import Session
 from framehawk.gui.theme import DEVICE_COLOURS, DEVICE_TITLES
 from framehawk.gui.words import in_users_words, sought_by
+from framehawk.project.project import Project
 from framehawk.project.specs import DetectorSpec
 from framehawk.wording import counted
 
