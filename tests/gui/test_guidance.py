@@ -64,7 +64,7 @@ def test_a_hint_comes_when_nothing_is_found(launch, tmp_path):
     user = launch(write_clip(tmp_path / "empty.mp4", [grey] * 3), device="cpu")
     user.pause_at(1)
     assert user.figures.notes == ["No faces found. To look for people or vehicles, use Find"]
-    user.choose("cascade", "LBP frontalface")
+    user.choose("detector", "cascade")
     user.sees()
     assert user.figures.notes == ["Nothing found so far. Check Find"]
 
