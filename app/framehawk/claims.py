@@ -12,6 +12,7 @@ import stat
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from framehawk.errors import FramehawkError, OutputError
 DRAFT_STEM_LENGTH = 55  # characters; leaves room in a name of 255 bytes
 
 Identity = tuple[int, int]
+
+_tell_draft: ContextVar[Callable[[Path], object]] = ContextVar("tell_draft", default=lambda _: None)
 
 
 def identity(path: str | Path) -> Identity | None:
@@ -116,6 +119,7 @@ def rewritten(path: Path) -> Iterator[Path]:
     path = path.resolve()
     descriptor, name = tempfile.mkstemp(".part", ".framehawk-", path.parent)
     os.close(descriptor)
+    _tell_draft.get()(Path(name))
     try:
         yield Path(name)
         copy_permissions(path, Path(name))
@@ -174,7 +178,18 @@ def make_draft(path: Path, create: Callable[[Path], object]) -> Path:
         with suppress(FileExistsError):
             create(draft)
             break
+    _tell_draft.get()(draft)
     return draft
+
+
+@contextmanager
+def watching_drafts(tell: Callable[[Path], object]) -> Iterator[None]:
+    """Tells of each unfinished file or folder that this thread makes, and that a kill would leave."""
+    token = _tell_draft.set(tell)
+    try:
+        yield
+    finally:
+        _tell_draft.reset(token)
 
 
 @contextmanager

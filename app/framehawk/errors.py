@@ -31,3 +31,7 @@ class OutputError(FramehawkError):
 
 class DeviceError(FramehawkError):
     """A device is missing, failed in mid-run, or cannot do what was asked."""
+
+
+class ClusterError(FramehawkError):
+    """A cluster cannot be reached, or has no worker that can do the work."""

@@ -94,7 +94,7 @@ def project_from(words):
 
 
 def test_every_option_is_tried():
-    assert OPTIONS.keys() - WORDS.keys() == {"force", "resume"}
+    assert OPTIONS.keys() - WORDS.keys() == {"force", "resume", "cluster"}
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))

@@ -12,9 +12,8 @@ from typing import Any, TextIO, cast
 from framehawk.cli.progress import show_progress
 from framehawk.cli.report import closing_lines, frame_line, summary_lines
 from framehawk.cli.status import DONE, FAILED, INCOMPLETE, INTERRUPTED, silence
-from framehawk.devices import describe_choice
 from framehawk.jobs.job import plan, skipped_notes
-from framehawk.jobs.pool import JobPool
+from framehawk.jobs.pools import pool_for
 from framehawk.jobs.summary import Summary
 from framehawk.process import stop_signals
 from framehawk.project.project import Project
@@ -51,9 +50,8 @@ def _run(project: Project) -> int:
     started = monotonic()
     jobs = plan(project)
     prints_frames = not any(job.targets for job in jobs)
-    pool = JobPool(jobs)
-    if any(job.detects for job in jobs):
-        _tell([describe_choice(project.run.device)])
+    pool = pool_for(jobs)
+    _tell(pool.describe())
     _tell(skipped_notes(project))
     for summary in pool.summaries:
         if summary.skipped:

@@ -97,7 +97,7 @@ def _save(project: Project, path: str) -> int:
             f"It holds no secrets. Before you run it, set {', '.join(variables)} in the environment."
         )
     if unsaved := " and ".join(project.permissions.words()):
-        lines.append(f"A project file replaces nothing by itself, so add {unsaved} when you run it.")
+        lines.append(f"A project file cannot hold {unsaved}, so add that when you run it.")
     print("\n".join(lines), file=sys.stderr)
     return DONE
 

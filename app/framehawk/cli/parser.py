@@ -66,7 +66,7 @@ def parse(words: Sequence[str]) -> Command:
     mode, project_file = typed.pop("mode", None), typed.pop("save_project", "")
     if mode and project_file:
         parser.error(f"{SAVE_PROJECT} cannot go with {mode}")
-    for name, value in {**typed, "save_project": project_file}.items():
+    for name, value in {**typed, "save_project": project_file, "cluster": None}.items():
         # An option whose value was forgotten takes the source for it, and would repeat its password.
         for word in filter(is_url, map(str, value if isinstance(value, list) else [value])):
             takes = OPTIONS[name].kind.metavar if name in OPTIONS else "a file"

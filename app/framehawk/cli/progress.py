@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from framehawk.jobs.pool import JobPool
+from framehawk.jobs.pool import Pool
 from framehawk.jobs.runner import Runner
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ NAME_WIDTH = 28
 
 
 @contextmanager
-def show_progress(pool: JobPool, bar: bool) -> Iterator[Callable[[], None]]:
+def show_progress(pool: Pool, bar: bool) -> Iterator[Callable[[], None]]:
     """Gives the function that brings the display up to date."""
     statuses: dict[Runner, str] = {}
 
@@ -57,7 +57,7 @@ def _rich_progress() -> "Progress":
 
 
 class _Bars:
-    def __init__(self, pool: JobPool, progress: "Progress") -> None:
+    def __init__(self, pool: Pool, progress: "Progress") -> None:
         self._pool = pool
         self._progress = progress
         self._tasks: dict[Runner, TaskID] = {}

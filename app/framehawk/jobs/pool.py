@@ -1,6 +1,7 @@
 """Runs jobs on a few threads, which share one scheduler and so one set of models."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -8,6 +9,7 @@ from functools import partial
 from time import monotonic
 from typing import Self
 
+from framehawk.devices import describe_choice
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import SourceError
 from framehawk.jobs.cameras import Cameras, NotLiveError
@@ -20,19 +22,18 @@ from framehawk.jobs.summary import Summary
 from framehawk.result import Result
 from framehawk.store.recall import Recall
 
+OnResult = Callable[[Result], None] | None
+OnDone = Callable[[Summary], None]
 
-class JobPool:
+
+class Pool(ABC):
     """Checks the outputs when it is made. Leaving its `with` block stops and joins the work.
 
-    Files take turns on `jobs` threads, and every live source has one of its own.
-
     An unreadable input fails alone. Any other error would recur, so it stops all jobs, and is raised
-    on leaving. The window lends its own `scheduler`, and a `recall` of what it has found.
+    on leaving.
     """
 
-    def __init__(
-        self, jobs: Sequence[Job], scheduler: Scheduler | None = None, recall: Recall | None = None
-    ) -> None:
+    def __init__(self, jobs: Sequence[Job], recall: Recall | None = None) -> None:
         project, existing = jobs[0].project, files_in_the_way(jobs)
         self._manifest = Manifest(jobs, existing)
         self.runners = [Runner(job, recall) for job in jobs]
@@ -47,14 +48,6 @@ class JobPool:
         outputs = [output for runner in self._waiting for output in runner.outputs]
         check_outputs([*outputs, *self._shared.outputs], existing, jobs)
         self.active: list[Runner] = []
-        self._to_load = [runner.job for runner in self._waiting if runner.job.detects and not scheduler][:1]
-        for job in self._to_load:  # on the caller's thread, where Ctrl-C can end a download
-            fetch_models(job.project)
-        self._scheduler = scheduler or Scheduler(project.run.device)
-        self._owns_scheduler = scheduler is None
-        self._loading = threading.Lock()
-        self._size = min(project.run.jobs, len(self._waiting))
-        self._cameras = Cameras(self._waiting)
         self._threads: list[threading.Thread] = []
         self._stopped = threading.Event()
         self._failures: list[Exception] = []
@@ -70,17 +63,15 @@ class JobPool:
 
     def start(
         self,
-        on_result: Callable[[Result], None] | None = None,
-        on_done: Callable[[Summary], None] = lambda _: None,
+        on_result: OnResult = None,
+        on_done: OnDone = lambda _: None,
         masks: bool = False,
     ) -> None:
         """The callbacks are called from the jobs' threads. Stored results are sure to have only `masks`."""
         for runner in self.runners:
             self._shared.take(runner.job, runner.summary.observation)  # of those that were finished earlier
             self._shared.has_whole_input |= runner.summary.skipped
-        run = partial(self._run, on_result=on_result, masks=masks)
-        works = [partial(self._follow, runner, run, on_done) for runner in self._cameras.runners]
-        for work in works + [partial(self._take_turns, run, on_done)] * self._size:
+        for work in self._works(on_result, on_done, masks):
             thread = threading.Thread(target=self._work, args=[work], name="framehawk-job")
             thread.start()
             self._threads.append(thread)
@@ -105,21 +96,66 @@ class JobPool:
         with self._shared:
             for thread in self._threads:
                 thread.join()
-            if self._owns_scheduler:
-                self._scheduler.close()
+            self._close()
             if self._failures:
                 raise self._failures[0]
         self._manifest.note_reports()
 
+    @abstractmethod
+    def describe(self) -> list[str]:
+        """Where the work is done, in words."""
+
+    @abstractmethod
+    def _works(self, on_result: OnResult, on_done: OnDone, masks: bool) -> list[Callable[[], None]]:
+        """Each gets a thread."""
+
+    @abstractmethod
+    def _close(self) -> None:
+        """Once they have all ended."""
+
     def _work(self, work: Callable[[], None]) -> None:
         try:
-            self._load()
             work()
         except Exception as error:
             self._failures.append(error)
             self.stop()
 
-    def _load(self) -> None:
+
+class JobPool(Pool):
+    """Files take turns on `jobs` threads, and every live source has one of its own.
+
+    The window lends its own `scheduler`, and a `recall` of what it has found.
+    """
+
+    def __init__(
+        self, jobs: Sequence[Job], scheduler: Scheduler | None = None, recall: Recall | None = None
+    ) -> None:
+        super().__init__(jobs, recall)
+        project = jobs[0].project
+        self._to_load = [runner.job for runner in self._waiting if runner.job.detects and not scheduler][:1]
+        for job in self._to_load:  # on the caller's thread, where Ctrl-C can end a download
+            fetch_models(job.project)
+        self._scheduler = scheduler or Scheduler(project.run.device)
+        self._owns_scheduler = scheduler is None
+        self._loading = threading.Lock()
+        self._size = min(project.run.jobs, len(self._waiting))
+        self._cameras = Cameras(self._waiting)
+
+    def describe(self) -> list[str]:
+        detecting = [runner.job for runner in self.runners if runner.job.detects]
+        return [describe_choice(job.project.run.device) for job in detecting[:1]]
+
+    def _works(self, on_result: OnResult, on_done: OnDone, masks: bool) -> list[Callable[[], None]]:
+        run = partial(self._run, on_result=on_result, masks=masks)
+        works = [partial(self._follow, runner, run, on_done) for runner in self._cameras.runners]
+        works += [partial(self._take_turns, run, on_done)] * self._size
+        return [partial(self._after_loading, work) for work in works]
+
+    def _close(self) -> None:
+        if self._owns_scheduler:
+            self._scheduler.close()
+
+    def _after_loading(self, work: Callable[[], None]) -> None:
         """Once, and first, so that a bad model is reported before any source is opened."""
         with self._loading:
             try:
@@ -128,16 +164,15 @@ class JobPool:
             except Exception:
                 self._stopped.set()
                 raise
+        work()
 
-    def _take_turns(self, run: Callable[[Runner], None], on_done: Callable[[Summary], None]) -> None:
+    def _take_turns(self, run: Callable[[Runner], None], on_done: OnDone) -> None:
         while not self._stopped.is_set() and (runner := self._take()):
             if not self._cameras.includes(runner):
                 run(runner)
                 on_done(runner.summary)
 
-    def _follow(
-        self, runner: Runner, run: Callable[[Runner], None], on_done: Callable[[Summary], None]
-    ) -> None:
+    def _follow(self, runner: Runner, run: Callable[[Runner], None], on_done: OnDone) -> None:
         with suppress(NotLiveError):
             with self._cameras.following(runner):
                 run(runner)
@@ -149,7 +184,7 @@ class JobPool:
         except IndexError:
             return None
 
-    def _run(self, runner: Runner, on_result: Callable[[Result], None] | None, masks: bool) -> None:
+    def _run(self, runner: Runner, on_result: OnResult, masks: bool) -> None:
         self.active.append(runner)  # before the check, so that `stop` cannot miss it
         try:
             if self._stopped.is_set():

@@ -38,6 +38,7 @@ class Reading:
         self.source: Source | None = None  # while frames are decoded
         self.recall = recall
         self.recalled = 0  # frames that needed no detector
+        self.expected_elsewhere: int | None = None  # frames, as told by the worker that reads them
         self.is_stopped = threading.Event()
         self.open_source: Callable[..., Source] = open_source  # a run of several cameras has its own
         self._job, self._span = job, job.project.input
@@ -59,7 +60,7 @@ class Reading:
         """For a reader of its own, if the frames are on disk. It raises if an analysis has lost its video."""
         video = self._video
         is_on_disk = video is None or os.path.isfile(video) or pictures_of(video)  # noqa: PTH113 (long URLs)
-        return self._open if is_on_disk and self._job.arrays is None else None
+        return self.open_video if is_on_disk and self._job.arrays is None else None
 
     @property
     def first_wh(self) -> tuple[int, int] | None:
@@ -74,6 +75,8 @@ class Reading:
 
     @property
     def expected_frames(self) -> int | None:
+        if self.expected_elsewhere:
+            return self.expected_elsewhere
         source, span = self.source, self._span
         count = len(self._stored) if self._job.is_analysis else source.expected_frames if source else None
         if count and source and source.duration and not self._job.is_analysis:
@@ -94,7 +97,7 @@ class Reading:
         if source and (source.is_live or source.is_still or source is self._job.arrays):
             return None
         is_on_disk = video and not is_url(video) and (Path(video).is_file() or pictures_of(video))
-        return Footage(self._open) if is_on_disk else None
+        return Footage(self.open_video) if is_on_disk else None
 
     def stop(self) -> None:
         self.is_stopped.set()
@@ -110,7 +113,7 @@ class Reading:
                 self._take_analysis(stack.enter_context(Store.open(Path(self._job.source))))
             following, done = None, 0
             if self.recall and not pictures:
-                stack.callback((footage := Footage(self._open)).close)
+                stack.callback((footage := Footage(self.open_video)).close)
                 for record in self._leading_records(self.recall, masks):
                     if self.is_stopped.is_set() or (
                         self._span.end is not None and record.time >= self._span.end
@@ -125,7 +128,7 @@ class Reading:
                         return
             if (following or self._stored.start) >= self._stored.stop:
                 return
-            source = self.source = stack.enter_context(self._open())
+            source = self.source = stack.enter_context(self.open_video())
             stack.callback(setattr, self, "source", None)
             self._source_damage = source.damage
             source.card_sharing = self._job.project.run.jobs if scheduler.device == "gpu" else 0
@@ -163,7 +166,7 @@ class Reading:
         self.recalled += 1
         return record
 
-    def _open(self) -> Source:
+    def open_video(self) -> Source:
         job = self._job
         if job.arrays is not None:
             return job.arrays

@@ -39,7 +39,7 @@ def run(source: Sources, **options: Any) -> Generator[Result, None, None]:
 
     Files come one after another. Several live sources run at once, and their results are interleaved.
     """
-    for name in sorted(options.keys() & {"jobs", "resume"}):
+    for name in sorted(options.keys() & {"cluster", "jobs", "resume"}):
         raise UsageError(f"run reads files one after another; for {name}=, use framehawk.batch.run_all.")
     jobs = jobs_for(source, options)
     check_outputs([output for job in jobs for output in job.outputs], files_in_the_way(jobs), jobs)

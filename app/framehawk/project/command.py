@@ -17,6 +17,8 @@ def project_of(sources: Sequence[Any], options: Mapping[str, Any], strict: bool 
 
     If `strict`, an option that has no effect on it is refused.
     """
+    if options.get("cluster") and options.get("jobs"):
+        raise UsageError("--jobs has no effect with --cluster, as each worker takes one input at a time.")
     projects = [each for each in sources if isinstance(each, Project) or is_project(spec_text(each))]
     typed = Project.of(*(each for each in sources if each not in projects), **options)
     if not projects:

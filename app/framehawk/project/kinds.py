@@ -6,6 +6,7 @@ canonical form or raises `ValueError` with what was expected. `text` is its inve
 
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -143,6 +144,15 @@ class Moment(Kind):
 
     def text(self, value: float) -> str:
         return number_text(value)
+
+
+class Endpoint(Kind):
+    metavar = "ADDRESS"
+
+    def parse(self, value: Any) -> str:
+        if not (isinstance(value, str) and re.fullmatch(r"([a-z]+://)?[^\s/@]+:[0-9]{1,5}", value)):
+            raise ValueError("a host and port, such as tcp://head:8786")
+        return value
 
 
 class Names(Kind):

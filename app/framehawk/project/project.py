@@ -327,7 +327,8 @@ class Project:
             value = getattr(getattr(self if refuse is True else refuse, SECTION_OF[name]), name)
             if value != OPTIONS[name].default:
                 raise UsageError(f"{flag_of(name, value)} has no effect without {need}.")
-        return replace(self, detection=self.detection.without(*needs), analysis=self.analysis.without(*needs))
+        sections = "detection", "analysis", "outputs"
+        return replace(self, **{name: getattr(self, name).without(*needs) for name in sections})
 
     def _completed(self, specs: Iterable[DetectorSpec], *but: str) -> tuple[DetectorSpec, ...]:
         shared = self.detection.without("find", *but).given

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from framehawk.project.inputs import InputOptions
-from framehawk.project.kinds import Choice, File, Flag, Names, Number, Repeated
+from framehawk.project.kinds import Choice, Endpoint, File, Flag, Names, Number, Repeated
 from framehawk.project.options import Options, option
 from framehawk.project.specs import DetectionOptions
 from framehawk.project.times import Period
@@ -102,11 +102,14 @@ class RunOptions(Options):
 
 
 class Permissions(Options):
-    """They let a run replace files, so no project file can hold them."""
+    """They let a run replace files, or trust another machine, so no project file can hold them."""
 
     force: bool = option(False, Flag(), "Output", "Replace outputs that exist.")
     resume: bool = option(
         False, Flag(), "Running", "Skip the inputs that an earlier, identical run finished; continue a .hawk."
+    )
+    cluster: str | None = option(
+        None, Endpoint(), "Running", "Run the inputs on the workers of the Dask scheduler at this address."
     )
 
 

@@ -152,6 +152,8 @@ def _explained(error: Any, tables: Table) -> str:
 
 
 def _advice(key: str, valid: list[str], family: type[DetectorSpec] | None) -> str:
+    if key == "cluster":
+        return ". A cluster can run any code on this machine, so only --cluster can name one."
     if key in Permissions.declared:
         return f". A project file replaces nothing; add --{key} when you run it."
     if family and SECTION_OF.get(key) == "detection":
