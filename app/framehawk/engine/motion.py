@@ -1,5 +1,7 @@
 """Tells where a picture differs from an earlier one by more than noise, compression or flicker would."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -28,9 +30,11 @@ class Cells:
         self.block_pixels = 2 * step * BLOCK_CELLS
         luma, *colours = picture.thinned(step)
         rows, columns = (max(side // 2, 1) for side in luma.shape)
-        luma = cv2.resize(luma[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-        self.planes = [luma, *(each[: 2 * rows : 2, : 2 * columns : 2].copy() for each in colours)]
-        darkest, brightest, *_ = cv2.minMaxLoc(luma)
+        means: NDArray[Any] = cv2.resize(
+            luma[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA
+        )
+        self.planes = [means, *(each[: 2 * rows : 2, : 2 * columns : 2].copy() for each in colours)]
+        darkest, brightest, *_ = cv2.minMaxLoc(means)
         self.contrast = brightest - darkest
 
     @property
@@ -79,4 +83,4 @@ def _flicker(now: Plane, before: Plane) -> tuple[float, float]:
     (mean, spread), (old_mean, old_spread) = (np.ravel(cv2.meanStdDev(each)) for each in (now, before))
     gain = (spread + 1) / (old_spread + 1)
     is_slight = abs(gain - 1) <= MOST_FLICKER and abs(mean - old_mean) <= MOST_FLICKER * old_mean
-    return (gain, mean - gain * old_mean) if is_slight else (1, 0)
+    return (float(gain), float(mean - gain * old_mean)) if is_slight else (1, 0)
