@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from framehawk.detections import Detections
-from framehawk.masks import encode_rle
+from framehawk.masks import encode_all
 from framehawk.outputs.base import LineWriter
 from framehawk.record import Counts
 from framehawk.result import Result
@@ -65,9 +65,8 @@ def _optional_columns(found: Detections, mask_wh: tuple[int, int] | None) -> dic
     if found.angle is not None:
         columns["angle"] = [tidy(angle, PIXEL_DIGITS) for angle in found.angle.tolist()]
     if mask_wh and found.box_masks is not None:
-        columns["mask"] = [
-            encode_rle(found, row, mask_wh) if found.has_mask(row) else None for row in range(len(found))
-        ]
+        masks = encode_all(found, mask_wh)
+        columns["mask"] = [mask if found.has_mask(row) else None for row, mask in enumerate(masks)]
     return columns
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 from numpy.typing import NDArray
 
-from framehawk.render.annotate import annotated
+from framehawk.render.annotate import annotate_planes, annotated
 from framehawk.result import Result
 from framehawk.sources.colour import BT709
 from framehawk.sources.picture import RED_BLUE, reformatter_to
@@ -20,9 +20,17 @@ def video_frame(
     """In BT.709 with limited range. A picture that is so already is not converted at all."""
     picture = result.frame.picture
     fits = (picture.size_wh, picture.pixel_aspect) == (size_wh, pixel_aspect)
-    planes = picture.yuv420() if fits and not overlay else None
+    planes = picture.yuv420() if fits else None
     if planes and not planes.full_range and planes.red_blue == RED_BLUE[BT709]:
         pixels = np.concatenate(planes[:3], axis=None)
+        if overlay:
+            annotate_planes(
+                [
+                    pixels[: planes.y.size].reshape(planes.y.shape),
+                    *pixels[planes.y.size :].reshape(2, *planes.u.shape),
+                ],
+                result,
+            )
         return av.VideoFrame.from_numpy_buffer(pixels.reshape(-1, size_wh[0]), "yuv420p")
     image = annotated(result) if overlay else result.frame.image
     stretch = float(picture.pixel_aspect) / float(pixel_aspect)
