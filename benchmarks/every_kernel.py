@@ -17,7 +17,9 @@ import numpy as np
 import framehawk
 from framehawk.detectors.neural.onestage.gpu import filter_lines
 from framehawk.detectors.neural.onestage.rules import triangle_filter
-from framehawk.devices import gpu
+from framehawk.devices import launch as launcher
+from framehawk.devices.base import GpuPlane
+from framehawk.devices.gpu import GpuDevice
 from framehawk.engine.engine import Engine
 from framehawk.sources import open_source
 
@@ -27,8 +29,8 @@ from footage import FACES, PEDESTRIANS, as_frame, bgr_frame, process
 from small_yolo import SmallYolo, export
 
 cupy.cuda.set_allocator(None)  # a pool would hide an access just past an array
-launched, launch = set(), gpu._launch
-gpu._launch = lambda function, *rest: (launched.add(function.__name__), launch(function, *rest))
+launched, launch = set(), launcher._launch
+launcher._launch = lambda function, *rest: (launched.add(function.__name__), launch(function, *rest))
 
 engine = Engine("gpu")
 faces = cv2.resize(bgr_frame(FACES), (151, 113), interpolation=cv2.INTER_AREA)
@@ -57,6 +59,10 @@ with tempfile.TemporaryDirectory() as folder:
     assert process(engine, as_frame(walkers), model=yolo, precision="fp32", confidence=0.05).detections
 lines, narrow = cupy.zeros((2, 37, 151), np.uint8), cupy.empty((2, 61, 37), np.uint8)
 filter_lines(lines, *map(cupy.asarray, triangle_filter(151, 61)), narrow.transpose(0, 2, 1))
+device = GpuDevice()
+device.send(GpuPlane(lines[1, -1].data.ptr, (76, 37), (2, -151)), inbox := device.inbox((76, 37), np.uint8))
+device.flush()
+device.wait()
 
 sources = (file.read_text() for file in Path(framehawk.__file__).parent.rglob("*.py"))
 kernels = {name for text in sources for name in re.findall(r"@rawkernel\s+def (\w+)", text)}

@@ -3,7 +3,7 @@
     python benchmarks/throughput.py [--device gpu] [--yolo yolo11n.onnx] [--rows cascade video] [--software]
 
 The pedestrian clip is looped into H.264 at 8 Mbit/s. Each row runs in a process of its own, as the command
-line would run it, and is timed from a second after its first result. `--software` keeps the GPU from decoding.
+line would run it, and is timed from a second after its first result. With `--software`, FFmpeg decodes.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """A frame and its pixels, which stay in the decoder's format until something needs another."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -83,8 +84,11 @@ class Picture(ABC):
         return None
 
     def yuv420_on_gpu(self) -> Yuv420 | None:
-        """The same as CuPy arrays, if the GPU decoded the picture."""
+        """The same as `GpuPlane`s, if the GPU decoded the picture."""
         return None
+
+    def join(self, pictures: "Sequence[Picture]") -> None:  # noqa: B027
+        """A hint that these, of its size, will be `thinned` at about the same time as it is."""
 
     def thinned(self, step: int) -> tuple[NDArray[np.uint8], ...]:
         """Luma, U and V of every `step`-th pixel across and down, for comparing frames. `step` is even."""

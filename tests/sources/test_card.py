@@ -16,6 +16,7 @@ import stand_in_card
 from clips import portraits, write_clip
 from framehawk import devices
 from framehawk.devices import decoder_errors
+from framehawk.errors import DeviceError
 from framehawk.sources import card, open_source
 from framehawk.sources.card import file, groups
 from framehawk.sources.card.live import StreamDecoder
@@ -97,6 +98,10 @@ def share_on_card(path, take=lambda source: source.frames()):
 
 @pytest.mark.parametrize("name", CLIPS)
 def test_the_card_decodes_all_but_the_first_group_as_ffmpeg_does(decoder, clip_of, name):
+    try:
+        devices.nvdec.capacity("av1" if "av1" in name else "h264")
+    except DeviceError as error:
+        pytest.skip(str(error))
     assert share_on_card(clip_of(name)) > 0.8
 
 
@@ -123,9 +128,8 @@ def test_turned_and_tagged_video_is_the_same(decoder, tmp_path, rotation):
         source.card_sharing = 1
         ours, theirs = (list(each.frames())[-1].picture for each in (source, plain))
     assert np.array_equal(ours.thinned(4), theirs.thinned(4))
-    assert [plane.tolist() for plane in ours.yuv420_on_gpu()[:3]] == [
-        plane.tolist() for plane in theirs.yuv420()[:3]
-    ]
+    for plane, expected in zip(ours.yuv420_on_gpu()[:3], theirs.yuv420()[:3], strict=True):
+        assert np.array_equal(devices.nvdec.download([plane])[0], expected)
 
 
 @pytest.mark.parametrize(
@@ -166,9 +170,14 @@ def test_damage_is_reported_as_in_software(decoder, clip_of, tmp_path, name, pla
         ours, theirs = list(source.frames()), list(plain.frames())
         assert [(each.index, each.time) for each in ours] == [(each.index, each.time) for each in theirs]
         assert source.damage == plain.damage
-    # FFmpeg's own threads conceal damage differently from run to run.
-    on_card = [place for place, frame in enumerate(ours) if frame.picture.yuv420_on_gpu()]
-    assert described(ours[place] for place in on_card) == described(theirs[place] for place in on_card)
+    # What spoilt bytes turn into is up to each decoder, and FFmpeg's own threads vary from run to run.
+    with open_source(clip_of(name)) as whole:
+        right = {pixels for *_, pixels in described(whole.frames())}
+    assert all(
+        our == their
+        for our, their in zip(described(ours), described(theirs), strict=True)
+        if their[-1] in right
+    )
 
 
 @pytest.mark.parametrize("bframes", [0, 3])

@@ -17,6 +17,8 @@ Step = Callable[[], Any]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
+BYTE = np.dtype(np.uint8)
+
 _recording = threading.RLock()
 
 
@@ -38,6 +40,19 @@ class Mirrored(NamedTuple):
 
     host: NDArray[Any]
     device: Array
+
+
+class GpuPlane(NamedTuple):
+    """Bytes in a GPU's memory. It is far quicker to make than a CuPy array."""
+
+    address: int
+    shape: tuple[int, int]
+    strides: tuple[int, int]
+    owner: object = None  # keeps the memory
+
+    @property
+    def dtype(self) -> np.dtype[np.uint8]:
+        return BYTE
 
 
 class Device:
@@ -64,8 +79,11 @@ class Device:
         pass
 
     def send(self, array: Array, inbox: Mirrored) -> None:
-        """Copy an image to `inbox.device` now, instead of by a step."""
+        """Copy an image to `inbox.device`, instead of by a step. Call `flush` after the last."""
         np.copyto(inbox.host, array)
+
+    def flush(self) -> None:
+        pass
 
     def outbox(self, shape: tuple[int, ...], dtype: DTypeLike) -> Mirrored:
         """For results: what kernels write to `device` can be read from `host` after `wait`."""

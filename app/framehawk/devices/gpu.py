@@ -1,23 +1,18 @@
-"""The NVIDIA GPU, through CuPy. Only this module and `nvdec` import it."""
+"""The NVIDIA GPU, through CuPy. Nothing outside this folder imports it."""
 
-import ctypes
-import inspect
 import math
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from types import FunctionType
 from typing import Any
 
 import cupy
 import numpy as np
-from cupyx import jit
 from numpy.typing import DTypeLike, NDArray
 
-from framehawk.devices import DRIVER_LIBRARY
-from framehawk.devices.base import Array, Device, Mirrored, Step, recording_lock
+from framehawk.devices.base import Array, Device, GpuPlane, Mirrored, Step, recording_lock
 from framehawk.devices.failures import gpu_failure
+from framehawk.devices.gather import Gatherer
+from framehawk.devices.launch import blocks, jit, rawkernel
 from framehawk.errors import DeviceError
 
 __all__ = ["ALL_LANES", "SHARED_BYTES", "WARP", "WARP_BITS", "GpuDevice", "blocks", "jit", "rawkernel"]
@@ -36,57 +31,6 @@ _FAILURES = (
 )
 
 
-def rawkernel(function: Callable[..., None]) -> Callable[..., None]:
-    """Make a kernel, launched as `kernel(grid, block, *arguments, shared_bytes=0)`.
-
-    It is compiled at its first launch and cached on disk. It may call any plain Python function,
-    including those that CPU kernels use, and `np` inside them means CuPy.
-    """
-
-    def launch(grid: tuple[int, ...], block: tuple[int, ...], *arguments: Any, shared_bytes: int = 0) -> None:
-        if all(grid):
-            _launch(function, grid, block, arguments, shared_bytes)
-
-    return launch
-
-
-def _launch(
-    function: Any, grid: tuple[int, ...], block: tuple[int, ...], arguments: Any, shared_bytes: int
-) -> None:
-    _translated(function, False)(grid, block, arguments, shared_bytes)
-
-
-@cache
-def _translated(function: FunctionType, is_helper: bool) -> Any:
-    names = dict(function.__globals__)
-    for name, value in inspect.getclosurevars(function).globals.items():
-        if isinstance(value, FunctionType):
-            names[name] = _translated(value, True)
-        elif value is np:
-            names[name] = cupy
-    warnings.filterwarnings("ignore", "cupyx.jit.rawkernel is experimental|Decorator inline may not")
-    return jit.rawkernel(device=is_helper)(
-        FunctionType(function.__code__, names, closure=function.__closure__)
-    )
-
-
-def blocks(count: int, per_block: int) -> int:
-    return -(count // -per_block)
-
-
-def copy_on_gpu(array: Array, address: int, stream: Any) -> None:
-    """CuPy's own copy gives up the GIL, and getting it back takes ten times as long as the call."""
-    if status := _driver_copy()(address, array.data.ptr, array.nbytes, stream.ptr):
-        raise cupy.cuda.driver.CUDADriverError(status)
-
-
-@cache
-def _driver_copy() -> Callable[..., int]:
-    copy = ctypes.PyDLL(DRIVER_LIBRARY).cuMemcpyDtoDAsync_v2
-    copy.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_size_t, ctypes.c_void_p]
-    return copy
-
-
 class GpuDevice(Device):
     """A stream of its own, pinned buffers, and programs that replay as CUDA graphs."""
 
@@ -94,6 +38,7 @@ class GpuDevice(Device):
 
     def __init__(self, stream: Any = None) -> None:
         self.stream = stream or cupy.cuda.Stream(non_blocking=True)
+        self._gatherer: Gatherer | None = None
 
     @classmethod
     def on_current_stream(cls) -> "GpuDevice":
@@ -129,11 +74,12 @@ class GpuDevice(Device):
         )
 
     def send(self, array: Array, inbox: Mirrored) -> None:
+        if isinstance(array, GpuPlane):
+            self._gatherer = self._gatherer or Gatherer(GpuDevice(self.stream))
+            self._gatherer.add(array, inbox.device.data.ptr)
+            return
         if isinstance(array, cupy.ndarray):
-            if array.flags.c_contiguous:
-                copy_on_gpu(array, inbox.device.data.ptr, self.stream)
-            else:
-                cupy.copyto(inbox.device, array)
+            cupy.copyto(inbox.device, array)
             return
         # The driver's own pinned staging stays in cache, and beats ours where no rows need packing.
         if array.flags.c_contiguous:
@@ -141,6 +87,10 @@ class GpuDevice(Device):
         else:
             np.copyto(inbox.host, array)
         self.upload(inbox)
+
+    def flush(self) -> None:
+        if self._gatherer:
+            self._gatherer.run()
 
     def outbox(self, shape: tuple[int, ...], dtype: DTypeLike) -> Mirrored:
         # Kernels write straight to pinned memory, so results travel while the rest still runs.

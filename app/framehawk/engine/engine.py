@@ -106,6 +106,7 @@ class Engine:
         self.load(passes, layout)
         spins = spins or [0.0] * len(frames)
         pictures = [frame.picture for frame in frames]
+        pictures[0].join(pictures)
         prepared: dict[int, tuple[Array, list[View]]] = {}
         searches, preprocessing = [], 0.0
         seen: list[Seen | None] = [None] * len(frames)
@@ -120,7 +121,8 @@ class Engine:
                             for each, spin in zip(pictures, spins, strict=True)
                         ]
                         prepared[first] = preprocess(pictures, views, spec), views
-                        self._device.wait()
+                        if not pictures[0].yuv420_on_gpu():  # only for the figures, and it costs a turn
+                            self._device.wait()
                         preprocessing += perf_counter() - begun
                     found = _searched(model, sought, *prepared[first])
                     searches.append(found if sought == spec else [_narrowed(each, spec) for each in found])

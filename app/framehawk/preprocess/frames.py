@@ -156,6 +156,7 @@ class _Program:
         for upload, inboxes in zip(uploads, self._inboxes, strict=True):
             for array, inbox in zip(upload.arrays, inboxes, strict=True):
                 self._send(array, inbox)
+        self._device.flush()
         if self._normalize:
             self._measure()
         for index, table in enumerate(self._levels):

@@ -31,10 +31,8 @@ class Orientation(NamedTuple):
     def of_exif(cls, value: object) -> Self:
         return cls(value in (5, 6, 7, 8), value in (2, 3, 6, 7), value in (3, 4, 7, 8))
 
-    def viewed(self, plane: Any) -> Any:
-        """As `upright`, without a copy, so also for a CuPy array."""
-        if not any(self):
-            return plane
+    def viewed(self, plane: NDArray[Any]) -> NDArray[Any]:
+        """As `upright`, without a copy."""
         plane = plane.T if self.transposed else plane
         return plane[:: -1 if self.upside_down else 1, :: -1 if self.mirrored else 1]
 

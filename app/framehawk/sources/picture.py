@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple, cast
 
 import cv2
@@ -54,19 +54,6 @@ def _layout(name: str) -> _Layout:
     return _Layout(
         colour, not colour and alone and bits == 8, not colour and len(components) < 3, bits > 8, alpha
     )
-
-
-class Storage(NamedTuple):
-    width: int
-    height: int
-    orientation: Orientation
-
-    def planes_in(self, pixels: Any) -> tuple[Any, Any, Any]:
-        """Upright views of Y, U and V in a flat array, on any device."""
-        width, height, orientation = self
-        chroma = pixels[width * height :].reshape(2, height // 2, width // 2)
-        luma = pixels[: width * height].reshape(height, width)
-        return orientation.viewed(luma), orientation.viewed(chroma[0]), orientation.viewed(chroma[1])
 
 
 class Presenter:
@@ -120,7 +107,7 @@ class DecodedPicture(Picture):
     ) -> None:
         self.pixel_aspect = pixel_aspect
         self._frame = frame
-        self._orientation = orientation
+        self.orientation = orientation
         self._may_be_padded = may_be_padded
         self._format = frame.format.name
         self._layout = _layout(self._format)
@@ -135,7 +122,7 @@ class DecodedPicture(Picture):
     @property
     def size_wh(self) -> tuple[int, int]:
         size = self._frame.width, self._frame.height
-        return size[::-1] if self._orientation.transposed else size
+        return size[::-1] if self.orientation.transposed else size
 
     def bgr(self) -> NDArray[np.uint8]:
         return self._kept("shown", self._shown)
@@ -164,16 +151,12 @@ class DecodedPicture(Picture):
             return None
         return self.yuv420_of(self._plane(0), self._plane(1), self._plane(2))
 
-    @cached_property
-    def storage(self) -> Storage:
-        return Storage(self._frame.width, self._frame.height, self._orientation)
-
     def with_pixels(self, pixels: NDArray[np.uint8]) -> "DecodedPicture":
-        """Another frame of its kind, from a flat array of Y, U and V."""
-        frame = VideoFrame.from_numpy_buffer(pixels.reshape(-1, self._frame.width), self._format)
+        """Another frame of its kind, from Y, U and V one after another."""
+        frame = VideoFrame.from_numpy_buffer(pixels, self._format)
         frame.colorspace, frame.color_range = self._matrix, self._range
         frame.color_primaries, frame.color_trc = self._tags
-        return DecodedPicture(frame, self._orientation, self.pixel_aspect)
+        return DecodedPicture(frame, self.orientation, self.pixel_aspect)
 
     def yuv420_of(self, y: Any, u: Any, v: Any) -> Yuv420:
         return Yuv420(y, u, v, self._is_full_range(), RED_BLUE.get(self._likely_matrix(), BT601))
@@ -182,12 +165,12 @@ class DecodedPicture(Picture):
         """Nothing is kept, as a player holds on to many frames."""
         if self._format in YUV420 and self._colours.is_ordinary and size_wh[0] <= self.size_wh[0]:
             return self._shrunk(size_wh)
-        stored_wh = size_wh[::-1] if self._orientation.transposed else size_wh
+        stored_wh = size_wh[::-1] if self.orientation.transposed else size_wh
         # Transparent pixels must go before any resize, or they would bleed into their neighbours.
         shrinks = not (self._colours.is_ordinary or self._layout.alpha) and size_wh[0] < self.size_wh[0]
         with self._converting:
             pixels = self._shown(stored_wh if shrinks else None)
-        return ArrayPicture(self._orientation.upright(pixels)).for_screen(size_wh)
+        return ArrayPicture(self.orientation.upright(pixels)).for_screen(size_wh)
 
     def _shown(self, size_wh: tuple[int, int] | None = None) -> NDArray[Any]:
         if self._colours.is_ordinary:
@@ -227,13 +210,13 @@ class DecodedPicture(Picture):
 
     def _plane(self, index: int) -> NDArray[np.uint8]:
         if index not in self._planes:
-            self._planes[index] = self._orientation.upright(_rows(self._frame.planes[index]))
+            self._planes[index] = self.orientation.upright(_rows(self._frame.planes[index]))
         return self._planes[index]
 
     def _kept(self, name: str, convert: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         with self._converting:
             if name not in self._converted:
-                self._converted[name] = self._orientation.upright(convert())
+                self._converted[name] = self.orientation.upright(convert())
             return self._converted[name]
 
 

@@ -1,13 +1,14 @@
 """Packets in the form that the card's parser takes, and what their headers say."""
 
+import io
 import re
 from typing import NamedTuple
 
 import av
-from av.bitstream import BitStreamFilterContext
 
 from framehawk.sources.packets import Packet
 
+START_CODE = b"\x00\x00\x00\x01"
 START = rb"\x00\x00\x01"
 # Where decoding can begin. FFmpeg also calls H.264's recovery points key frames.
 ENTRY = {"h264": re.compile(START + rb"[\x25\x45\x65]"), "hevc": re.compile(START + rb"[\x26\x28\x2a]\x01")}
@@ -16,6 +17,10 @@ SEQUENCE_HEADER = {
     "hevc": re.compile(START + rb"\x42\x01(.*?)\x00?" + START, re.DOTALL),
 }
 AV1_SEQUENCE_HEADER = re.compile(rb"(?:\x12\x00)?\x0a([\x01-\x7f])")  # the byte is its length
+
+
+class IrregularError(Exception):
+    """Only FFmpeg's decoder can tell what the frames are from here on."""
 
 
 class Unit(NamedTuple):
@@ -30,20 +35,16 @@ class Unit(NamedTuple):
 class Bitstream:
     def __init__(self, stream: av.VideoStream) -> None:
         self.codec = stream.codec_context.codec.canonical_name
-        self._filter = None
-        self._parameters = b""
-        if self.codec != "av1":
-            stated = stream.codec_context.extradata or b""
-            if stated[:1] == b"\x01":  # MP4's form, with lengths for start codes
-                self._filter = BitStreamFilterContext(f"{self.codec}_mp4toannexb", stream)
-            else:
-                self._parameters = stated
+        self._parameters = stream.codec_context.extradata or b""
+        self._has_lengths = self.codec != "av1" and self._parameters[:1] == b"\x01"  # MP4's form
+        if self._has_lengths:
+            self._parameters = _parameter_sets(self._parameters, self.codec)
 
     def unit_of(self, packet: Packet) -> Unit:
-        """Raises FFmpeg's errors for a broken one."""
+        """Raises `IrregularError` for a broken one."""
         stamp, data = packet.pts or 0, bytes(packet)
-        if self._filter:  # it empties the packet that it is given
-            data = b"".join(map(bytes, self._filter.filter(av.Packet(data))))
+        if self._has_lengths:
+            data = _with_start_codes(data)
         if not packet.is_keyframe:
             return Unit(data, stamp)
         if self.codec == "av1":
@@ -52,3 +53,29 @@ class Bitstream:
         if not (found := SEQUENCE_HEADER[self.codec].search(data)):  # a camera may state it only once
             found = SEQUENCE_HEADER[self.codec].search(data := self._parameters + data)
         return Unit(data, stamp, bool(found and ENTRY[self.codec].search(data)), found and found[1])
+
+
+def _with_start_codes(data: bytes) -> bytes:
+    """FFmpeg's filter for this would give up the GIL three times for each packet."""
+    parts, at = [], 0
+    while at < len(data):
+        start = at + len(START_CODE)
+        at = start + int.from_bytes(data[at:start])
+        if not start < at <= len(data):
+            raise IrregularError
+        parts += START_CODE, data[start:at]
+    return b"".join(parts)
+
+
+def _parameter_sets(record: bytes, codec: str) -> bytes:
+    """Of an avcC or hvcC box: lists of them, each after its length."""
+    file, parts = io.BytesIO(record), []
+
+    def number(size: int) -> int:
+        return int.from_bytes(file.read(size))
+
+    file.seek(5 if codec == "h264" else 22)
+    for _ in range(2 if codec == "h264" else number(1)):
+        count = number(1) & 0x1F if codec == "h264" else number(3) & 0xFFFF
+        parts += [START_CODE + file.read(number(2)) for _ in range(count)]
+    return b"".join(parts)

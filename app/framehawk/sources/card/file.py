@@ -10,8 +10,8 @@ from av import VideoFrame, VideoStream
 
 from framehawk.frame import Picture
 from framehawk.sources.card import MOST_FAILURES, suits
-from framehawk.sources.card.bitstream import Bitstream
-from framehawk.sources.card.groups import Group, IrregularError, groups_of
+from framehawk.sources.card.bitstream import Bitstream, IrregularError
+from framehawk.sources.card.groups import Group, groups_of
 from framehawk.sources.clock import Clock, Timeline
 from framehawk.sources.container import open_video
 from framehawk.sources.location import Location

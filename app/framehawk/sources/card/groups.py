@@ -4,16 +4,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from framehawk.sources.card.bitstream import Bitstream, Unit
+from framehawk.sources.card.bitstream import Bitstream, IrregularError, Unit
 from framehawk.sources.packets import Packet
 
 FEWEST_FRAMES = 48  # a decoder runs empty at the end of each group
 MOST_FRAMES = 4096
 MOST_BYTES = 2**28
-
-
-class IrregularError(Exception):
-    """Only FFmpeg's decoder can tell what the frames are from here on."""
 
 
 class Group(NamedTuple):

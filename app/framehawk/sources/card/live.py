@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import av
 
-from framehawk.devices.base import Array
+from framehawk.devices.base import GpuPlane
 from framehawk.errors import DeviceError
 from framehawk.frame import Picture
 from framehawk.sources.base import USUAL_FPS
 from framehawk.sources.card import CODECS, MOST_FAILURES, is_usable, suits
-from framehawk.sources.card.bitstream import Bitstream, Unit
+from framehawk.sources.card.bitstream import Bitstream, IrregularError, Unit
 from framehawk.sources.clock import MOST_REORDERED
 from framehawk.sources.packets import Packet
 from framehawk.sources.picture import DecodedPicture, Presenter, decoder_of
@@ -40,7 +40,7 @@ class StreamDecoder:
         self._card: Decoder | None = None
         self._entry = Unit(b"", 0)  # where the card began
         self._like: DecodedPicture | None = None  # that frame, by the software
-        self._on_trial: list[tuple[int, Array]] | None = None  # the card's frames, until it is trusted
+        self._on_trial: list[tuple[int, GpuPlane]] | None = None  # the card's frames, until it is trusted
         self._repeats_until: float = -inf  # a stamp
 
     def decode(self, packet: Packet, prefers_card: bool) -> list[Stamped]:
@@ -59,7 +59,7 @@ class StreamDecoder:
                 pictures += self._try(unit, frames)
         except av.InvalidDataError:  # usual until the first key frame
             pass
-        except DeviceError:
+        except (DeviceError, IrregularError, MemoryError):
             self._failures += 1
             self.close()
         return pictures
@@ -98,7 +98,6 @@ class StreamDecoder:
             if len(self._on_trial) > MOST_REORDERED:
                 raise DeviceError("The GPU cannot decode this stream.")
             return []
-        card.wait()
         if not _card_picture(pixels, self._like).equals_its_like():
             raise DeviceError("The GPU decodes this stream to other pixels.")
         ahead, self._on_trial = self._on_trial, None
@@ -114,17 +113,15 @@ class StreamDecoder:
         self._entry, self._like, self._on_trial = entry, None, []
         return self._card
 
-    def _pictures_of(self, frames: list[tuple[int, Array]]) -> list[Stamped]:
-        assert self._card
+    def _pictures_of(self, frames: list[tuple[int, GpuPlane]]) -> list[Stamped]:
         assert self._like
-        self._card.wait()
         new = [(stamp, pixels) for stamp, pixels in frames if stamp > self._repeats_until]
         if new:
             self._repeats_until = -inf  # later on, a camera's clock may step back
         return [(stamp, _card_picture(pixels, self._like)) for stamp, pixels in new]
 
 
-def _card_picture(pixels: Array, like: DecodedPicture) -> "CardPicture":
+def _card_picture(pixels: GpuPlane, like: DecodedPicture) -> "CardPicture":
     from framehawk.sources.card.picture import CardPicture  # it needs a card
 
     return CardPicture(pixels, like)

@@ -1,22 +1,25 @@
 """A frame that was decoded on the card, and comes to the host only if something asks for it there."""
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.devices import nvdec
-from framehawk.devices.base import Array
+from framehawk.devices.base import GpuPlane
 from framehawk.frame import Brightness, Picture, Yuv420
-from framehawk.sources.picture import DecodedPicture, Storage
+from framehawk.sources.orientation import Orientation
+from framehawk.sources.picture import DecodedPicture
 
 
 class CardPicture(Picture):
-    """`pixels` are the stored Y, U and V in one flat array. All else is as in the picture it is `like`."""
+    """`pixels` are the stored Y, U and V, one after another. All else is as in the picture it is `like`."""
 
-    def __init__(self, pixels: Array, like: DecodedPicture) -> None:
+    def __init__(self, pixels: GpuPlane, like: DecodedPicture) -> None:
         self.pixel_aspect = like.pixel_aspect
         self._pixels, self._like = pixels, like
+        self._batch, self._place = _Batch([pixels], like.orientation), 0
 
     @property
     def size_wh(self) -> tuple[int, int]:
@@ -25,8 +28,18 @@ class CardPicture(Picture):
     def yuv420_on_gpu(self) -> Yuv420:
         return self._planes
 
+    def join(self, pictures: Sequence[Picture]) -> None:
+        alike = [
+            each
+            for each in pictures
+            if isinstance(each, CardPicture) and each._like.orientation == self._like.orientation
+        ]
+        batch = _Batch([each._pixels for each in alike], self._like.orientation)
+        for place, each in enumerate(alike):
+            each._batch, each._place = batch, place
+
     def thinned(self, step: int) -> tuple[NDArray[np.uint8], ...]:
-        return tuple(nvdec.download(self._pixels, _thinning(self._like.storage, step)))
+        return tuple(self._batch.thinned(step)[self._place])
 
     def bgr(self) -> NDArray[np.uint8]:
         return self._on_host.bgr()
@@ -51,15 +64,40 @@ class CardPicture(Picture):
 
     @cached_property
     def _planes(self) -> Yuv420:
-        return self._like.yuv420_of(*self._like.storage.planes_in(self._pixels))
+        return self._like.yuv420_of(*_planes_of(self._pixels, self._like.orientation))
 
     @cached_property
     def _on_host(self) -> DecodedPicture:
-        return self._like.with_pixels(nvdec.download(self._pixels))
+        return self._like.with_pixels(nvdec.download([self._pixels])[0])
 
 
-@lru_cache(maxsize=16)
-def _thinning(storage: Storage, step: int) -> Array:
-    """Where the thinned pixels lie, so that one step fetches them all."""
-    places = np.arange(storage.width * storage.height * 3 // 2, dtype=np.int32)
-    return nvdec.upload(np.stack(Yuv420(*storage.planes_in(places), False, (0, 0)).thinned(step)))
+class _Batch:
+    """Frames of one size. Thinning them all takes no longer than thinning one."""
+
+    def __init__(self, frames: list[GpuPlane], orientation: Orientation) -> None:
+        self._frames, self._orientation = frames, orientation
+        self._thinned: dict[int, NDArray[np.uint8]] = {}
+
+    def thinned(self, step: int) -> NDArray[np.uint8]:
+        if step not in self._thinned:
+            planes = [plane for each in self._frames for plane in _planes_of(each, self._orientation, step)]
+            self._thinned[step] = nvdec.download(planes).reshape(-1, 3, *planes[0].shape)
+        return self._thinned[step]
+
+
+def _planes_of(pixels: GpuPlane, orientation: Orientation, step: int = 0) -> list[GpuPlane]:
+    address, shape, _, owner = pixels
+    return [GpuPlane(address + at, *view, owner) for at, view in _layout(shape, orientation, step)]
+
+
+@lru_cache(maxsize=64)
+def _layout(
+    shape: tuple[int, int], orientation: Orientation, step: int
+) -> list[tuple[int, tuple[tuple[int, int], tuple[int, int]]]]:
+    """The offset, shape and strides of the upright planes, as NumPy finds them for the same views."""
+    pixels = np.empty(shape, np.uint8)
+    height, width = shape[0] * 2 // 3, shape[1]
+    stored = pixels[:height], *pixels[height:].reshape(2, height // 2, width // 2)
+    y, u, v = map(orientation.viewed, stored)
+    views = Yuv420(y, u, v, False, (0, 0)).thinned(step) if step else (y, u, v)
+    return [(view.ctypes.data - pixels.ctypes.data, (view.shape, view.strides)) for view in views]  # type: ignore[misc]

@@ -11,20 +11,22 @@ from functools import partial
 from av import FFmpegError
 
 from framehawk.devices import decoder_errors, nvdec
-from framehawk.devices.base import Array
+from framehawk.devices.base import GpuPlane
 from framehawk.errors import DeviceError, SourceError
 from framehawk.frame import Picture
-from framehawk.sources.card.groups import Group, IrregularError
+from framehawk.sources.card.bitstream import IrregularError, Unit
+from framehawk.sources.card.groups import Group
 from framehawk.sources.card.picture import CardPicture
 from framehawk.sources.clock import MOST_REORDERED
 from framehawk.sources.picture import DecodedPicture
 
 SLICE = 16  # frames that are handed over at a time
-HELD_FRAMES = SLICE + MOST_REORDERED  # damage may come to light only after the frames that lean on it
-FEWEST_AHEAD = 3 * HELD_FRAMES  # for each decoder, or it is not worth having
+HELD_FRAMES = 2 * SLICE + MOST_REORDERED  # by a decoder, as a rule
+TAG_UNIT = 2**32
+FEWEST_AHEAD = 2 * HELD_FRAMES  # for each decoder, or it is not worth having
 FAILURES = (IrregularError, DeviceError, SourceError, FFmpegError, MemoryError)
 
-Frames = list[tuple[int, Array]]
+Frames = list[tuple[int, GpuPlane]]
 
 
 @dataclass(eq=False)
@@ -102,8 +104,9 @@ class CardReading:
                     continue
                 frames = work.slices.popleft()
                 self._changed.notify_all()
-            for stamp, pixels in frames:
-                yield stamp, CardPicture(pixels, self._like)
+            pictures = [CardPicture(pixels, self._like) for _, pixels in frames]
+            pictures[0].join(pictures)
+            yield from zip((stamp for stamp, _ in frames), pictures, strict=True)
 
     def close(self) -> None:
         atexit.unregister(self.close)
@@ -183,33 +186,47 @@ class CardReading:
             self._changed.notify_all()
 
     def _decode(self, decoder: nvdec.Decoder, work: _Work) -> None:
-        errors, shown, done = decoder_errors.count(), set(work.group.stamps), 0
-        held: Frames = []
-
-        def hand_over(count: int) -> None:
-            nonlocal done
-            decoder.wait()
-            is_as_stated = [stamp for stamp, _ in held] == work.group.stamps[done : done + len(held)]
-            if decoder_errors.count() != errors or not is_as_stated:
+        shown, errors = set(work.group.stamps), decoder_errors.count()
+        for frames in _frames_of(decoder, work.group.units, 1 if self._codec == "av1" else SLICE):
+            if decoder_errors.count() != errors:
                 raise IrregularError
-            with self._changed:
-                self._changed.wait_for(lambda: len(work.slices) < self._most_slices or work.has_ended)
-                work.slices.append(held[:count])
-                self._changed.notify_all()
-            del held[:count]
-            done += count
-
-        for data, stamp, *_ in work.group.units:
             if work.has_ended:
                 decoder.decode(b"")
                 return
-            held += [frame for frame in decoder.decode(data, stamp) if frame[0] in shown]
-            if len(held) >= HELD_FRAMES:
-                hand_over(SLICE)
-        held += [frame for frame in decoder.decode(b"") if frame[0] in shown]
-        if done + len(held) != len(shown):
-            raise IrregularError
-        hand_over(len(held))
+            if frames := [frame for frame in frames if frame[0] in shown]:
+                with self._changed:
+                    self._changed.wait_for(lambda: len(work.slices) < self._most_slices or work.has_ended)
+                    work.slices.append(frames)
+                    self._changed.notify_all()
         with self._changed:
             work.is_complete = work.has_ended = True
             self._changed.notify_all()
+
+
+def _frames_of(decoder: nvdec.Decoder, units: list[Unit], together: int) -> Iterator[Frames]:
+    """In slices, which stay behind the decoder, as damage may show only after the frames that lean on it.
+
+    Units go in `together`, to spare the GIL. The first of them is tagged with its place among the frames,
+    and by coming out there it proves that none before it was lost.
+    """
+    stamps = sorted(unit.stamp for unit in units)
+    places = {stamp: place for place, stamp in enumerate(stamps)}
+    held: Frames = []
+    count = proven = 0
+    for first in [*range(0, len(units), together), len(units)]:
+        part = units[first : first + together]
+        place = places[part[0].stamp] if part else 0
+        for tag, pixels in decoder.decode(b"".join(unit.data for unit in part), place * TAG_UNIT):
+            if count == len(stamps):
+                raise IrregularError
+            proven = count if tag == count * TAG_UNIT else proven
+            held.append((stamps[count], pixels))
+            count += 1
+        while part and min(proven, count - MOST_REORDERED) - (count - len(held)) >= SLICE:
+            yield held[:SLICE]
+            del held[:SLICE]
+        if len(held) > 2 * HELD_FRAMES:
+            raise IrregularError
+    if count < len(stamps):
+        raise IrregularError
+    yield held

@@ -2,8 +2,9 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -103,8 +104,8 @@ class OneStageNetwork:
             if program.faults.host.any():
                 self._recover(program)
                 return self.detect(images, spec)
-            found += [self._detections(program, image, image_wh, box, spec) for image in range(len(part))]
-            capped += [bool(keys.all()) for keys in program.keys.host[: len(part), : _most_kept(spec)]]
+            found += self._detections(program, len(part), image_wh, box, spec)
+            capped += program.keys.host[: len(part), : _most_kept(spec)].all(axis=1).tolist()
         most = spec.most_detections
         return Found(
             found, capped=[full or len(each) == most for full, each in zip(capped, found, strict=True)]
@@ -178,11 +179,12 @@ class OneStageNetwork:
             )
 
     def _detections(
-        self, program: Program, image: int, image_wh: Size, box: Letterbox, spec: NetworkSpec
-    ) -> Detections:
-        keys = program.keys.host[image]
-        keys = keys[: (keys == 0).argmax()]
-        kept = program.kept.host[image, : len(keys)]
+        self, program: Program, count: int, image_wh: Size, box: Letterbox, spec: NetworkSpec
+    ) -> Iterator[Detections]:
+        """Of the first `count` images, whose rows are worked on together."""
+        lengths = (program.keys.host[:count] == 0).argmax(axis=1)
+        images, ranks = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
+        keys, kept = program.keys.host[images, ranks], program.kept.host[images, ranks]
         zoom = np.array([image_wh[0] / box.width, image_wh[1] / box.height] * 2, np.float32)
         xyxy = (kept[:, :4] - np.array(box[1:3] * 2, np.float32)) * zoom
         xyxy = np.minimum(np.maximum(xyxy, 0), np.array(image_wh * 2, np.float32))
@@ -191,14 +193,19 @@ class OneStageNetwork:
         if spec.min_size or spec.max_size:
             limits = size_limits(spec, (1, 1))
             fits &= (sizes >= limits[:2]) & (sizes <= limits[2:])
-        if len(keys) > spec.most_detections or not fits.all():
-            keys, kept, xyxy = (each[fits.all(axis=1)][: spec.most_detections] for each in (keys, kept, xyxy))
-        prototypes = program.prototypes
-        return Detections.unchecked(
-            xyxy=xyxy,
-            confidence=score_of(keys).astype(np.float32),
-            class_id=(index_of(keys) % len(self.class_names)).astype(np.int32),
-            class_names=self.class_names,
-            score_kinds=self._score_kinds,
-            box_masks=prototypes and box_masks(prototypes.host[image], kept[:, 4:], xyxy, image_wh, box),
-        )
+        if not fits.all():
+            images, keys, kept, xyxy = (each[fits.all(axis=1)] for each in (images, keys, kept, xyxy))
+        scores = score_of(keys).astype(np.float32)
+        class_ids = (index_of(keys) % len(self.class_names)).astype(np.int32)
+        prototypes, most = program.prototypes, spec.most_detections
+        for image, (start, end) in enumerate(pairwise(images.searchsorted(np.arange(count + 1)).tolist())):
+            own = slice(start, min(end, start + most))
+            yield Detections.unchecked(
+                xyxy=xyxy[own],
+                confidence=scores[own],
+                class_id=class_ids[own],
+                class_names=self.class_names,
+                score_kinds=self._score_kinds,
+                box_masks=prototypes
+                and box_masks(prototypes.host[image], kept[own, 4:], xyxy[own], image_wh, box),
+            )
