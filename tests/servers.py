@@ -48,13 +48,15 @@ def wait_until(condition, seconds=10):
 
 @contextmanager
 def http_server(answer, certificate=None):
-    """`answer(request, closing)` serves each GET; the event `closing` is set at the end."""
+    """`answer(request, closing)` serves each GET and POST; the event `closing` is set at the end."""
     closing = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             with suppress(ConnectionError):
                 answer(self, closing)
+
+        do_POST = do_GET  # noqa: N815
 
         def log_message(self, *_):
             pass

@@ -206,7 +206,8 @@ def launch(qtbot, qapp):
 
     def launch(source, **given):
         project_file = str(source) if is_project(str(source)) else None
-        window = Window(project_of([source] if source else [], given), project_file)
+        sources = source if isinstance(source, list) else [source] if source else []
+        window = Window(project_of(sources, given), project_file)
         users.append(user := User(qtbot, window))
         window.resize(980, 620)
         window.show()

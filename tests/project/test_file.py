@@ -52,7 +52,7 @@ WORDS = {
     "counts": "c.csv", "device": "cpu", "batch": "2", "jobs": "3", "detector": "hog",
     "anchor": "feet",
     "clock": "%Y%m%d_%H%M%S", "timezone": "Europe/Berlin", "interval": "15min", "events": "e.csv",
-    "heatmap": "heat.png",
+    "heatmap": "heat.png", "webhook": "https://example.org/events",
     "spin": True, "largest": True, "filter": False, "tensorrt": True, "track": True, "anonymize": True,
     "overlay": False, "audio": True, "headless": True, "tiles": True, "multi_label": True,
     "clips": "my clips", "clip_before": "1.5", "clip_after": "0",

@@ -42,6 +42,10 @@ def twin_numbers(specs: Iterable[str]) -> Iterator[int]:
         yield seen[name]
 
 
+def with_twin_number(name: str, number: int) -> str:
+    return name if number == 1 else f"{name} ({number})"
+
+
 def is_project(spec: str) -> bool:
     return spec.lower().endswith(".toml") and not is_url(spec)
 

@@ -45,6 +45,12 @@ def public_url(url: str) -> str:
     return url[:start] + rest
 
 
+def server_of(url: str) -> str:
+    """The host and port alone, or nothing if they cannot be told from a secret."""
+    host = _authority(url)[1]
+    return host[0] if host else ""
+
+
 def with_escaped_login(url: str) -> str:
     """FFmpeg would end a password at its `/`, `?` or `#`, and look for a host with the user's name."""
     start, host = _authority(url)
@@ -151,7 +157,7 @@ def _path_secrets(url: str, start: int, end: int) -> Iterator[_Secret]:
         if "=" in text:
             yield from _path_parameter_secrets(url, segment.start(), end)
             return
-        is_announced = re.fullmatch(f"{CREDENTIAL}s?|admin", previous, re.I)
+        is_announced = re.fullmatch(f"{CREDENTIAL}s?|admin|(?:web)?hooks?", previous, re.I)
         if is_announced or url[segment.start() - 1] != "/" or not harmless.is_plain_segment(text):
             yield _Secret(*segment.span(), "TOKEN")
         previous = text

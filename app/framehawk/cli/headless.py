@@ -49,7 +49,7 @@ def run_headless(project: Project) -> int:
 def _run(project: Project) -> int:
     started = monotonic()
     jobs = plan(project)
-    prints_frames = not any(job.targets for job in jobs)
+    prints_frames = not (project.outputs.webhook or any(job.targets for job in jobs))
     pool = pool_for(jobs)
     _tell(pool.describe())
     _tell(skipped_notes(project))

@@ -18,7 +18,7 @@ from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
 from framehawk.project.sections import AnalysisOptions
 from framehawk.project.specs import DetectionOptions
-from framehawk.sources.names import demo_clip, one_or_all
+from framehawk.sources.names import demo_clip, may_be_live, one_or_all
 
 DETECTING = {
     "detector",
@@ -57,7 +57,7 @@ def _dispatch(command: Command) -> int:
         return DONE
     project = project_of(command.sources, command.options, strict=False)
     continues = project.permissions.resume and any(map(is_analysis, command.sources))
-    is_headless = project.run.headless or project.outputs.names or continues
+    is_headless = project.run.headless or project.outputs.names or project.outputs.webhook or continues
     if command.mode == "--window" or not (command.mode or is_headless):
         from framehawk.gui.launch import display_problem
 
@@ -110,8 +110,11 @@ def _window(command: Command, project: Project) -> int:
     project_file = next(filter(is_project, command.sources), None)
     if not any(map(is_analysis, command.sources)):
         project.check_find()
-    if not project_file:
-        _one_source(project, "The window shows one source, not {count}; add --headless or -o FILE.")
+    if not (project_file or all(may_be_live(from_environment(each.source)) for each in project.sources)):
+        _one_source(
+            project,
+            "The window shows one file or several cameras, not {count} sources; add --headless or -o FILE.",
+        )
     return open_window(project, project_file)
 
 

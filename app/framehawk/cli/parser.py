@@ -9,7 +9,7 @@ from framehawk.addresses import is_camera, is_url, public_name
 from framehawk.addresses.urls import without_secrets
 from framehawk.cli.arguments import Parser
 from framehawk.errors import UsageError
-from framehawk.project.kinds import Flag
+from framehawk.project.kinds import Flag, WebAddress
 from framehawk.project.options import Option, flag_of
 from framehawk.project.project import OPTIONS
 from framehawk.project.specs import BY_MODEL_OPTION
@@ -67,6 +67,8 @@ def parse(words: Sequence[str]) -> Command:
     if mode and project_file:
         parser.error(f"{SAVE_PROJECT} cannot go with {mode}")
     for name, value in {**typed, "save_project": project_file, "cluster": None}.items():
+        if name in OPTIONS and isinstance(OPTIONS[name].kind, WebAddress):
+            continue
         # An option whose value was forgotten takes the source for it, and would repeat its password.
         for word in filter(is_url, map(str, value if isinstance(value, list) else [value])):
             takes = OPTIONS[name].kind.metavar if name in OPTIONS else "a file"

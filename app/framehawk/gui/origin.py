@@ -4,11 +4,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from framehawk.addresses import is_analysis, is_file, public_name
+from framehawk.errors import ProjectError
 from framehawk.playback.opening import with_edits
 from framehawk.project.inputs import Input, InputOptions, ShapeOptions
 from framehawk.project.paths import PLACEHOLDER, from_environment
 from framehawk.project.project import Project
 from framehawk.project.shapes import Layout
+from framehawk.sources.names import may_be_live
 
 NETWORK_SHARE = ("//", "\\\\")
 
@@ -28,6 +30,16 @@ class Origin(NamedTuple):
     @property
     def has_own_project(self) -> bool:
         return bool(self.project_file) or is_analysis(self.spec)
+
+    @property
+    def cameras(self) -> list[int]:
+        """The positions of the live sources, if there are several."""
+        live = [position for position, each in enumerate(self.whole.sources) if _may_be_live(each.source)]
+        return live if len(live) > 1 else []
+
+    @property
+    def is_on_wall(self) -> bool:
+        return self.position in self.cameras
 
     def differs_from(self, whole: Project) -> bool:
         """Whether that has changes to save. The device and stand-ins for models do not count."""
@@ -66,13 +78,21 @@ class Origin(NamedTuple):
         """What to ask before opening it, as anybody may have written a project file."""
         if not self.project_file:
             return None
-        source = from_environment(self.spec)
-        if is_file(source) and not source.startswith(NETWORK_SHARE):
+        specs = [self.whole.sources[each].source for each in self.cameras] if self.is_on_wall else [self.spec]
+        sources = list(map(from_environment, specs))
+        if is_file(sources[0]) and not sources[0].startswith(NETWORK_SHARE):
             return None
-        question = f"{self.project_file} wants to connect to {public_name(source)}."
-        if variables := ", ".join(dict.fromkeys(PLACEHOLDER.findall(self.spec))):
+        question = f"{self.project_file} wants to connect to {', '.join(map(public_name, sources))}."
+        if variables := ", ".join(dict.fromkeys(PLACEHOLDER.findall(" ".join(specs)))):
             question += f"\nIt will use {variables} from your environment."
         return f"{question}\n\nConnect?"
+
+
+def _may_be_live(spec: str) -> bool:
+    try:
+        return may_be_live(from_environment(spec))
+    except ProjectError:  # which is told when it is opened
+        return may_be_live(spec)
 
 
 def _named_shapes(project: Project, also_none: bool) -> dict[str, Any]:

@@ -44,6 +44,12 @@ class Presenter(QObject):
     def report(self, message: str) -> None:
         self._background.call_in_window(lambda: self.warned.emit(message))
 
+    def watch(self, player: Player) -> None:
+        """Show that player's frames from now on. Its client passes them on to `present`."""
+        self.player, self.scene, self._newest = player, None, None
+        self.pictured.emit()
+        player.transport.again()
+
     def set_viewport(self, viewport: Viewport) -> None:
         self.viewport = viewport
         self._render_newest()

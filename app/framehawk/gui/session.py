@@ -23,6 +23,8 @@ from framehawk.gui.undo import Step, Work
 from framehawk.gui.words import title_of
 from framehawk.playback.client import explain
 from framehawk.playback.opening import Opened, open_input
+from framehawk.playback.player import Player
+from framehawk.playback.transport import Transport
 from framehawk.process import return_free_memory
 from framehawk.project.inputs import Input
 from framehawk.project.project import OPTIONS, Project
@@ -47,6 +49,9 @@ class Session(QObject):
     asked = Signal(str, object)  # a question, and what to call if the answer is yes
     asked_to_save = Signal(object, object)  # a `Work`, and what to call once it is saved or given up
     edited = Signal(object, object)  # the project before and after a change that the user made or undid
+    wall_wanted = Signal(object, object)  # an origin with several live sources, and the settings for all
+    tile_wanted = Signal(int)  # the position of a source that is on the wall
+    wall_left = Signal()
 
     def __init__(self, project: Project, shapes_of: Callable[[str], Layout], parent: QObject) -> None:
         super().__init__(parent)
@@ -61,18 +66,15 @@ class Session(QObject):
         self._for_any_source = Layout()  # of a project or a command line that named none
         self._selected = 0
         self._origins: WeakKeyDictionary[Source, Origin] = WeakKeyDictionary()
-        self._origin_without_source = Origin()
+        self._loose_origin = Origin()  # of a tile, or while no source is open
         self._seek_target: int | None = None
         self._sought = -1  # the generation that the last seek began
         self._damage_told = 0
         self._state: object = None
         self.background = Background(self)
         self.presenter = presenter = Presenter(replace(project, sources=()), self.background, self)
-        self.player, self.transport, self.history = (
-            presenter.player,
-            presenter.player.transport,
-            presenter.history,
-        )
+        self.history = presenter.history
+        self._own_player = presenter.player
         presenter.about_to_show.connect(self.notice_changes)
         presenter.pictured.connect(self.pictured)
         presenter.pictured.connect(self._seek_if_settled)
@@ -83,6 +85,15 @@ class Session(QObject):
         self._timer.start()
         self._tidy = QTimer(self, interval=TIDY_DELAY, singleShot=True)
         self._tidy.timeout.connect(lambda: self.background.run(return_free_memory, self.outcome))
+
+    @property
+    def player(self) -> Player:
+        """Its own, or that of one tile of the wall."""
+        return self.presenter.player
+
+    @property
+    def transport(self) -> Transport:
+        return self.player.transport
 
     @property
     def project(self) -> Project:
@@ -177,12 +188,14 @@ class Session(QObject):
                 lambda now: settings if any(whole.layout) else with_shapes(settings, now.layout),
                 "opening the project",
             )
-            if not self.player.opened:
+            if self.player is self._own_player and not self.player.opened:
                 self._start(origin, None)
             return
-        if not self.player.opened:  # so that the project is there, should this source not open
+        if (
+            self.player is self._own_player and not self.player.opened
+        ):  # so that the project is there, should this source not open
             self.transport.stop_opening()
-            self._origin_without_source = origin._replace(as_opened=settings)
+            self._loose_origin = origin._replace(as_opened=settings)
             self.player.change(lambda _: settings)
             self.notice_changes()
         try:
@@ -190,13 +203,39 @@ class Session(QObject):
         except FramehawkError as error:
             self.warned.emit(str(error))
             return
+        start: Callable[[], None] = partial(self._start, origin, project)
+        if origin.is_on_wall:
+            start = partial(self.wall_wanted.emit, origin, settings)
         if question:
-            self.asked.emit(question, partial(self._start, origin, project))
+            self.asked.emit(question, start)
         else:
-            self._start(origin, project)
+            start()
+
+    def watch(self, player: Player, origin: Origin) -> None:
+        """From now on the window shows and steers that player."""
+        self.stop_recording()
+        self.undo.clear()
+        self._loose_origin, self.source, self.path = origin, None, ""
+        self.presenter.watch(player)
+        if not player.opened:
+            self.opened.emit()
+        self.notice_changes()
+        self._damage_told = len(self.source.damage) if self.source else 0
+
+    def stop(self) -> None:
+        """Let go of the source, or of the wall. The settings stay."""
+        project, origin = self.project, self.origin
+        self.stop_recording()
+        self.wall_left.emit()
+        self._own_player.stop()
+        self._own_player.change(lambda _: project)
+        self.watch(self._own_player, origin)
 
     def open_other_source(self, position: int) -> None:
         """The project keeps its changes."""
+        if self.player is not self._own_player and position in self.origin.cameras:
+            self.tile_wanted.emit(position)
+            return
         self.leave(
             lambda: self.open_project(self.origin._replace(whole=self.project_to_save, position=position)),
             self.works,
@@ -204,10 +243,10 @@ class Session(QObject):
 
     def saved_as(self, project_file: str) -> None:
         origin = self.origin._replace(project_file=project_file, saved=self.project_to_save)
-        if opened := self.player.opened:
+        if (opened := self.player.opened) and opened.source in self._origins:
             self._origins[opened.source] = origin
         else:
-            self._origin_without_source = origin
+            self._loose_origin = origin
         self.changed.emit()
 
     def change(self, position: int | None = None, /, **options: Any) -> bool:
@@ -332,16 +371,16 @@ class Session(QObject):
         self.undo.blockSignals(True)  # it speaks up when it is deleted
         self._timer.stop()
         self._tidy.stop()
-        self.player.close()
+        self._own_player.close()
         self.background.close()
 
     def join(self, timeout: float) -> bool:
         """After `close`: wait for files being written, and tell whether all threads ended in time."""
         self.background.finish_writing()
-        return self.player.join(timeout) and self.background.join(timeout)
+        return self._own_player.join(timeout) and self.background.join(timeout)
 
     def _origin_of(self, opened: Opened | None) -> Origin:
-        return self._origins[opened.source] if opened else self._origin_without_source
+        return (opened and self._origins.get(opened.source)) or self._loose_origin
 
     def _start(self, origin: Origin, project: Project | None) -> None:
         """Without a `project` of its own, the source gets the present one."""
@@ -354,6 +393,8 @@ class Session(QObject):
             self._origins[opened.source] = origin._replace(as_opened=opened.project if origin.saved else None)
             return opened if project else opened._replace(project=None)
 
+        if self.player is not self._own_player:
+            self.stop()
         self.stop_recording()
         self.player.open(opener, repeat_still=any(spec.spin for spec in wanted.specs))
         self.notice_changes()

@@ -22,6 +22,7 @@ from framehawk.gui.results.part import Results
 from framehawk.gui.shapes.part import Shapes
 from framehawk.gui.side.panel import Panel
 from framehawk.gui.side.plot import StagePlot
+from framehawk.gui.wall.part import Wall
 from framehawk.gui.words import settings_of
 from framehawk.gui.workspace import LAYOUT_VERSION, Workspace
 from framehawk.project.kinds import Model
@@ -48,6 +49,7 @@ class Window(Workspace):
         self.help = Help(self)
         # Parts with a folder of their own come here, and add their commands, docks and layers.
         self.results = Results(self)
+        self.wall = Wall(self)
         self.menus = Menus(self)
         self.help.keys.rows = self.menus.help_rows()
         self.set_theme(memory.theme)
@@ -72,6 +74,8 @@ class Window(Workspace):
         self._greet(trouble, settings_of(project) if project != typed else [], any(recalled))
         if origin.has_own_project and project.sources:
             session.open_project(origin._replace(saved=typed))
+        elif origin.is_on_wall:
+            session.open_project(Origin(project))
         else:
             session.begin(origin.spec or None, typed.layout)
 

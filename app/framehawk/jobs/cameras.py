@@ -1,11 +1,10 @@
 """Opens the live sources of one run, which go on without each other."""
 
 import logging
-import math
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from time import monotonic
 
@@ -14,8 +13,9 @@ from framehawk.jobs.runner import Runner
 from framehawk.project.inputs import InputOptions
 from framehawk.sources import open_source
 from framehawk.sources.base import Source
-from framehawk.sources.live import LiveSource, retry_pause
+from framehawk.sources.live import LiveSource
 from framehawk.sources.names import is_surely_live, may_be_live
+from framehawk.sources.retrying import keep_trying, open_sending
 from framehawk.wording import clock_text
 
 TRIALS_AT_ONCE = 16  # web addresses, which may all be files on one server
@@ -69,24 +69,23 @@ class Cameras:
             self._has_one_finished |= runner.summary.finished
             self._lose_hope(runner)
             for each in self._hopeful:
-                self._set_patience(each.reading.source, each)
+                self._limit_patience(each.reading.source, each)
 
     def _open(self, runner: Runner, spec: str, options: InputOptions, give_up: threading.Event) -> Source:
+        def connect() -> Source:
+            with nullcontext() if is_surely_live(spec) else self._trials:
+                if give_up.is_set():
+                    raise SourceError("The run was stopped.")
+                source = open_sending(spec, options, give_up)
+            if not (source.is_live or runner in self._unreached):
+                source.close()
+                raise NotLiveError
+            return source
+
         started = monotonic()
-        while True:
-            try:
-                with nullcontext() if is_surely_live(spec) else self._trials:
-                    source = _connected(spec, options, give_up, is_first_try=runner not in self._unreached)
-            except SourceError as error:
-                down_for = monotonic() - started
-                if give_up.is_set() or down_for >= options.given.get("reconnect", math.inf):
-                    raise
-                self._note_unreached(runner, error)
-                if give_up.wait(retry_pause(down_for)):
-                    raise
-            else:
-                self._note_reached(runner, source, monotonic() - started)
-                return source
+        source = keep_trying(connect, options, give_up, partial(self._note_unreached, runner))
+        self._note_reached(runner, source, monotonic() - started)
+        return source
 
     def _note_unreached(self, runner: Runner, error: SourceError) -> None:
         with self._lock:
@@ -100,7 +99,7 @@ class Cameras:
 
     def _note_reached(self, runner: Runner, source: Source, seconds: float) -> None:
         with self._lock:
-            self._set_patience(source, runner)
+            self._limit_patience(source, runner)
             self._hopeful.add(runner)
             is_late = self._unreached.pop(runner, None)
         if is_late:
@@ -115,22 +114,9 @@ class Cameras:
             if "reconnect" not in each.job.project.input.given:
                 each.stop()
 
-    def _set_patience(self, source: Source | None, runner: Runner) -> None:
+    def _limit_patience(self, source: Source | None, runner: Runner) -> None:
+        """To the usual one, for a lone source, and for one that the end of the run is waiting for."""
         options = runner.job.project.input
         is_overdue = self._has_one_finished and (options.frames or options.end)
-        is_limited = "reconnect" in options.given or is_overdue or len(self.runners) == 1
-        if isinstance(source, LiveSource):
-            source.patience = options.reconnect if is_limited else math.inf
-
-
-def _connected(spec: str, options: InputOptions, give_up: threading.Event, is_first_try: bool) -> Source:
-    if give_up.is_set():
-        raise SourceError("The run was stopped.")
-    with ExitStack() as stack:
-        source = stack.enter_context(open_source(spec, options, give_up))
-        if isinstance(source, LiveSource):
-            source.await_first_frame(give_up)
-        elif is_first_try:
-            raise NotLiveError
-        stack.pop_all()
-    return source
+        if isinstance(source, LiveSource) and (is_overdue or len(self.runners) == 1):
+            source.patience = options.reconnect

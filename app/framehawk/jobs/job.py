@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from framehawk.addresses import is_analysis, public_name, twin_numbers
+from framehawk.addresses import is_analysis, public_name, twin_numbers, with_twin_number
 from framehawk.bundled import bundled
 from framehawk.engine.supply import supplied
 from framehawk.errors import ModelError, SourceError, UsageError
@@ -52,8 +52,7 @@ class Job:
 
     @property
     def name(self) -> str:
-        name = self.stored.name if self.stored else public_name(self.source)
-        return name if self.number == 1 else f"{name} ({self.number})"
+        return self.stored.name if self.stored else with_twin_number(public_name(self.source), self.number)
 
     @property
     def stem(self) -> str:

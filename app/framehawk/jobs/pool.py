@@ -9,6 +9,7 @@ from functools import partial
 from time import monotonic
 from typing import Self
 
+from framehawk.analysis.reporting.observation import Observation
 from framehawk.devices import describe_choice
 from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import SourceError
@@ -33,7 +34,7 @@ class Pool(ABC):
     on leaving.
     """
 
-    def __init__(self, jobs: Sequence[Job], recall: Recall | None = None) -> None:
+    def __init__(self, jobs: Sequence[Job], recall: Recall | None = None, posts: bool = True) -> None:
         project, existing = jobs[0].project, files_in_the_way(jobs)
         self._manifest = Manifest(jobs, existing)
         self.runners = [Runner(job, recall) for job in jobs]
@@ -44,7 +45,7 @@ class Pool(ABC):
             runner.outputs = self._manifest.outputs(runner.job)
             if project.permissions.resume:
                 continue_analysis(runner)
-        self._shared = SharedWriters(jobs, self._manifest.outputs(jobs[0]))
+        self._shared = SharedWriters(jobs, self._manifest.outputs(jobs[0]), posts)
         outputs = [output for runner in self._waiting for output in runner.outputs]
         check_outputs([*outputs, *self._shared.outputs], existing, jobs)
         self.active: list[Runner] = []
@@ -124,13 +125,18 @@ class Pool(ABC):
 class JobPool(Pool):
     """Files take turns on `jobs` threads, and every live source has one of its own.
 
-    The window lends its own `scheduler`, and a `recall` of what it has found.
+    The window lends its own `scheduler`, and a `recall` of what it has found. It `posts` to no webhook,
+    as anybody may have written its project.
     """
 
     def __init__(
-        self, jobs: Sequence[Job], scheduler: Scheduler | None = None, recall: Recall | None = None
+        self,
+        jobs: Sequence[Job],
+        scheduler: Scheduler | None = None,
+        recall: Recall | None = None,
+        posts: bool = True,
     ) -> None:
-        super().__init__(jobs, recall)
+        super().__init__(jobs, recall, posts)
         project = jobs[0].project
         self._to_load = [runner.job for runner in self._waiting if runner.job.detects and not scheduler][:1]
         for job in self._to_load:  # on the caller's thread, where Ctrl-C can end a download
@@ -176,6 +182,8 @@ class JobPool(Pool):
         with suppress(NotLiveError):
             with self._cameras.following(runner):
                 run(runner)
+            if (error := runner.summary.error) and not runner.summary.observation:  # it never answered
+                self._shared.take(runner.job, Observation.lacking(runner.job.name, error))
             on_done(runner.summary)
 
     def _take(self) -> Runner | None:

@@ -129,6 +129,8 @@ class Runner:
                         shared.write(context, result)
                     for writer in own:
                         writer.write(result)
+                    if result.counts and result.counts.events:
+                        shared.post(context, result.counts.events)
                     if reporting:
                         reporting.add(result)
                     summary.add(result.record)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any, Self
 
 from framehawk.analysis.reporting.observation import Observation
@@ -10,6 +10,7 @@ from framehawk.jobs.frame_sizes import SizeWatch
 from framehawk.jobs.job import Job
 from framehawk.outputs import Output, open_writers
 from framehawk.outputs.base import Columns, Context, Writer
+from framehawk.outputs.reports.events import event_fields
 from framehawk.record import Event
 from framehawk.result import Result
 
@@ -17,7 +18,9 @@ from framehawk.result import Result
 class SharedWriters:
     """They take results from any thread, and are opened by the first input that has something for them."""
 
-    def __init__(self, jobs: Sequence[Job], outputs: Sequence[Output] | None = None) -> None:
+    def __init__(
+        self, jobs: Sequence[Job], outputs: Sequence[Output] | None = None, posts: bool = True
+    ) -> None:
         """`outputs` are those of any one job, if they may replace more than it says."""
         self.has_whole_input = False  # read to its end, or until the user stopped
         self.failure: Exception | None = None  # of an input
@@ -35,6 +38,11 @@ class SharedWriters:
         self._writers: list[Writer] = []
         self._lock = threading.Lock()
         self._open = ExitStack()
+        self._webhook = None
+        if posts and (address := jobs[0].project.outputs.webhook):
+            from framehawk.outputs.webhook import Webhook  # slow to import
+
+            self._webhook = self._open.enter_context(closing(Webhook(address)))
 
     def write(self, context: Context, result: Result) -> None:
         with self._lock:
@@ -42,7 +50,12 @@ class SharedWriters:
                 writer.context = context
                 writer.write(result)
 
+    def post(self, context: Context, events: Sequence[Event]) -> None:
+        if self._webhook:
+            self._webhook.post(event_fields(event, context.name, context.clock) for event in events)
+
     def end_input(self, context: Context, events: Sequence[Event]) -> None:
+        self.post(context, events)
         with self._lock:
             for writer in self._writers:
                 writer.context = context
@@ -68,7 +81,8 @@ class SharedWriters:
 
     @property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys(warning for writer in self._writers for warning in writer.warnings))
+        parts = [*self._writers, *([self._webhook] if self._webhook else [])]
+        return list(dict.fromkeys(warning for part in parts for warning in part.warnings))
 
     def __enter__(self) -> Self:
         return self

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -42,9 +43,10 @@ def _kernels_of(task: Task) -> Kernels:
 
 
 class _Device:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, shared: Scheduler | None) -> None:
         self.name = name
-        self.scheduler = Scheduler(name)
+        self.scheduler = Scheduler(name) if shared is None else shared
+        self.is_shared = shared is not None
         self.outcome: Future[list[Result]] | None = None
         self.tried: set[Kernels] = set()  # the kernels that have run with the present models
         self._models: list[object] = []
@@ -62,25 +64,31 @@ class _Device:
             if (models := [each.search.identity for each in task.passes]) != self._models:
                 self._models, self.tried = list(models), set()
             self.tried.add(kernels)
-        work = Work.on(task.frame, task.passes, task.keep_seen)
-        request = Request(None, work, [task.frame], [spin_after(task.spun)], task.decode_seconds)
+        work = Work.on(task.frame, task.passes, task.keep_seen, is_live=self.is_shared)
+        client = self if self.is_shared else None
+        request = Request(client, work, [task.frame], [spin_after(task.spun)], task.decode_seconds)
         self.outcome = self.scheduler.submit(request)
         return self.outcome
+
+
+def _leave(device: _Device, _: object) -> None:
+    device.scheduler.leave(device)
 
 
 class Devices:
     """`detect` serves one thread; the rest may be called from any, and does not wait."""
 
-    def __init__(self, warmed_up: Callable[[], None]) -> None:
+    def __init__(self, warmed_up: Callable[[], None], beside: "Devices | None" = None) -> None:
+        """It shares the schedulers, and so the models and batches, of those that it runs `beside`."""
         self.warming: str | None = None  # the wanted device, while it is not ready
         self._warmed_up = warmed_up
-        self._devices = {name: _Device(name) for name in DEVICES}
+        self._devices = {name: _Device(name, beside and beside.scheduler(name)) for name in DEVICES}
         self._previous = self._devices["cpu"]
         self._awaited: Future[list[Result]] | None = None
         self._kernels: Kernels = ()  # of the latest task
         self._kernels_for: object = None
         self._chosen_gpu: str | None = None
-        self._usable_gpu: str | None = None  # once the probe has found one
+        self._usable_gpu: str | None = beside and beside._usable_gpu  # once the probe has found one
         self._prober = ThreadPoolExecutor(1, "framehawk-probe")
         self._probed = self._prober.submit(self._probe)
         self._probed.add_done_callback(lambda _: warmed_up())
@@ -122,6 +130,12 @@ class Devices:
                 return self._previous.start(task, self._kernels).result()[0]
         return None
 
+    def leave(self) -> None:
+        """Once nothing more is asked: batches wait no longer for its frames."""
+        for device in self._devices.values():
+            if device.outcome:
+                device.outcome.add_done_callback(partial(_leave, device))
+
     def join(self, deadline: float) -> bool:
         """Once nothing more is asked: whether all work has ended by that `perf_counter` time."""
         work: list[Future[Any]] = [device.outcome for device in self._devices.values() if device.outcome]
@@ -129,7 +143,8 @@ class Devices:
             return False
         self._prober.shutdown()
         for device in self._devices.values():
-            device.scheduler.close()
+            if not device.is_shared:
+                device.scheduler.close()
         return True
 
     def _from_wanted(self, device: _Device, task: Task, patient: bool) -> Result | None:

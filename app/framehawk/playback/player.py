@@ -32,10 +32,11 @@ from framehawk.sources.base import Source
 class Player:
     """Any thread may steer it. No call but `join` waits for a source, a device or a detector."""
 
-    def __init__(self, project: Project, client: Client) -> None:
+    def __init__(self, project: Project, client: Client, beside: "Player | None" = None) -> None:
+        """It shares the models and downloads of the player that it runs `beside`, and ends with that one."""
         self.transport = Transport(self._report, every=lambda: self.project.input.every)
-        self.devices = Devices(warmed_up=self.transport.again)
-        self.supply = Supply(self.transport.again, client.report)
+        self.devices = Devices(self.transport.again, beside and beside.devices)
+        self.supply: Supply = beside.supply if beside else Supply(self.transport.again, client.report)
         self.project = project  # for the source that is playing
         self.opened: Opened | None = None
         self.findings: LiveFindings | None = None  # from a source's first frame on
@@ -44,6 +45,10 @@ class Player:
         self.keep_seen = False
         self.fast = False
         self._client = client
+        self._is_guest = beside is not None
+        self._guests: list[Player] = []
+        if beside:
+            beside._guests = [*(each for each in beside._guests if not each._has_ended()), self]
         self._spun = 0  # frames
         self._unspin = False
         self._changing = threading.Lock()
@@ -66,6 +71,13 @@ class Player:
                 self.opened = opened
 
         self.transport.open(opener, take_over, repeat_still)
+
+    def stop(self) -> None:
+        """Let go of the source, until another is opened."""
+        self.stop_recording()
+        self.transport.stop()
+        with self._changing:
+            self.opened = None
 
     def take_up(self, opened: Opened) -> None:
         """The source that is playing, now with an analysis. The project and the position stay."""
@@ -121,7 +133,8 @@ class Player:
 
     def is_current(self, display: Display) -> bool:
         """False after a seek or a new source, and when other things are to be hidden by now."""
-        return display.generation == self.transport.generation and self.hides_as(display.project)
+        is_fresh = (display.source, display.generation) == (self.transport.source, self.transport.generation)
+        return is_fresh and self.hides_as(display.project)
 
     def hides_as(self, project: Project) -> bool:
         now = self.project
@@ -132,17 +145,26 @@ class Player:
 
     def close(self) -> None:
         self.stop_recording()
-        self.supply.close()
         self.transport.close()
+        for guest in self._guests:
+            guest.close()
+        if not self._is_guest:
+            self.supply.close()
 
     def join(self, timeout: float) -> bool:
         """After `close`: finish recordings, and tell whether all other threads ended in time."""
-        for recorder in self._recorders:
+        players = [*self._guests, self]  # the guests use its schedulers
+        for recorder in (recorder for player in players for recorder in player._recorders):
             recorder.join()
         deadline = perf_counter() + timeout
-        self._thread.join(timeout)
-        parts = self.supply, self.devices, self.transport
-        return not self._thread.is_alive() and all(part.join(deadline) for part in parts)
+        return all(player._join(deadline) for player in players) and self.supply.join(deadline)
+
+    def _join(self, deadline: float) -> bool:
+        self._thread.join(deadline - perf_counter())
+        return not self._thread.is_alive() and self.devices.join(deadline) and self.transport.join(deadline)
+
+    def _has_ended(self) -> bool:
+        return all(recorder.join(0) for recorder in self._recorders) and self._join(perf_counter())
 
     def _set_pace(self) -> None:
         self.transport.set_pace(paced=not self.fast, every_frame=self.fast or self.recorder is not None)
@@ -162,6 +184,7 @@ class Player:
                     self._client.present(display)
             except Exception as error:
                 self.problem = explain(error)
+        self.devices.leave()
 
     def _findings_for(self, due: DueFrame) -> LiveFindings:
         source, latest = due.source, self.opened

@@ -30,7 +30,7 @@ class _Attempt(NamedTuple):
 
 
 class Supply:
-    """`settled` serves one thread; the rest may be called from any, and does not wait.
+    """Any thread may use it, and only `settled` waits.
 
     Anybody may have written a project file, so the hub is asked only for names that were `allow`ed.
     """
@@ -46,12 +46,17 @@ class Supply:
         self._settled: Project | None = None
         self._attempt: _Attempt | None = None
         self._is_closed = False
+        self._settling = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "framehawk-supply")
 
     def settled(self, project: Project, waits: Callable[[], bool]) -> Project | None:
         """The same, or one with stand-ins. None while a download goes on, unless it `waits` for that."""
         if project is self._settled:
             return project
+        with self._settling:  # the players of a wall share it
+            return self._settle(project, waits)
+
+    def _settle(self, project: Project, waits: Callable[[], bool]) -> Project | None:
         wanted = [
             place for spec in project.networks if (place := _place_of(spec)) and place not in self._here
         ]
@@ -74,10 +79,10 @@ class Supply:
             wait([attempt.outcome], PATIENCE)
         self._attempt = None
         if attempt.outcome.exception() and not set(attempt.wanted) <= {*wanted, *self._here}:
-            return self.settled(project, waits)  # what failed may no longer be wanted
+            return self._settle(project, waits)  # what failed may no longer be wanted
         if lacking := attempt.outcome.result().unavailable - project.unavailable:
             return project.doing_without(lacking)
-        return self.settled(project, waits)
+        return self._settle(project, waits)
 
     def allow(self, *models: str) -> None:
         """The user has chosen anew: these names, and whatever was cancelled, may be downloaded."""

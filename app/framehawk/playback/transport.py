@@ -86,6 +86,12 @@ class Transport:
             self._give_up.set()
             self.is_opening = False
 
+    def stop(self) -> None:
+        """Let go of the source, until another is opened."""
+        with self._changed:
+            self.stop_opening()
+            self._switch_to(None)
+
     def pause(self) -> None:
         with self._changed:
             if not self.paused and (current := self._committed):

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from framehawk.addresses.urls import public_url, server_of
+
 
 class Mover(Protocol):
     """Takes paths from one folder's point of view to another's."""
@@ -21,10 +23,13 @@ class Mover(Protocol):
 
     def __call__(self, path: str) -> str: ...
 
+    def source(self, source: str) -> str: ...
+
 
 class Kind:
     metavar = "TEXT"
     is_repeated = False  # may be typed several times
+    is_secret = False  # a value that is refused must not be quoted
 
     def parse(self, value: Any) -> Any:
         raise NotImplementedError
@@ -90,6 +95,33 @@ class Model(File):
     def _as_path(self, path: str) -> str:
         """So that a file is not taken for the model of the same name."""
         return f"./{path}" if path.startswith(self.prefixes) or path in self.names() else path
+
+
+class _Address(str):
+    def __repr__(self) -> str:
+        return repr(public_url(self))
+
+
+class WebAddress(Kind):
+    """It may hold secrets, or `${FRAMEHAWK_NAME}` in their place, and is shown and stored as a source is."""
+
+    metavar = "URL"
+    is_secret = True
+
+    def parse(self, value: Any) -> str:
+        text = value.strip() if isinstance(value, str) else ""
+        if not (text.startswith("${") or (re.match("https?://", text, re.I) and server_of(text))):
+            raise ValueError("a whole address that begins with https:// or http://")
+        return _Address(text)
+
+    def text(self, value: Any) -> str:
+        return public_url(value)
+
+    def stored(self, value: Any) -> str:
+        return str.__str__(value)
+
+    def moved(self, value: Any, move: Mover) -> Any:
+        return move.source(value)
 
 
 @dataclass(frozen=True)

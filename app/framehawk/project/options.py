@@ -32,7 +32,8 @@ class Option:
         try:
             return self.kind.parse(value)
         except ValueError as expected:
-            raise UsageError(f"{self.flag} takes {expected}, not {value!r}.") from None
+            refused = "" if self.kind.is_secret else f", not {value!r}"
+            raise UsageError(f"{self.flag} takes {expected}{refused}.") from None
 
     def words(self, value: Any) -> list[str]:
         if isinstance(self.kind, Flag):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from framehawk.project.inputs import InputOptions
-from framehawk.project.kinds import Choice, Endpoint, File, Flag, Names, Number, Repeated
+from framehawk.project.kinds import Choice, Endpoint, File, Flag, Names, Number, Repeated, WebAddress
 from framehawk.project.options import Options, option
 from framehawk.project.specs import DetectionOptions
 from framehawk.project.times import Period
@@ -66,6 +66,7 @@ class OutputOptions(Options):
     clip_after: float = option(
         3.0, Number(0, 3600, metavar="SECONDS"), "Output", "How long after its event a clip ends."
     )
+    webhook: str | None = option(None, WebAddress(), "Reports", "Post each event to this address, as JSON.")
     overlay: bool = option(
         True, Flag(), "Output", "Draw the results on videos and pictures. On, unless hiding."
     )
@@ -78,7 +79,7 @@ class OutputOptions(Options):
     @property
     def needs_events(self) -> bool:
         has_report = any(name.lower().endswith((".xlsx", ".html")) for name in self.output)
-        return has_report or bool(self.events or self.interval or self.clips)
+        return has_report or bool(self.events or self.interval or self.clips or self.webhook)
 
     @property
     def clip_names(self) -> str | None:

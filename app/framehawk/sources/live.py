@@ -141,7 +141,7 @@ class LiveSource(Source):
             if self._stopped.is_set():
                 return
             check_size(self.name, *picture.size_wh)
-            now = monotonic()
+            self.first_wh, now = self.first_wh or picture.size_wh, monotonic()
             self.started = self.started or datetime.now(UTC)
             waited = now - self._latest_arrival if self._received else 0.0
             if offset is None and self._received:

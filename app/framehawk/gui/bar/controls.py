@@ -44,6 +44,7 @@ class Controls(QWidget):
     def _show_time(self) -> None:
         scene, total = self._session.scene, self._session.frame_total
         if scene is None:
+            self.clock.clear()
             return
         frame, source = scene.display.frame, scene.display.source
         if source.is_still:

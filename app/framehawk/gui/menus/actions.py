@@ -103,7 +103,7 @@ class Menus(QObject):
             }
             self._fill(menu, own, "Nothing yet")
         self.sources.clear()
-        self.sources.setEnabled(bool(session.origin.project_file))
+        self.sources.setEnabled(bool(session.origin.project_file or session.origin.cameras))
         for position, each in enumerate(session.origin.whole.sources):
             title = public_name(each.source).replace("&", "&&")
             action = self.sources.addAction(title, partial(session.open_other_source, position))

@@ -83,7 +83,7 @@ class RunBar(QWidget):
             check_here(first.project)
         scheduler = self._session.player.devices.scheduler(device)
         try:
-            with JobPool(jobs, scheduler, recall) as pool:
+            with JobPool(jobs, scheduler, recall, posts=False) as pool:
                 self._pool = pool
                 pool.start()
                 while not pool.wait(POLL) and not self._cancelled.is_set():

@@ -23,7 +23,7 @@ class StagePlot(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._history, self._playback = session.history, session.transport
+        self._history, self._session = session.history, session
         self._samples: tuple[Sample, ...] = ()
         self.setMinimumSize(220, 100)
         self.setMaximumHeight(180)
@@ -79,7 +79,7 @@ class StagePlot(QWidget):
             left = part.right()
 
     def _paint_legend(self, painter: QPainter, legend: QRectF) -> None:
-        among = 1 if self._playback.paused else TYPICAL_OF
+        among = 1 if self._session.transport.paused else TYPICAL_OF
         typical = self._history.typical(self._samples[-1].device, among) if self._samples else None
         times = (typical.decode, typical.preprocess, typical.detect) if typical else (None,) * len(STAGES)
         cell = QRectF(legend.left(), legend.top(), legend.width() / len(STAGES), legend.height())

@@ -1,0 +1,1 @@
+"""Several live sources at once."""
