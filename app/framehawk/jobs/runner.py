@@ -125,12 +125,10 @@ class Runner:
                 results = stack.enter_context(closing(encoded_ahead(results, lambda: own + shared.writers)))
             try:
                 for result in results:
-                    if common:
+                    if common or job.project.outputs.webhook:
                         shared.write(context, result)
                     for writer in own:
                         writer.write(result)
-                    if result.counts and result.counts.events:
-                        shared.post(context, result.counts.events)
                     if reporting:
                         reporting.add(result)
                     summary.add(result.record)

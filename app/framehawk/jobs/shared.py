@@ -45,17 +45,14 @@ class SharedWriters:
             self._webhook = self._open.enter_context(closing(Webhook(address)))
 
     def write(self, context: Context, result: Result) -> None:
+        self._post(context, result.counts.events if result.counts else ())
         with self._lock:
             for writer in self._opened(context):
                 writer.context = context
                 writer.write(result)
 
-    def post(self, context: Context, events: Sequence[Event]) -> None:
-        if self._webhook:
-            self._webhook.post(event_fields(event, context.name, context.clock) for event in events)
-
     def end_input(self, context: Context, events: Sequence[Event]) -> None:
-        self.post(context, events)
+        self._post(context, events)
         with self._lock:
             for writer in self._writers:
                 writer.context = context
@@ -81,8 +78,8 @@ class SharedWriters:
 
     @property
     def warnings(self) -> list[str]:
-        parts = [*self._writers, *([self._webhook] if self._webhook else [])]
-        return list(dict.fromkeys(warning for part in parts for warning in part.warnings))
+        own = dict.fromkeys(warning for writer in self._writers for warning in writer.warnings)
+        return [*own, *(self._webhook.warnings if self._webhook else ())]
 
     def __enter__(self) -> Self:
         return self
@@ -96,8 +93,12 @@ class SharedWriters:
                 writer.take(observation, place)
         self._open.__exit__(type(error) if error else None, error, traceback)
 
+    def _post(self, context: Context, events: Sequence[Event]) -> None:
+        if self._webhook and events:
+            self._webhook.post(event_fields(event, context.name, context.clock) for event in events)
+
     def _opened(self, context: Context) -> list[Writer]:
-        if not self._writers:
+        if self.outputs and not self._writers:
             opening = open_writers(self.outputs, context._replace(columns=self._columns))
             self._writers = self._open.enter_context(opening)
         return self._writers

@@ -82,13 +82,13 @@ class Devices:
         """It shares the schedulers, and so the models and batches, of those that it runs `beside`."""
         self.warming: str | None = None  # the wanted device, while it is not ready
         self._warmed_up = warmed_up
-        self._devices = {name: _Device(name, beside and beside.scheduler(name)) for name in DEVICES}
+        self._devices = {name: _Device(name, beside.scheduler(name) if beside else None) for name in DEVICES}
         self._previous = self._devices["cpu"]
         self._awaited: Future[list[Result]] | None = None
         self._kernels: Kernels = ()  # of the latest task
         self._kernels_for: object = None
         self._chosen_gpu: str | None = None
-        self._usable_gpu: str | None = beside and beside._usable_gpu  # once the probe has found one
+        self._usable_gpu: str | None = beside._usable_gpu if beside else None  # once the probe has found one
         self._prober = ThreadPoolExecutor(1, "framehawk-probe")
         self._probed = self._prober.submit(self._probe)
         self._probed.add_done_callback(lambda _: warmed_up())

@@ -35,9 +35,9 @@ class Player:
     def __init__(self, project: Project, client: Client, beside: "Player | None" = None) -> None:
         """It shares the models and downloads of the player that it runs `beside`, and ends with that one."""
         self.transport = Transport(self._report, every=lambda: self.project.input.every)
-        self.devices = Devices(self.transport.again, beside and beside.devices)
+        self.devices: Devices = Devices(self.transport.again, beside.devices if beside else None)
         self.supply: Supply = beside.supply if beside else Supply(self.transport.again, client.report)
-        self.project = project  # for the source that is playing
+        self.project: Project = project  # for the source that is playing
         self.opened: Opened | None = None
         self.findings: LiveFindings | None = None  # from a source's first frame on
         self.problem: str | None = None  # why nothing can be detected with this project

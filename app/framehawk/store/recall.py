@@ -154,6 +154,9 @@ class _Real:
     def __call__(self, path: str) -> str:
         return os.path.realpath(os.path.expanduser(path))  # noqa: PTH111 (Path raises on unknown users)
 
+    def source(self, source: str) -> str:
+        return source
+
 
 def _resolved(spec: DetectorSpec) -> DetectorSpec:
     """With one name for each file."""

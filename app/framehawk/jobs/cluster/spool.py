@@ -27,7 +27,7 @@ class Spool(SharedWriters):
     """Stands in for the shared tables on a worker. The file holds chunks of a context, records and events."""
 
     def __init__(self, runner: Runner, path: Path) -> None:
-        super().__init__([runner.job])
+        super().__init__([runner.job], posts=False)
         self._path = path
         self._context: Context | None = None
         self._records: list[Record] = []

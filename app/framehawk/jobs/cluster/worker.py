@@ -119,7 +119,7 @@ def _outcome(assignment: Assignment, runner: Runner, scheduler: Scheduler) -> Ou
         with closing(runner.results(scheduler, spool, masks=False)) as results:
             for result in results:
                 first_wh = first_wh or result.record.size_wh
-                if has_tables or run.wants_results:
+                if has_tables or run.wants_results or runner.job.project.outputs.webhook:
                     spool.add(result.record)
                 watch.look()
     except SourceError as error:
