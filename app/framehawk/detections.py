@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from framehawk.errors import UsageError
 from framehawk.scores import PROBABILITY, ScoreKind
 
+APPEARANCE_BYTES = 9
 _ROW_SHAPES = {
     "xyxy": (4,),
     "confidence": (),
@@ -19,6 +20,7 @@ _ROW_SHAPES = {
     "polygon": (4, 2),
     "angle": (),
     "box_masks": None,
+    "appearance": (APPEARANCE_BYTES,),
 }
 
 
@@ -46,6 +48,7 @@ class Detections:
     angle: NDArray[np.float32] | None = None  # the searched angle that found the object
     # Small maps of probability, each stretched over its polygon or, without one, its box.
     box_masks: NDArray[Any] | None = None
+    appearance: NDArray[np.uint8] | None = None  # a few mean colours, by which a run's tracker knows it again
 
     def __post_init__(self) -> None:
         for name, array in self._arrays().items():
@@ -143,6 +146,7 @@ class Detections:
             polygon=_filled(parts, "polygon", (4, 2)),
             angle=_filled(parts, "angle", ()),
             box_masks=_joined_masks(parts),
+            appearance=_joined_appearance(parts),
         )
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
@@ -159,6 +163,11 @@ def _filled(parts: Sequence[Detections], name: str, row_shape: tuple[int, ...]) 
             for part, array in zip(parts, arrays, strict=True)
         ]
     )
+
+
+def _joined_appearance(parts: Sequence[Detections]) -> NDArray[np.uint8] | None:
+    arrays = [part.appearance for part in parts if part.appearance is not None]
+    return np.concatenate(arrays) if len(arrays) == len(parts) else None
 
 
 def _joined_masks(parts: Sequence[Detections]) -> NDArray[Any] | None:

@@ -1,6 +1,7 @@
 """All that is known of a frame, without its pixels."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from framehawk.covers import Covers
 from framehawk.detections import Detections, whole_pixels
 from framehawk.project.shapes import Coordinates, Layout
 from framehawk.project.specs import DetectorSpec, Passes
+
+NO_ID = -1
 
 
 class Timings(NamedTuple):
@@ -79,6 +82,15 @@ class Counts(NamedTuple):
         )
 
 
+class Tracks(NamedTuple):
+    """What tracking made of a frame. An object has a serial from its first sighting, and an id later."""
+
+    # For each detection: its row in the frame's pool, its id, its class, and its object's serial, which
+    # is negative for a second box on an object.
+    table: NDArray[np.int64]
+    ended: tuple[int, ...] = ()  # the serials of objects that will not be seen again
+
+
 class Record(NamedTuple):
     """Positions are pixels of the upright source frame."""
 
@@ -97,6 +109,7 @@ class Record(NamedTuple):
     defaults: tuple[Mapping[str, Any], ...] = ()  # for each pass, its model's own values
     counts: Counts | None = None  # when tracking; a `tracker_id` of -1 is an object without an id yet
     planned: Covers | None = None  # what is to be hidden
+    tracks: Tracks | None = None
     is_spared: bool = False  # nothing moved, so it repeats the last frame that was detected
 
     @property
@@ -116,7 +129,7 @@ def reported(passes: Passes, found: tuple[Detections, ...]) -> tuple[Detections,
     if len(passes) == 1 and passes[0].report is passes[0].search:
         return found[0], None
     parts, suspects = [], []
-    for (_, report), detections in zip(passes, found, strict=True):
+    for (_, report, _), detections in zip(passes, found, strict=True):
         kept = np.zeros(len(detections), bool) if report is None else selection(detections, report)
         suspects.append(detections.xyxy[~kept])
         if report is not None:
@@ -124,14 +137,45 @@ def reported(passes: Passes, found: tuple[Detections, ...]) -> tuple[Detections,
     return Detections.joined(parts), np.concatenate(suspects)
 
 
+def pool_of(found: tuple[Detections, ...], passes: Passes) -> Detections:
+    """All that the passes with a report found. They come first."""
+    return Detections.joined(found[: sum(each.report is not None for each in passes)])
+
+
+def followed(pool: Detections, tracks: Tracks) -> Detections:
+    """A tracked record's `detections`."""
+    table = tracks.table
+    return pool[table[:, 0]].changed(tracker_id=table[:, 1], class_id=table[:, 2].astype(np.int32))
+
+
+def trackable(record: Record, passes: Passes) -> tuple[Detections, NDArray[np.intp], NDArray[np.bool_]]:
+    """The frame's pool, the rows of it that a tracker may use, and which of those are weak."""
+    usable, firm = [], []
+    for (search, report, _), found in zip(passes, record.found, strict=False):
+        if report is not None:
+            firm.append(np.ones(len(found), bool) if report is search else selection(found, report))
+            usable.append(firm[-1] if report is search else firm[-1] | selection(found, _with_weak(report)))
+    rows = np.flatnonzero(np.concatenate(usable))
+    return pool_of(record.found, passes), rows, ~np.concatenate(firm)[rows]
+
+
+@lru_cache(maxsize=64)
+def _with_weak(spec: DetectorSpec) -> DetectorSpec:
+    return spec.with_weak()
+
+
+@lru_cache(maxsize=64)
+def _is_wanted(spec: DetectorSpec, class_names: tuple[str, ...]) -> NDArray[np.bool_]:
+    wanted = spec.wanted_classes
+    return np.array([wanted is None or name.casefold() in wanted for name in class_names], bool)
+
+
 def selection(found: Detections, spec: DetectorSpec) -> NDArray[np.bool_]:
     """The rows that `spec` would have given, among those of a search that includes it."""
     least = (
         spec.least_score if "confidence" in spec.given else max(spec.least_score, found.score_kinds[0].usual)
     )
-    kept: NDArray[Any] = ~(found.confidence < least)
-    if (wanted := spec.wanted_classes) is not None:
-        kept &= np.array([label.casefold() in wanted for label in found.labels], bool)
+    kept: NDArray[Any] = ~(found.confidence < least) & _is_wanted(spec, found.class_names)[found.class_id]
     if spec.largest and kept.any():
         kept = np.arange(len(found)) == np.where(kept, found.areas, -1).argmax()
     return kept

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from framehawk import Project, Tracker
-from framehawk.analysis.analyser import counted, tracked
+from framehawk import Project
+from framehawk.analysis.analyser import counted, new_identities
 from framehawk.analysis.counting import Counter
 from framehawk.errors import UsageError
 from framehawk.project.shapes import Shape
@@ -83,10 +83,10 @@ def test_jitter_on_a_zones_edge_is_one_visit_and_a_return_is_another():
 
 
 def test_a_line_keeps_its_count_when_another_is_added():
-    tracker, counter, size_wh = Tracker(), Counter((320, 240)), (320, 240)
+    identities, counter = new_identities(Project().passes, (320, 240), False), Counter((320, 240))
 
     def lines_after(boxes, index, line):
-        record = tracked(result_of(boxes, index).record, tracker, size_wh)
+        [record] = identities.add(result_of(boxes, index).record)
         return counted(record, counter, Project.of(line=line).layout).counts.lines
 
     for index, box in enumerate(walk((160, 60), (160, 180))):

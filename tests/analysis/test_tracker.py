@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from framehawk.analysis.tracker import NO_ID, Tracker
+from framehawk.analysis.tracker import Tracker
 from framehawk.project.specs.cascade import NEIGHBOURS
 from framehawk.project.specs.hog import MARGIN
+from framehawk.record import NO_ID
 from framehawk.scores import PROBABILITY
 from scenes import box_at, found
 
@@ -66,7 +67,7 @@ def test_old_tracks_are_forgotten():
     tracker = Tracker()
     for index in range(1000):  # a new visitor every 4 s, at the same spot, for 1 s
         tracker.ids_for(found(box_at(50, 50) if index % 40 < 10 else []), index / 10)
-        assert len(tracker._tracks) <= 1
+        assert len(tracker._matcher._tracks) <= 1 >= len(tracker._ids)
     assert tracker.distinct == 25
 
 

@@ -19,7 +19,7 @@ from framehawk.outputs.formats import COUNTS
 from framehawk.project.specs.cascade import NEIGHBOURS
 from scenes import analyse, box_at, found, result_of
 
-COUNTING = Project.of(line="0,120,320,120", zone="0,0,320,0,320,100,0,100")
+COUNTING = Project.of(line="0,120,320,120", zone="0,0,320,0,320,100,0,100", anchor="centre")
 
 
 def write(path, results, project=Project(), kind=None):  # noqa: B008

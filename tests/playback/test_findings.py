@@ -6,6 +6,8 @@ import threading
 import pytest
 
 import framehawk
+from framehawk.analysis.analyser import analysed
+from framehawk.playback.opening import open_input
 from framehawk.store import database, replay
 from gui.stand_ins import FRAMES, LONG, wait_until
 
@@ -28,8 +30,31 @@ def outcome(result):
     return result.counts, result.detections.tracker_id.tolist()
 
 
+def without_hindsight(clip):
+    """The outcomes of a run that, like the player, knows no later frame."""
+    records = [result.record for result in framehawk.run(clip)]
+    done = analysed(records, framehawk.Project.of(**SHAPES), records[0].size_wh, hindsight=False)
+    return list(map(outcome, done))
+
+
+@pytest.mark.parametrize("stored_ids", ["kept", "lost"])
+def test_a_whole_analysis_plays_with_the_hindsight_of_a_direct_run(watch, clip, tmp_path, stored_ids):
+    path = tmp_path / "a.hawk"
+    direct = [outcome(result) for result in framehawk.run(clip, output=path, **SHAPES)]
+    assert direct != without_hindsight(clip)
+    if stored_ids == "lost":
+        with database.Store.open(path) as store:
+            store.drop_ids(50)
+            store.commit()
+    watcher = watch()
+    watcher.player.open(lambda _: open_input(framehawk.Project.of(path)))
+    watcher.until(lambda shown: shown.is_recalled)
+    for index in (3, 99, 64, 0):
+        assert outcome(seen_at(watcher, index).result) == direct[index]
+
+
 def test_new_shapes_count_all_earlier_frames_without_detecting_them(watch, engines, clip):
-    direct = [outcome(result) for result in framehawk.run(clip, **SHAPES)]
+    direct = without_hindsight(clip)
     watcher = watched_through(watch)
     watcher.change(**SHAPES)
     calls = engines.calls["cpu"]
@@ -40,7 +65,7 @@ def test_new_shapes_count_all_earlier_frames_without_detecting_them(watch, engin
 
 
 def test_frames_seen_in_any_order_add_up_to_a_direct_run(watch, clip):
-    direct = [outcome(result) for result in framehawk.run(clip, **SHAPES)]
+    direct = without_hindsight(clip)
     watcher, order = watch(**SHAPES), random.Random(4).sample(range(FRAMES), FRAMES)
     watcher.until()
     for index in order:

@@ -53,7 +53,10 @@ def forbid(monkeypatch):
     return forbid
 
 
-DETECTING, TRACKING = "framehawk.engine.scheduler.open_engine", "framehawk.analysis.tracker.Tracker.ids_for"
+DETECTING, TRACKING = (
+    "framehawk.engine.scheduler.open_engine",
+    "framehawk.analysis.tracking.matching.Matcher.match",
+)
 DECODING = "framehawk.jobs.reading.open_source"
 
 
@@ -140,8 +143,10 @@ def test_what_was_not_sought_is_refused(options):
 
 def test_a_models_own_confidence_is_a_number_like_any_other():
     run_all("street.mp4", output="a.hawk", frames=1, model="person", input_size=128)
-    with pytest.raises(UsageError, match=r"holds only what --model person --confidence 0\.7 "):
-        framehawk.run("a.hawk", confidence=0.5)
+    with pytest.raises(UsageError, match=r"holds only what --model person --confidence 0\.23 "):
+        framehawk.run("a.hawk", confidence=0.2)
+    options = {"frames": 1, "model": "person", "input_size": 128, "confidence": 0.4}
+    assert written("a.hawk", "stored", confidence=0.4) == written("street.mp4", "direct", **options)
     for confidence, is_lacking in (0.3, False), (0.9, True):
         run_all("street.mp4", output="a.hawk", force=True, frames=1, **{**PEOPLE, "confidence": confidence})
         with Store.open(Path("a.hawk")) as store:

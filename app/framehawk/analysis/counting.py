@@ -1,192 +1,151 @@
-"""Counts line crossings and zone visits, and tells each as an event."""
+"""Counts line crossings and zone visits, and tells each as an event.
 
-import math
+What one object adds depends only on its own boxes, its class and when it ends.
+"""
+
 from dataclasses import dataclass
-from typing import Literal
-
-import cv2
-import numpy as np
 
 from framehawk.analysis.anchors import depths_of
-from framehawk.analysis.repeats import repeats_of
-from framehawk.analysis.tracker import NO_ID, PATIENCE
+from framehawk.analysis.lines import Direction, Line, Place
+from framehawk.analysis.zones import Visit, Zone
 from framehawk.detections import Detections
 from framehawk.project.shapes import Coordinates, Layout
-from framehawk.record import Counts, Crossing, Event, LineCount, ZoneCount
-
-CLEARANCE = 0.2  # of an object's extent: how far past a line its centre must be to count as across
-ZONE_GRACE = 0.5  # seconds outside after which a return is a new visit
-SWEEP_FRAMES = 64  # how often the state of ended tracks is dropped
-
-# Row, track, centre and size. A plain tuple, as an hour of video has a million of them.
-_Object = tuple[int, int, float, float, float, float]
+from framehawk.record import NO_ID, Counts, Crossing, Event, LineCount, Tracks, ZoneCount
 
 
 @dataclass(slots=True)
-class _Approach:
-    """One track, in the coordinates of one line."""
+class _Object:
+    start: float
+    end: float
+    id: int = NO_ID
+    label: str = ""
 
-    across: float
-    along: float
-    side: int = 0  # where it last stood clear of the line: 1 to the right, -1 to the left
-    between_ends: bool = False  # whether it last met the line between its two points
+    def crossing(self, name: str, direction: Direction) -> Event:
+        return Event("crossing", name, self.label, self.id, self.end, self.end, direction)
 
-
-class _Line:
-    def __init__(self, xyxy: Coordinates) -> None:
-        self._start = xyxy[:2]
-        self._length = math.dist(xyxy[:2], xyxy[2:])
-        self._heading = (xyxy[2] - xyxy[0]) / self._length, (xyxy[3] - xyxy[1]) / self._length
-        self.totals = {"in": 0, "out": 0}
-        self.by_track: dict[int, _Approach] = {}
-
-    def crossings(self, objects: list[_Object], number: int) -> list[Crossing]:
-        (first_x, first_y), (cos, sin), by_track = self._start, self._heading, self.by_track
-        crossings = []
-        for row, track, x, y, width, height in objects:
-            if track == NO_ID:
-                continue
-            across = (y - first_y) * cos - (x - first_x) * sin
-            along = (x - first_x) * cos + (y - first_y) * sin
-            state = by_track.get(track) or by_track.setdefault(track, _Approach(across, along))
-            if (across > 0) != (state.across > 0):
-                met = state.along + (along - state.along) * state.across / (state.across - across)
-                state.between_ends = 0 <= met <= self._length
-            state.across, state.along = across, along
-            side = 1 if across > 0 else -1
-            if side != state.side and abs(across) > CLEARANCE * (abs(sin) * width + abs(cos) * height):
-                if state.side and state.between_ends:
-                    direction: Literal["in", "out"] = "in" if side > 0 else "out"
-                    self.totals[direction] += 1
-                    crossings.append(Crossing(row, number, direction))
-                state.side = side
-        return crossings
+    def visit(self, name: str, visit: Visit) -> Event:
+        return Event("visit", name, self.label, self.id, visit.entered, visit.last_inside)
 
 
-@dataclass(slots=True)
-class _Visit:
-    entered: float
-    last_inside: float
-
-
-class _Zone:
-    def __init__(self, corners: Coordinates) -> None:
-        self._corners = corners
-        self._outline = np.array(corners, np.float32).reshape(-1, 2)
-        self._visits = 0
-        self._total_dwell = self._longest_dwell = 0.0
-        self.by_track: dict[int, _Visit] = {}
-
-    def count(
-        self, objects: list[_Object], time: float, name: str, ended: list[tuple[str, int, _Visit]]
-    ) -> ZoneCount:
-        occupancy, dwell = 0, {}
-        for row, track, x, y, width, height in objects:
-            depth = cv2.pointPolygonTest(self._outline, (x, y), True)
-            visit = self.by_track.get(track)
-            if depth < 0:
-                if (
-                    visit
-                    and -depth > CLEARANCE * min(width, height)
-                    and time - visit.last_inside > ZONE_GRACE
-                ):
-                    ended.append((name, track, self.by_track.pop(track)))
-                continue
-            occupancy += 1
-            if track == NO_ID:
-                continue
-            if visit is None:
-                visit = self.by_track[track] = _Visit(time, time)
-                self._visits += 1
-            self._total_dwell += time - visit.last_inside
-            visit.last_inside = time
-            dwell[row] = time - visit.entered
-        self._longest_dwell = max([self._longest_dwell, *dwell.values()])
-        return ZoneCount(
-            self._corners, occupancy, self._visits, self._total_dwell, self._longest_dwell, dwell, name
-        )
+# Each object in a frame, by its serial: its row, itself, and whether this is its first sighting.
+_Present = dict[int, tuple[int, _Object, bool]]
 
 
 class Counter:
-    """Needs only the detections with their ids. A shape keeps its totals while it stays in the layout."""
+    """Needs only the detections and their tracks. A shape keeps its totals while it stays in the layout."""
 
     def __init__(self, first_wh: tuple[int, int], anchor: str | None = None) -> None:
         self.first_wh, self.anchor = first_wh, anchor
         self._layout = Layout()
-        self._lines: dict[tuple[str, Coordinates], _Line] = {}
-        self._zones: dict[tuple[str, Coordinates], _Zone] = {}
-        self._seen: dict[int, Event] = {}  # by track
-        self._tracks = self._frames = 0
+        self._lines: dict[tuple[str, Coordinates], Line] = {}
+        self._zones: dict[tuple[str, Coordinates], Zone] = {}
+        self._objects: dict[int, _Object] = {}  # by serial
+        self._ids = 0
+        self._is_first_frame = True
 
-    def update(self, found: Detections, time: float, layout: Layout) -> Counts:
+    def update(self, found: Detections, tracks: Tracks, time: float, layout: Layout) -> Counts:
+        """`found` is in pixels of the first frame."""
         if layout is not self._layout:
             self._arrange(layout)
-        assert found.tracker_id is not None
-        tracks = found.tracker_id.tolist()
-        self._tracks = max([self._tracks, *tracks])  # ids count from 1
-        classes, boxes = found.class_id.tolist(), found.xyxy.tolist()
-        for track, class_id in zip(tracks, classes, strict=True):
-            if track != NO_ID:
-                start = self._seen[track].start if track in self._seen else time
-                self._seen[track] = Event("appearance", "", found.class_names[class_id], track, start, time)
-        repeats = repeats_of(found)
-
-        def objects(anchor: str | None) -> list[_Object]:
-            depths = depths_of(found.class_names, anchor)
-            return [
-                (
-                    row,
-                    tracks[row],
-                    (left + right) / 2,
-                    top + depths[classes[row]] * (bottom - top),
-                    right - left,
-                    bottom - top,
-                )
-                for row, (left, top, right, bottom) in enumerate(boxes)
-                if row not in repeats
-            ]
-
-        crossings, lines, events = [], [], []
-        for number, ((name, xyxy), line) in enumerate(self._lines.items()):
-            for crossing in line.crossings(objects(self.anchor or "centre"), number):
-                crossings.append(crossing)
-                seen = self._seen[tracks[crossing.row]]
-                events.append(Event("crossing", name, seen.label, seen.track, time, time, crossing.direction))
-            lines.append(LineCount(xyxy, line.totals["in"], line.totals["out"], name))
-        ended: list[tuple[str, int, _Visit]] = []
-        zones = [
-            zone.count(objects(self.anchor), time, name, ended) for (name, _), zone in self._zones.items()
-        ]
-        events += [self._visit(*each) for each in ended]
-        self._frames += 1
-        if self._frames % SWEEP_FRAMES == 0:
-            events += self._ended([track for track, seen in self._seen.items() if time - seen.end > PATIENCE])
-        return Counts(self._tracks, tuple(lines), tuple(zones), tuple(crossings), tuple(events))
+        present, events = self._present(found, tracks, time), list[Event]()
+        lines, crossings = (
+            self._count_lines(found, present, tracks.ended, events) if self._lines else ((), ())
+        )
+        zones = self._count_zones(found, present, time, events) if self._zones else ()
+        for serial in filter(self._objects.__contains__, tracks.ended):
+            events += self._open_events(serial)
+            del self._objects[serial]
+            for zone in self._zones.values():
+                zone.end(serial)
+        self._is_first_frame = False
+        return Counts(self._ids, lines, zones, crossings, tuple(events))
 
     def open_events(self) -> list[Event]:
         """The visits and appearances that last until now, for when the input ends."""
-        return [event for track in self._seen for event in self._open_events(track)]
+        return [event for serial in self._objects for event in self._open_events(serial)]
 
-    def _open_events(self, track: int) -> list[Event]:
-        visits = [(name, zone.by_track.get(track)) for (name, _), zone in self._zones.items()]
-        return [*(self._visit(name, track, visit) for name, visit in visits if visit), self._seen[track]]
+    def _open_events(self, serial: int) -> list[Event]:
+        if (own := self._objects[serial]).id == NO_ID:
+            return []
+        visits = [
+            own.visit(name, visit)
+            for (name, _), zone in self._zones.items()
+            if (visit := zone.visit_of(serial))
+        ]
+        return [*visits, Event("appearance", "", own.label, own.id, own.start, own.end)]
 
-    def _visit(self, name: str, track: int, visit: _Visit) -> Event:
-        return Event("visit", name, self._seen[track].label, track, visit.entered, visit.last_inside)
+    def _present(self, found: Detections, tracks: Tracks, time: float) -> _Present:
+        """Of several boxes on one object, the first counts."""
+        present: _Present = {}
+        for row, (_, track_id, class_id, serial) in enumerate(tracks.table.tolist()):
+            if serial < 0 or serial in present:
+                continue
+            if (own := self._objects.get(serial)) is None:
+                own = self._objects[serial] = _Object(time, time)
+                present[serial] = row, own, True
+            else:
+                own.end = time
+                present[serial] = row, own, False
+            if own.id == NO_ID != track_id:
+                own.id, own.label = track_id, found.class_names[class_id]
+                self._ids = max(self._ids, track_id)  # they count from 1
+        return present
+
+    def _places(self, found: Detections, anchor: str | None) -> list[Place]:
+        depths, lowest = depths_of(found.class_names, anchor), self.first_wh[1] - 1
+        places = []
+        for (left, top, right, bottom), class_id in zip(
+            found.xyxy.tolist(), found.class_id.tolist(), strict=True
+        ):
+            y = top + depths[class_id] * (bottom - top)
+            places.append(((left + right) / 2, y if y < lowest else lowest, right - left, bottom - top))
+        return places
+
+    def _count_lines(
+        self, found: Detections, present: _Present, ended: tuple[int, ...], events: list[Event]
+    ) -> tuple[tuple[LineCount, ...], tuple[Crossing, ...]]:
+        places, lines, crossings = self._places(found, self.anchor or "centre"), [], []
+        for number, ((name, xyxy), line) in enumerate(self._lines.items()):
+            for serial, (row, own, is_new) in present.items():
+                if is_new:
+                    line.begin(serial, places[row], self._is_first_frame)
+                if direction := line.step(serial, places[row], own.id != NO_ID):
+                    crossings.append(Crossing(row, number, direction))
+                    events.append(own.crossing(name, direction))
+            for serial in filter(self._objects.__contains__, ended):
+                own = self._objects[serial]
+                if direction := line.end(serial, own.id != NO_ID):
+                    events.append(own.crossing(name, direction))
+                    if serial in present:
+                        crossings.append(Crossing(present[serial][0], number, direction))
+            lines.append(LineCount(xyxy, line.totals["in"], line.totals["out"], name))
+        return tuple(lines), tuple(crossings)
+
+    def _count_zones(
+        self, found: Detections, present: _Present, time: float, events: list[Event]
+    ) -> tuple[ZoneCount, ...]:
+        places, zones = self._places(found, self.anchor), []
+        for (name, corners), zone in self._zones.items():
+            occupancy, dwell = 0, {}
+            for serial, (row, own, _) in present.items():
+                inside, ended = zone.step(serial, places[row], time, own.id != NO_ID)
+                if ended:
+                    events.append(own.visit(name, ended))
+                if inside:
+                    occupancy += 1
+                    if inside.counted is not None:
+                        dwell[row] = inside.counted
+            zones.append(
+                ZoneCount(corners, occupancy, zone.visits, zone.total_dwell, zone.longest_dwell, dwell, name)
+            )
+        return tuple(zones)
 
     def _arrange(self, layout: Layout) -> None:
         """A shape is known by its place, as its name may shift when an earlier one is removed."""
         lines = {place: line for (_, place), line in self._lines.items()}
         zones = {place: zone for (_, place), zone in self._zones.items()}
         self._layout, layout = layout, layout.in_pixels(self.first_wh)
-        self._lines = {(name, place): lines.pop(place, _Line(place)) for name, place, _ in layout.line}
-        self._zones = {(name, place): zones.pop(place, _Zone(place)) for name, place, _ in layout.zone}
-
-    def _ended(self, tracks: list[int]) -> list[Event]:
-        shapes: list[_Line | _Zone] = [*self._lines.values(), *self._zones.values()]
-        events = [event for track in tracks for event in self._open_events(track)]
-        for track in tracks:
-            del self._seen[track]
-            for shape in shapes:
-                shape.by_track.pop(track, None)
-        return events
+        self._lines = {
+            (name, place): lines.pop(place, Line(place, self.first_wh)) for name, place, _ in layout.line
+        }
+        self._zones = {(name, place): zones.pop(place, Zone(place)) for name, place, _ in layout.zone}

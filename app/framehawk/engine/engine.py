@@ -152,6 +152,11 @@ class Engine:
         self, frame: Frame, passes: Passes, searches: Sequence[_Search], spin: float, timings: Timings
     ) -> Record:
         found, capped, flat = zip(*searches, strict=True)
+        if passes[0].is_followed:
+            from framehawk.analysis.tracking.appearance import with_appearance
+
+            reporting = sum(each.is_followed for each in passes)
+            found = with_appearance(found[:reporting], frame.picture) + found[reporting:]
         detections, suspects = reported(passes, found)
         too_flat = not detections and (flat[0] or (not passes[0].search.normalize and _is_dim(frame.picture)))
         return Record(

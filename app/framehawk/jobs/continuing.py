@@ -5,6 +5,7 @@ from dataclasses import replace
 from framehawk.claims import destination, would_replace
 from framehawk.errors import OutputError, SourceError
 from framehawk.jobs.job import model_digests
+from framehawk.jobs.reading import Reading
 from framehawk.jobs.runner import Runner
 from framehawk.outputs import Output
 from framehawk.outputs.formats import ANALYSIS
@@ -22,12 +23,16 @@ def continue_analysis(runner: Runner) -> None:
         if output.target.kind is not ANALYSIS or job.is_analysis or not would_replace(path):
             continue
         try:
-            recall = Recall(Store.open(path), job.project.passes)
+            store = Store.open(path)
+            project = replace(job.project, keeps_weak=store.description.project.keeps_weak)
+            recall = Recall(store, project.passes)
             misfit = _misfit(recall, runner)
         except SourceError as error:
             misfit = str(error).rstrip(".")
         if not misfit:
-            runner.outputs[place], runner.reading.recall = Output(output.target, continues=True), recall
+            runner.outputs[place] = Output(output.target, continues=True)
+            runner.job = replace(job, project=project)
+            runner.reading = Reading(runner.job, recall)
             if recall.store.description.edits.all:  # they hold for the other outputs too
                 runner.job = replace(job, stored=recall.store.description)
             return
@@ -44,7 +49,7 @@ def _misfit(recall: Recall, runner: Runner) -> str | None:
     digests = [video.digest for video in Video.all_of(runner.job.source)]
     if not digests or digests != [video.digest for video in stored.videos[:1]]:
         return "it was made from another video, or the video has changed"
-    if not (recall.has_same_searches and recall.has_same_tracks):
+    if not recall.has_same_searches:
         return "it was made with other detectors or options"
     if stored.models != model_digests(project):
         return "a model has changed"

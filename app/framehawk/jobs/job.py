@@ -240,8 +240,9 @@ def _continuation(source: str, stored: Description, project: Project) -> Job:
 def _words_held(stored: Description) -> Iterator[str]:
     """With each model and threshold, also where they are the defaults."""
     yield from ("--find", ",".join(stored.project.find)) if stored.project.find else ()
-    for place, (_, spec) in enumerate(stored.project.passes):
+    for place, (_, spec, is_followed) in enumerate(stored.project.passes):
         if spec:
+            spec = spec.with_weak() if is_followed else spec
             settled, named = stored.settled(spec, place), (spec.model_option, *spec.filters)
             spec = spec.changed(**{name: value for name in named if (value := getattr(settled, name))})
             yield from (

@@ -158,7 +158,9 @@ class Runner:
     ) -> Iterator[Result]:
         project = self.job.project
         review = partial(as_reviewed, self.job, self.reading.is_stopped)
-        records = analysed(waiting.records(results), project, first_wh, not self._is_live(), counter, review)
+        source = self.reading.source
+        hindsight = not (self._is_live() or (source and source.is_on_demand))
+        records = analysed(waiting.records(results), project, first_wh, hindsight, counter, review)
         done = map(waiting.result_of, records)
         style = project.analysis.cover_style
         return (covered(result, style) for result in done) if project.is_covering else done

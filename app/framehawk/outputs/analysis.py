@@ -4,9 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
-from framehawk.analysis.analyser import tracked
+from framehawk.analysis.analyser import new_identities
 from framehawk.analysis.review.edits import Edits
-from framehawk.analysis.tracker import Tracker
 from framehawk.claims import destination
 from framehawk.errors import OutputError, SourceError
 from framehawk.outputs.base import Writer
@@ -37,18 +36,18 @@ class AnalysisWriter(Writer):
             self._store = Store.create(description, self.path, self.location)
             self._store.change_edits(Edits(), description.edits)
         self._stored = self._store.bounds()
-        self._tracker: Tracker | None = None
+        self._store.drop_ids()  # the last ones were given without knowing what follows
+        self._identities = new_identities(
+            self.context.project.passes, description.first_wh, hindsight=not description.is_live
+        )
         self._committed_at = float("-inf")
 
     def _write(self, result: Result) -> None:
         record = result.record
-        if record.detections.tracker_id is None:
-            self._tracker = self._tracker or Tracker()
-            record = tracked(record, self._tracker, self._store.description.first_wh)
+        for tracked in [record] if record.tracks else self._identities.add(record):
+            self._store.add_ids(tracked)
         if record.frame >= self._stored.stop:
-            assert record.detections.tracker_id is not None
             self._store.add(record)
-            self._store.add_ids(record.frame, record.detections.tracker_id)
             if monotonic() - self._committed_at >= COMMIT_SECONDS:
                 self._store.commit()
                 self._committed_at = monotonic()
@@ -56,6 +55,8 @@ class AnalysisWriter(Writer):
     def _close(self) -> None:
         with self._store:
             if self.has_written:
+                for tracked in self._identities.finish():
+                    self._store.add_ids(tracked)
                 self._store.commit()
 
     def _take_over_from(self, replaced: Path, description: Description) -> None:

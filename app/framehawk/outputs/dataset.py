@@ -81,7 +81,7 @@ class DatasetWriter(Writer):
 
     def _sought(self, result: Result) -> Iterable[str]:
         """The classes that could be reported, in their models' order."""
-        for (_, report), found in zip(self.context.project.passes, result.record.found, strict=True):
+        for (_, report, _), found in zip(self.context.project.passes, result.record.found, strict=True):
             if report:
                 wanted = report.wanted_classes
                 yield from (name for name in found.class_names if wanted is None or name.casefold() in wanted)

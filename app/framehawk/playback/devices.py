@@ -38,7 +38,7 @@ def _kernels_of(task: Task) -> Kernels:
             (spec.identity, spec.grey, spec.normalize, spec.resize, spec.filter, bool(spec.blur)),
             (spec.scale != 1, bool(spec.spin or task.spun or spec.rotate), bool(spec.angles)),
         )
-        for spec, _ in task.passes
+        for spec, *_ in task.passes
     )
 
 

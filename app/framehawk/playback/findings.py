@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from time import perf_counter
+from typing import TYPE_CHECKING
 
-from framehawk.analysis.analyser import counted, tracked
+from framehawk.analysis.analyser import counted, new_identities
 from framehawk.analysis.counting import Counter
 from framehawk.analysis.covers import CoverPlanner
-from framehawk.analysis.tracker import Tracker
 from framehawk.errors import OutputError, SourceError
 from framehawk.playback.opening import Opened
 from framehawk.project.project import Project
@@ -19,6 +20,9 @@ from framehawk.store.description import Description
 from framehawk.store.recall import Recall
 from framehawk.store.replay import Replay
 
+if TYPE_CHECKING:
+    from framehawk.analysis.tracking.identities import Identities
+
 
 class LiveFindings:
     """For a camera or stream, which never goes back: only the present tracks and totals."""
@@ -28,7 +32,7 @@ class LiveFindings:
         self.analysis: Store | None = None
         self.reviewed: Recall | None = None  # the stored analysis, while it holds what the project asks for
         self.counting_since: float | None = None  # `perf_counter` time, while earlier frames may be counted
-        self._following: tuple[Tracker, Counter] | None = None
+        self._following: tuple[Identities, Counter] | None = None
         self._planner = CoverPlanner(first_wh, anonymize=False)
 
     def to_detect(self, project: Project) -> Project:
@@ -69,9 +73,13 @@ class LiveFindings:
         return done
 
     def _counted(self, record: Record, project: Project, give_up: Callable[[], bool]) -> Record | None:
-        tracker, counter = self._following = self._following or (Tracker(), Counter(self.first_wh))
-        counter.anchor = project.analysis.anchor
-        return counted(tracked(record, tracker, self.first_wh), counter, project.layout)
+        identities, counter = self._following = self._following or (
+            new_identities(project.passes, self.first_wh, hindsight=False),
+            Counter(self.first_wh),
+        )
+        identities.passes, counter.anchor = project.passes, project.analysis.anchor
+        [record] = identities.add(record)
+        return counted(record, counter, project.layout)
 
 
 class FileFindings(LiveFindings):
@@ -89,6 +97,7 @@ class FileFindings(LiveFindings):
         self._own: Store | None = None
         self._has_stored_ids = True  # the analysis still has those that it came with
         self._passes: Passes = ()
+        self._asked = self._followed = Project()  # the last project, and the same as for tracking
         self._as_stored = Project()  # the reviewed analysis's
         self._replay: Replay | None = None  # None without a working store
         self._has_failed = False
@@ -97,6 +106,7 @@ class FileFindings(LiveFindings):
             self._do_without_store(opened.copy_error)
 
     def to_detect(self, project: Project) -> Project:
+        project = self._as_for_tracking(project)
         if project.passes != self._passes:
             self.reviewed = self._replay = None
             self._passes = ()
@@ -111,12 +121,13 @@ class FileFindings(LiveFindings):
         return self._as_stored if self.reviewed and self._replay else project
 
     def recalled(self, frame: int, ids: bool) -> Record | None:
-        return self.reviewed.known(frame, ids) if self.reviewed else None
+        return self.reviewed.known(frame, ids and self._replay is not None) if self.reviewed else None
 
     def add(self, record: Record) -> Record:
         try:
             if self._replay:
                 self._replay.add(record)
+                self._has_stored_ids &= self._replay.hindsight or not self.reviewed
             return self.recalled(record.frame, ids=False) or record
         except OutputError as error:
             self._do_without_store(error)
@@ -141,6 +152,13 @@ class FileFindings(LiveFindings):
             return None  # its scores shift with the length of a batch
         return Recall(replay.recall.store, project.passes, device) if replay else None
 
+    def _as_for_tracking(self, project: Project) -> Project:
+        """So that the frames which have been seen need not be detected again when a first line is drawn."""
+        if project is not self._asked:
+            self._asked = project
+            self._followed = replace(project, keeps_weak=True) if project.keeps_weak is None else project
+        return self._followed
+
     def _replay_for(self, project: Project) -> Replay:
         if recall := self.reviewed:
             self._has_stored_ids &= recall.has_same_tracks
@@ -151,7 +169,7 @@ class FileFindings(LiveFindings):
             recall = Recall(self._own, project.passes)
         if not (self.reviewed and self._has_stored_ids):
             recall.store.drop_ids()
-        return Replay(recall)
+        return Replay(recall, hindsight=bool(self.reviewed) and not recall.store.description.is_live)
 
     def _counted(self, record: Record, project: Project, give_up: Callable[[], bool]) -> Record | None:
         if self._replay:

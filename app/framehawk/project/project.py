@@ -31,6 +31,7 @@ from framehawk.project.specs import (
     DetectionOptions,
     DetectorSpec,
     NetworkSpec,
+    Pass,
     Passes,
     families_with,
     passes_of,
@@ -68,6 +69,7 @@ class Project:
     permissions: Permissions = field(default_factory=Permissions)
     unavailable: frozenset[str] = frozenset()  # models that `find` must do without. No project file holds it
     has_drawn_covers: bool = False  # in the analysis that is read. No project file holds it
+    keeps_weak: bool | None = None  # whether it searches as for tracking, if `is_followed` is not to decide
 
     @classmethod
     def of(cls, *sources: Spec, **options: Any) -> Self:
@@ -164,7 +166,15 @@ class Project:
 
     @cached_property
     def passes(self) -> Passes:
-        return passes_of(self.specs, self.is_hiding, len(self.reported) if self.is_preset else None)
+        passes = passes_of(self.specs, self.is_hiding, len(self.reported) if self.is_preset else None)
+        return tuple(map(Pass.for_tracking, passes)) if self.is_followed else passes
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether its detections are tracked, now or from the analysis that it stores."""
+        if self.keeps_weak is not None:
+            return self.keeps_weak
+        return self.is_tracking or any(map(is_analysis, self.outputs.output))
 
     @cached_property
     def layout(self) -> Layout:

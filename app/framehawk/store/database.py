@@ -11,9 +11,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from framehawk.analysis.review.edits import Edits
 from framehawk.claims import destination
 from framehawk.detections import Detections
@@ -21,7 +18,7 @@ from framehawk.errors import OutputError, SourceError, UsageError
 from framehawk.record import Record
 from framehawk.store.description import Description, Traits
 from framehawk.store.edits import COLUMNS, edit_row, edits_in, options_row
-from framehawk.store.packing import TRACK, checksum, pack, pack_extras, unpack, unpack_extras
+from framehawk.store.packing import checksum, pack, pack_extras, pack_tracks, unpack, unpack_extras
 
 VERSION = 2
 APPLICATION_ID = int.from_bytes(b"HAWK")
@@ -69,7 +66,7 @@ class Stored(NamedTuple):
     too_flat: bool
     found: tuple[Detections, ...]
     capped: tuple[bool, ...]
-    ids: NDArray[np.int64] | None  # of what the stored project reports
+    ids: bytes | None  # its tracks, in the form of the description's `tracker_version`
     extras: dict[str, Any]  # further fields of its record
 
 
@@ -145,10 +142,11 @@ class Store:
                     self._queue("extras", (frame, extras, checksum(extras)))
         return before is None or before[0] != total
 
-    def add_ids(self, frame: int, ids: NDArray[np.int64]) -> None:
-        packed = ids.astype(TRACK, copy=False).tobytes()
+    def add_ids(self, record: Record) -> None:
+        assert record.tracks
+        packed = pack_tracks(record.tracks)
         with self._lock:
-            self._queue("tracks", (frame, packed, checksum(packed)))
+            self._queue("tracks", (record.frame, packed, checksum(packed)))
 
     def drop_ids(self, first: int = 0) -> None:
         self._write("DELETE FROM tracks WHERE frame >= ?", first)
@@ -177,6 +175,12 @@ class Store:
         query = "SELECT (SELECT min(frame) FROM frames), (SELECT max(frame) FROM frames)"
         first, last = self._read(query)[0]
         return range(0) if first is None else range(first, last + 1)
+
+    def has_all_ids(self) -> bool:
+        """A run that was killed had not decided on the last ones."""
+        return bool(
+            self._read("SELECT (SELECT max(frame) FROM frames) IS (SELECT max(frame) FROM tracks)")[0][0]
+        )
 
     def first_at(self, time: float) -> int:
         """The number of the first frame at or after that time."""
@@ -207,12 +211,11 @@ class Store:
                 or (masks and checksum(masks) != masks_total)
             ):
                 raise ValueError
-            tracks = None if ids is None else np.frombuffer(bytearray(ids), TRACK)
             found, capped = unpack(boxes, masks, traits)
             more = unpack_extras(extras) if extras else {}
         except (ValueError, TypeError, struct.error):
             raise SourceError(f"{self.path} is damaged at frame {frame}. Analyse the video again.") from None
-        return Stored(frame, time, (width, height), spin, device, bool(too_flat), found, capped, tracks, more)
+        return Stored(frame, time, (width, height), spin, device, bool(too_flat), found, capped, ids, more)
 
     def _stand_in_tables(self) -> list[str]:
         present = {name for (name,) in self._connection.execute("SELECT name FROM sqlite_schema")}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from framehawk.addresses import is_file
 from framehawk.analysis.review.edits import Edits
-from framehawk.analysis.tracker import TRACKER_VERSION
+from framehawk.analysis.tracking import TRACKER_VERSION
 from framehawk.errors import SourceError, UsageError
 from framehawk.project.every import is_among
 from framehawk.project.inputs import ClockOptions, InputOptions, ShapeOptions, SpanOptions
@@ -101,6 +101,7 @@ class Description:
                 detection=kept.detection,
                 analysis=kept.analysis,
                 unavailable=kept.unavailable,
+                keeps_weak=project.is_followed,
             ),
             tuple(each.search for each in project.passes),
             span=SpanOptions(**SpanOptions.picked(project.input.given)),
@@ -126,6 +127,7 @@ class Description:
             ],
             "project": to_tables(self.project.parts(), move),
             "unavailable": sorted(self.project.unavailable),
+            "keeps_weak": self.project.keeps_weak,
             "searches": to_tables({"detectors": searches}, move),
             "span": dict(self.span.given),
         }
@@ -150,6 +152,7 @@ class Description:
             "project": Project(
                 **{name: parts[name] for name in ("detectors", "input", "detection", "analysis")},
                 unavailable=frozenset(map(str, plain.pop("unavailable"))),
+                keeps_weak=bool(plain.pop("keeps_weak", False)),
             ),
             "searches": searches,
             "traits": [Traits.read(*each) for each in zip(plain["traits"], searches, strict=True)],

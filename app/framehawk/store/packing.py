@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from framehawk.detections import Detections
-from framehawk.record import Record
+from framehawk.detections import APPEARANCE_BYTES, Detections
+from framehawk.record import Record, Tracks
 
-# Before each pass's arrays: the number of rows, whether that is the cap, whether there are polygons and
-# angles, and the height and width of a mask.
-HEADER = struct.Struct("<I???xHH")
+# Before each pass's arrays: the number of rows, whether that is the cap, whether there are polygons,
+# angles and appearances, and the height and width of a mask.
+HEADER = struct.Struct("<I????HH")
 FLOAT, INTEGER, TRACK = np.dtype("<f4"), np.dtype("<i4"), np.dtype("<i8")
 EXTRA_HEADER = struct.Struct("<BI")  # before a further value: its number and its length
 
@@ -35,15 +35,16 @@ def pack(found: Sequence[Detections], capped: Sequence[bool]) -> tuple[bytes, by
     boxes, masks = [], []
     for each, is_capped in zip(found, capped, strict=True):
         mask_hw = (0, 0) if each.box_masks is None else each.box_masks.shape[1:]
-        boxes.append(
-            HEADER.pack(len(each), is_capped, each.polygon is not None, each.angle is not None, *mask_hw)
-        )
+        present = (array is not None for array in (each.polygon, each.angle, each.appearance))
+        boxes.append(HEADER.pack(len(each), is_capped, *present, *mask_hw))
         boxes += [
             array.astype(FLOAT, copy=False).tobytes()
             for array in (each.xyxy, each.confidence, each.polygon, each.angle)
             if array is not None
         ]
         boxes.append(each.class_id.astype(INTEGER, copy=False).tobytes())
+        if each.appearance is not None:
+            boxes.append(each.appearance.tobytes())
         if each.box_masks is not None:
             masks.append(each.box_masks.astype(FLOAT, copy=False).tobytes())
     return b"".join(boxes), b"".join(masks)
@@ -56,7 +57,7 @@ def unpack(
     data, at, mask_at = bytearray(boxes), 0, 0
     found, capped = [], []
     for own in traits:
-        count, is_capped, has_polygon, has_angle, *mask_hw = HEADER.unpack_from(data, at)
+        count, is_capped, has_polygon, has_angle, has_appearance, *mask_hw = HEADER.unpack_from(data, at)
         floats = np.frombuffer(data, FLOAT, count * (5 + 8 * has_polygon + has_angle), at + HEADER.size)
         at += HEADER.size + floats.nbytes
         fields = {
@@ -65,6 +66,9 @@ def unpack(
             "class_id": np.frombuffer(data, INTEGER, count, at),
         }
         at += count * INTEGER.itemsize
+        if has_appearance:
+            fields["appearance"] = np.ndarray((count, APPEARANCE_BYTES), np.uint8, data, at)
+            at += count * APPEARANCE_BYTES
         if has_polygon:
             fields["polygon"] = floats[5 * count : 13 * count].reshape(count, 4, 2)
         if has_angle:
@@ -76,6 +80,17 @@ def unpack(
         found.append(Detections.unchecked(**fields, **own))
         capped.append(is_capped)
     return tuple(found), tuple(capped)
+
+
+def pack_tracks(tracks: Tracks) -> bytes:
+    head = struct.pack(f"<{1 + len(tracks.ended)}q", len(tracks.ended), *tracks.ended)
+    return head + tracks.table.astype(TRACK, copy=False).tobytes()
+
+
+def unpack_tracks(data: bytes) -> Tracks:
+    numbers = np.frombuffer(bytearray(data), TRACK)
+    end = 1 + int(numbers[0])
+    return Tracks(numbers[end:].reshape(-1, 4), tuple(numbers[1:end].tolist()) if end > 1 else ())
 
 
 def pack_extras(record: Record) -> bytes:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from framehawk.analysis.tracker import TRACKER_VERSION
+from framehawk.analysis.tracking import TRACKER_VERSION
 from framehawk.detections import Detections
 from framehawk.project.specs import DetectorSpec, Passes, check_classes
-from framehawk.record import Record, reported, selection
+from framehawk.record import Record, followed, pool_of, reported, selection
 from framehawk.store.database import LAST, Store, Stored
 from framehawk.store.description import Description
+from framehawk.store.packing import unpack_tracks
 
 
 class Recall:
@@ -24,7 +25,7 @@ class Recall:
 
     def __init__(self, store: Store, passes: Passes, device: str | None = None, exact: bool = True) -> None:
         self.store = store
-        self._passes, self._device, self._exact = passes, device, exact
+        self.passes, self._device, self._exact = passes, device, exact
         description = store.description
         self.lacking = searches_lacking(description, passes)
         self._origins = list(filter(None, _origins(description, passes)))
@@ -52,14 +53,16 @@ class Recall:
                 if each.report
             ]
             for passes, places in (
-                (self._passes, [place for place, _ in self._origins]),
+                (self.passes, [place for place, _ in self._origins]),
                 (description.project.passes, range(len(description.searches))),
             )
         )
         return (
             description.tracker_version == TRACKER_VERSION
             and not self.lacking
+            and self._origins[: len(mine)] == [(place, False) for place in range(len(stored))]
             and len(mine) == len(stored)
+            and self.store.has_all_ids()
             and all(
                 one.includes(other) and other.includes(one) for one, other in zip(mine, stored, strict=True)
             )
@@ -68,7 +71,7 @@ class Recall:
     def records(
         self, first: int = 0, end: int = LAST, masks: bool = True, ids: bool = False
     ) -> Iterator[Record]:
-        """Of the known frames. With `ids`, a record has the stored tracks, if there are any."""
+        """Of the known frames. With `ids`, which needs `has_same_tracks`, a record has its stored tracks."""
         return filter(None, self._records(first, end, masks, ids))
 
     def unbroken(self, first: int = 0, masks: bool = True, ids: bool = False) -> Iterator[Record]:
@@ -94,9 +97,9 @@ class Recall:
             if None in narrowed:
                 return None
             found, capped = zip(*narrowed, strict=True)
-        detections, suspects = reported(self._passes, found)
-        if with_ids and ids is not None and len(ids) == len(detections):
-            detections = detections.changed(tracker_id=ids)
+        detections, suspects = reported(self.passes, found)
+        if tracks := unpack_tracks(ids) if with_ids and ids else None:
+            detections = followed(pool_of(found, self.passes), tracks)
         name, traits = self.store.description.name, self.store.description.traits
         defaults = tuple(traits[place].defaults for place, _ in self._origins)
         return Record(
@@ -112,6 +115,7 @@ class Recall:
             spin,
             too_flat,
             defaults=defaults,
+            tracks=tracks,
             **extras,
         )
 
@@ -137,15 +141,20 @@ def searches_lacking(description: Description, passes: Passes) -> bool:
 def _origins(description: Description, passes: Passes) -> list[tuple[int, bool] | None]:
     """For each pass, the stored search that includes it, and whether that one is wider."""
     stored = [description.settled(_resolved(own), place) for place, own in enumerate(description.searches)]
-    origins = []
-    for wanted in (_resolved(each.search) for each in passes):
+
+    def origin_of(wanted: DetectorSpec) -> tuple[int, bool] | None:
         fitting = [
             (place, not asked.includes(own))
             for place, own in enumerate(stored)
-            if own.includes(asked := description.settled(wanted, place))
+            if own.includes(asked := description.settled(_resolved(wanted), place))
         ]
-        origins.append(min(fitting, key=lambda origin: origin[1], default=None))
-    return origins
+        return min(fitting, key=lambda origin: origin[1], default=None)
+
+    # Tracking can do without the weak detections.
+    return [
+        origin_of(search) or (origin_of(report) if report and search == report.with_weak() else None)
+        for search, report, _ in passes
+    ]
 
 
 class _Real:

@@ -2,17 +2,19 @@
 
 import pickle
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-from framehawk.analysis.analyser import counted, tracked
+from framehawk.analysis.analyser import counted, new_identities, tracked
 from framehawk.analysis.counting import Counter
-from framehawk.analysis.tracker import Tracker
 from framehawk.project.shapes import Layout
 from framehawk.record import Record
 from framehawk.store.database import LAST
 from framehawk.store.recall import Recall
+
+if TYPE_CHECKING:
+    from framehawk.analysis.tracking.identities import Identities
 
 State = TypeVar("State")
 
@@ -52,11 +54,16 @@ class _Counting:
 
 
 class Replay:
-    """For one thread. It keeps the ids in the store, so that a new shape needs no tracking."""
+    """For one thread. It keeps the ids in the store, so that a new shape needs no tracking.
 
-    def __init__(self, recall: Recall) -> None:
+    With `hindsight`, the ids are those of a headless run, until a frame is added.
+    """
+
+    def __init__(self, recall: Recall, hindsight: bool = False) -> None:
+        self.hindsight = hindsight
+        self._ahead: Iterator[Record] | None = None  # with hindsight, the records that have no ids yet
         self.recall, self._first_wh = recall, recall.store.description.first_wh
-        self._tracking: _Progress[Tracker] | None = None
+        self._tracking: _Progress[Identities] | None = None
         self._counting = _Progress(_Counting(Counter(self._first_wh)))
         self._layout = Layout()
         self._ids_end = LAST  # no frame from this one on has ids in the store
@@ -69,10 +76,11 @@ class Replay:
         """If the frame was unknown, or has other detections now, all that followed from it is forgotten."""
         if not self.recall.store.add(record):
             return
-        if record.frame < self._ids_end:
-            self.recall.store.drop_ids(record.frame)
-            self._ids_end = record.frame
-        self._counting.forget_from(record.frame)
+        first, self.hindsight = 0 if self.hindsight else record.frame, False
+        if first < self._ids_end:
+            self.recall.store.drop_ids(first)
+            self._ids_end = first
+        self._counting.forget_from(first)
         if self._tracking:
             self._tracking.forget_from(record.frame)
 
@@ -82,6 +90,10 @@ class Replay:
         """A stored frame with its ids and counts. None if told to `give_up` meanwhile; progress is kept."""
         if layout[:2] != self._layout[:2] or anchor != self._counting.state.counter.anchor:
             self._counting, self._layout = _Progress(_Counting(Counter(self._first_wh, anchor))), layout
+        if self.hindsight and not record.tracks:
+            if not (known := self._with_hindsight(record.frame, give_up)):
+                return None
+            record = known
         self._counting.approach(record.frame)
         if self._counting.next < record.frame:
             for earlier in self.recall.records(self._counting.next, record.frame, masks=False, ids=True):
@@ -90,7 +102,7 @@ class Replay:
         return self._count(record, give_up)
 
     def _count(self, record: Record, give_up: Callable[[], bool]) -> Record | None:
-        with_ids = self._with_ids(record, give_up) if record.detections.tracker_id is None else record
+        with_ids = record if record.tracks else self._with_ids(record, give_up)
         if with_ids is None:
             return None
         state = self._counting.state
@@ -99,8 +111,23 @@ class Replay:
         self._counting.passed(record.frame)
         return record
 
+    def _with_hindsight(self, frame: int, give_up: Callable[[], bool]) -> Record | None:
+        recall = self.recall
+        self._ahead = self._ahead or tracked(recall.records(masks=False), recall.passes, self._first_wh, True)
+        if (known := recall.known(frame, ids=True)) and known.tracks:
+            return known
+        for record in self._ahead:
+            recall.store.add_ids(record)
+            if record.frame >= frame:
+                break
+            if give_up():
+                return None
+        return recall.known(frame, ids=True)
+
     def _with_ids(self, record: Record, give_up: Callable[[], bool]) -> Record | None:
-        tracking = self._tracking = self._tracking or _Progress(Tracker())
+        tracking = self._tracking = self._tracking or _Progress(
+            new_identities(self.recall.passes, self._first_wh, False)
+        )
         tracking.approach(record.frame)
         if tracking.next < record.frame:
             for earlier in self.recall.records(tracking.next, record.frame, masks=False):
@@ -109,10 +136,9 @@ class Replay:
                 self._track(tracking, earlier)
         return self._track(tracking, record)
 
-    def _track(self, tracking: _Progress[Tracker], record: Record) -> Record:
-        record = tracked(record, tracking.state, self._first_wh)
+    def _track(self, tracking: "_Progress[Identities]", record: Record) -> Record:
+        [record] = tracking.state.add(record)
         tracking.passed(record.frame)
-        assert record.detections.tracker_id is not None
-        self.recall.store.add_ids(record.frame, record.detections.tracker_id)
+        self.recall.store.add_ids(record)
         self._ids_end = max(self._ids_end, record.frame + 1)
         return record

@@ -41,6 +41,15 @@ class Pass(NamedTuple):
 
     search: DetectorSpec
     report: DetectorSpec | None
+    is_followed: bool = False  # by a tracker, which also needs the colours of what it finds
+
+    def for_tracking(self) -> "Pass":
+        """It also searches for the weak detections that continue a track."""
+        if self.report is None:
+            return self
+        weak = self.report.with_weak()
+        is_low_enough = weak is self.report or self.search.least_score != self.report.least_score
+        return Pass(self.search if is_low_enough else weak, self.report, is_followed=True)
 
 
 Passes = tuple[Pass, ...]

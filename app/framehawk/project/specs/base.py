@@ -158,6 +158,10 @@ class DetectorSpec(PreprocessOptions, FetchOptions):
         """What to search for, if a class that is not wanted may rule out one that is. Else the same."""
         return self
 
+    def with_weak(self) -> Self:
+        """With the detections that are reported only if they continue a track. Itself if there are none."""
+        return self
+
     def settled(self, defaults: Mapping[str, Any]) -> Self:
         """With a loaded model's own values for what was not given."""
         return self.changed(**{**defaults, **self.given}) if defaults.keys() - self.given.keys() else self

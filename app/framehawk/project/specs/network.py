@@ -14,6 +14,7 @@ GROUP = "Network"
 MASK_RCNNS = ("person", "coco")
 MOST_PROPOSALS = 2000
 ROOM_FOR_RIVALS = 300
+WEAK_CONFIDENCE, WEAK_SHARE = 0.1, 1 / 3  # at least, and of a known model's own
 COVER_CONFIDENCE = 0.05
 COVER_PROPOSALS = 300  # enough that --max-detections is the cap that a crowd meets first
 
@@ -143,6 +144,13 @@ class NetworkSpec(DetectorSpec):
             return self
         most = max(self.max_detections or 0, ROOM_FOR_RIVALS)
         return self.changed(classes=sorted(wanted | self.rivals), max_detections=most)
+
+    def with_weak(self) -> Self:
+        """Weak boxes would change how those of tiles merge."""
+        if "confidence" in self.given or self.largest or self.tiles:
+            return self
+        own = CATALOGUE[self.model].confidence if self.model in CATALOGUE else 0
+        return self.changed(confidence=max(WEAK_CONFIDENCE, round(WEAK_SHARE * own, 2)))
 
     def completed(self, shared: Mapping[str, Any]) -> Self:
         spec = super().completed(shared)

@@ -1,0 +1,133 @@
+"""Counts the tracks that cross one line."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from framehawk.project.shapes import Coordinates
+
+CLEARANCE = 0.2  # of an object's extent: how far past a line it must be to count as across
+STRIDE = 0.25  # of its size: a move that tells its heading
+EDGE_GAP = 0.35  # of its size: a box this near the frame's edge, or within a step of it, comes or goes there
+NEAR = 2.0  # of its size: a line further away than this cannot lie between it and that edge
+
+Direction = Literal["in", "out"]
+Point = tuple[float, float]
+# The point that shapes test, and the box's width and height. An hour of video has a million of them.
+Place = tuple[float, float, float, float]
+
+
+@dataclass(slots=True)
+class _Approach:
+    """One track's way towards the line."""
+
+    place: Place
+    across: float
+    side: int = 0  # where it last stood clear of the line: 1 to the right, -1 to the left
+    between_ends: bool = False  # whether it last met the line between its two points
+    before: Place | None = None  # the place before the present one
+    first: Place | None = None  # until it is known where it came from
+    # While it is near the line, its places at the last two strides.
+    stride: Place | None = None
+    earlier_stride: Place | None = None
+
+
+class Line:
+    """No detector sees an object from its very first pixel. So one that appears at the frame's edge and
+    moves away from it has come from that edge, and one that vanishes there has gone on to it."""
+
+    def __init__(self, xyxy: Coordinates, size_wh: tuple[int, int]) -> None:
+        self._start, self._size_wh = xyxy[:2], size_wh
+        self._length = math.dist(xyxy[:2], xyxy[2:])
+        self._heading = (xyxy[2] - xyxy[0]) / self._length, (xyxy[3] - xyxy[1]) / self._length
+        self.totals = {"in": 0, "out": 0}
+        self._approaches: dict[int, _Approach] = {}
+
+    def begin(self, track: int, place: Place, was_there: bool) -> None:
+        """What `was_there` when the input began can have come only over a line that it still touches."""
+        across = self._across(place)
+        reach = 0.5 * self._extent(place) if was_there else NEAR * max(place[2:])
+        self._approaches[track] = _Approach(place, across, first=place if abs(across) < reach else None)
+
+    def step(self, track: int, place: Place, counts: bool) -> Direction | None:
+        """The crossing that this completes. Unless it `counts`, that is put off."""
+        state = self._approaches.get(track) or self._approaches.setdefault(
+            track, _Approach(place, self._across(place))
+        )
+        x, y, width, height = place
+        (first_x, first_y), (cos, sin) = self._start, self._heading
+        across = (y - first_y) * cos - (x - first_x) * sin
+        if state.first and _is_stride(state.first, place):
+            self._trace_back(state, state.first, place)
+        if (across > 0) != (state.across > 0):
+            state.between_ends = self._passes_between_ends(state.place, place)
+        if abs(across) > NEAR * (width if width > height else height):
+            state.stride, state.earlier_stride = place, None
+        elif state.stride is None or _is_stride(state.stride, place):
+            state.stride, state.earlier_stride = place, state.stride
+        state.before, state.place, state.across = state.place, place, across
+        side = 1 if across > 0 else -1
+        if (
+            side == state.side
+            or abs(across) <= CLEARANCE * self._extent(place)
+            or (state.side and not counts)
+        ):
+            return None
+        return self._arrive(state, side)
+
+    def end(self, track: int, counts: bool) -> Direction | None:
+        """The crossing of an object that has left the frame."""
+        state = self._approaches.pop(track, None)
+        if not (counts and state and state.earlier_stride and state.before):
+            return None
+        step = math.dist(state.before[:2], state.place[:2])
+        if not (gone := self._edge_ahead(state.earlier_stride, state.place, step)):
+            return None
+        side = 1 if self._across(gone) > 0 else -1
+        if (side > 0) != (state.across > 0):
+            state.between_ends = self._passes_between_ends(state.place, gone)
+        return None if side == state.side else self._arrive(state, side)
+
+    def _trace_back(self, state: _Approach, first: Place, place: Place) -> None:
+        state.first = None
+        if origin := self._edge_ahead(place, first, math.dist(state.place[:2], place[:2])):
+            state.side = 1 if self._across(origin) > 0 else -1
+            if (state.side > 0) != (state.across > 0):
+                state.between_ends = self._passes_between_ends(origin, state.place)
+
+    def _arrive(self, state: _Approach, side: int) -> Direction | None:
+        has_crossed, state.side = state.side and state.between_ends, side
+        if not has_crossed:
+            return None
+        direction: Direction = "in" if side > 0 else "out"
+        self.totals[direction] += 1
+        return direction
+
+    def _edge_ahead(self, behind: Place, place: Place, step: float) -> Place | None:
+        """Where the way from `behind` through `place` leaves the frame, if the box is almost there."""
+        length = math.dist(behind[:2], place[:2])
+        for axis, side in enumerate(self._size_wh):
+            share, size = (place[axis] - behind[axis]) / length if length else 0, place[2 + axis]
+            gap = side - place[axis] if share > 0 else place[axis]
+            reach = size / 2 + max(EDGE_GAP * size, step * abs(share))
+            if share and gap <= reach and (far := gap / abs(share) + 1) <= NEAR * max(place[2:]):
+                x, y = (place[each] + (place[each] - behind[each]) / length * far for each in (0, 1))
+                return x, y, *place[2:]
+        return None
+
+    def _across(self, place: Place) -> float:
+        (first_x, first_y), (cos, sin) = self._start, self._heading
+        return (place[1] - first_y) * cos - (place[0] - first_x) * sin
+
+    def _extent(self, place: Place) -> float:
+        return abs(self._heading[1]) * place[2] + abs(self._heading[0]) * place[3]
+
+    def _passes_between_ends(self, one: Place, other: Place) -> bool:
+        """For places on opposite sides."""
+        share = self._across(one) / (self._across(one) - self._across(other))
+        x, y = (one[axis] + share * (other[axis] - one[axis]) - self._start[axis] for axis in (0, 1))
+        return 0 <= x * self._heading[0] + y * self._heading[1] <= self._length
+
+
+def _is_stride(one: Place, other: Place) -> bool:
+    return abs(other[0] - one[0]) > STRIDE * other[2] or abs(other[1] - one[1]) > STRIDE * other[3]
