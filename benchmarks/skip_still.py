@@ -4,7 +4,7 @@
 
 A stretch of one minute is encoded once and repeated. For five seconds of it the bundled pedestrians walk;
 the rest is their empty street, with sensor noise, flicker and a key frame every two seconds. Only the
-first stretches are run without the option, and their events must be those of the run with it.
+beginning is run without the option, and its events must be those of the run with it.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from looped import write_looped
 import framehawk
 from framehawk.bundled import bundled
 
-FPS, STRETCH, WALK_FROM, WALK = 30, 60, 20, 5  # frames/s, then seconds
+FPS, STRETCH, WALK_FROM, WALK = 30, 60, 10, 5  # frames/s, then seconds
 NOISE_PATTERNS = 13
 
 
@@ -75,7 +75,7 @@ def run(title, path, **options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--minutes", type=int, default=5)
-    parser.add_argument("--compared", type=int, default=1, help="minutes that are also run without it")
+    parser.add_argument("--compared", type=int, default=25, help="seconds that are also run without it")
     parser.add_argument("--size", default="768x576")
     parser.add_argument("--clock", action="store_true", help="burn in a clock with hundredths")
     parser.add_argument("--noise", type=float, default=3)
@@ -90,7 +90,7 @@ def main():
         )
         list(framehawk.run(path, frames=8, **options))  # compiles
         timed("Decoding alone", decoded(path))
-        end = arguments.compared * STRETCH
+        end = arguments.compared
         wanted = run("Without --skip-still", path, end=end, **options)
         got = [each for each in run("With it", path, skip_still=True, **options) if each.start < end]
     for kind in "crossing", "visit", "appearance":

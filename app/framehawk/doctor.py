@@ -18,6 +18,7 @@ MODULES = {
     "onnxruntime": "needed for networks",
     "openvino": "only for faster networks on x86-64 processors",
     "cupy": "only for the GPU: the gpu extra",
+    "distributed": "only for --cluster: the cluster extra",
     "torch": "only for framehawk-model export and train: the train extra",
 }
 # Their packages overwrite one another's files.

@@ -229,5 +229,7 @@ def test_what_is_refused_before_connecting():
         run_all("in", output="a.csv", cluster=address, jobs=2)
     with pytest.raises(UsageError, match="host and port"):
         run_all("in", output="a.csv", cluster="head")
+    with pytest.raises(ClusterError, match="no TLS certificate"):
+        run_all("in", output="a.csv", cluster=f"tls://{address}")
     with pytest.raises(UsageError, match="run_all"):
         framehawk.run("in", cluster=address)

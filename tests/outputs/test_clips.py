@@ -10,6 +10,7 @@ import pytest
 
 import framehawk
 from clips import beep_times, number_of, numbered, portraits, read_clip, write_clip
+from framehawk.analysis.reporting.clock import clock_of
 from framehawk.batch import run_all
 from framehawk.cli.main import main
 from framehawk.errors import OutputError, SourceError, UsageError
@@ -150,11 +151,12 @@ def test_a_live_source_gets_its_clips_as_it_runs_and_keeps_earlier_ones():
     for day in 1, 2:
         source = Arrays([], FPS)
         source.is_live, source.started = True, datetime(2024, 5, day, 23, 59, 50).astimezone()
+        clock = clock_of("door", project.input, source.started, is_live=True)
         results = (
             result_of([100, 100, 40, 80] if 125 <= index < 130 else [], index, FPS, numbered(index % 256))
             for index in range(280)
         )
-        with open_writers([output], Context(project, source)) as [writer]:
+        with open_writers([output], Context(project, source, clock=clock)) as [writer]:
             for result in analyse(results, project):
                 writer.write(result)
             numbers = contents()[f"door_2024-05-0{day + 1}_00h00m01s.mp4"]

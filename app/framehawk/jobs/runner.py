@@ -73,6 +73,11 @@ class Runner:
             summary.output_warnings.append(
                 f"{self.job.source} was made with --every {stored.span.every}, so it has only those frames."
             )
+        project = self.job.project
+        if project.is_hiding and not self.job.is_analysis and any(spec.skip_still for spec in project.specs):
+            summary.output_warnings.append(
+                "--skip-still spared no frame, as each one is searched for what is to be hidden."
+            )
         shared.has_whole_input |= bool(summary.frames)
         summary.finished = not reading.is_stopped.is_set()
 

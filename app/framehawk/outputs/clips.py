@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from copy import deepcopy
-from datetime import timedelta
 from fractions import Fraction
 from pathlib import Path
 
@@ -135,8 +134,8 @@ class ClipsWriter(Writer):
 
     def _start_clip(self, time: float) -> VideoWriter:
         source = self._footage.source
-        if source.is_live and source.started:
-            number = int(f"{(source.started + timedelta(seconds=time)).astimezone():%Y%m%d%H%M%S}")
+        if source.is_live and (clock := self.context.clock):
+            number = int(f"{clock.at(time):%Y%m%d%H%M%S}")
         else:
             minutes, seconds = divmod(int(time), 60)
             number = int(f"{minutes // 60}{minutes % 60:02}{seconds:02}")

@@ -182,7 +182,7 @@ class Endpoint(Kind):
     metavar = "ADDRESS"
 
     def parse(self, value: Any) -> str:
-        if not (isinstance(value, str) and re.fullmatch(r"([a-z]+://)?[^\s/@]+:[0-9]{1,5}", value)):
+        if not (isinstance(value, str) and re.fullmatch(r"((tcp|tls)://)?[^\s/@]+:[0-9]{1,5}", value)):
             raise ValueError("a host and port, such as tcp://head:8786")
         return value
 

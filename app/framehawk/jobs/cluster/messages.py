@@ -21,6 +21,7 @@ class Run(NamedTuple):
     name: str
     working_folder: str
     folders: tuple[Path, ...]  # the first holds the workers' notes, and their rows for shared tables
+    time_zone: str
     wants_results: bool  # also where no shared table needs them
 
 

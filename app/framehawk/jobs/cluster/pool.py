@@ -14,6 +14,7 @@ from typing import Any
 from uuid import uuid4
 
 import distributed
+from tzlocal import get_localzone
 
 from framehawk.analysis.reporting.observation import Observation
 from framehawk.claims import copy_permissions, destination, explained, is_stream
@@ -89,7 +90,7 @@ class ClusterPool(Pool):
     def _run_all(self, on_result: OnResult, on_done: OnDone) -> None:
         with _folders_beside_outputs(self.runners[0].job, self._name) as folders:
             self._workers.client.subscribe_topic(PROGRESS_TOPIC, self._note_progress)
-            run = Run(self._name, str(Path.cwd()), folders, on_result is not None)
+            run = Run(self._name, str(Path.cwd()), folders, str(get_localzone()), on_result is not None)
             writing = threading.Thread(
                 target=self._work, args=[partial(self._write_shared, on_result)], name="framehawk-tables"
             )

@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from distributed import Status, get_worker
 from filelock import FileLock
+from tzlocal import get_localzone
 
 from framehawk import claims
 from framehawk.engine.scheduler import Scheduler
@@ -47,6 +48,7 @@ def carry_out(assignment: Assignment) -> Outcome:
         if Path(run.working_folder).is_dir():  # absolute paths need none
             stack.enter_context(chdir(run.working_folder))
         _check_storage(assignment)
+        _check_time_zone(assignment)
         try:
             scheduler = _loaded(assignment)
             is_repeat = stack.enter_context(_attempt(run.folders[0] / str(assignment.number)))
@@ -71,6 +73,14 @@ def _check_storage(assignment: Assignment) -> None:
     for folder in run.folders:
         if not os.access(folder, os.W_OK):
             raise UnfitWorkerError(f"does not share, or cannot write to, {folder.parent}.")
+
+
+def _check_time_zone(assignment: Assignment) -> None:
+    """An input's own reports are written here, and must have the times that the command would give them."""
+    job, own, wanted = assignment.job, str(get_localzone()), assignment.run.time_zone
+    has_reports = any(target.kind.is_report and not target.is_shared for target in job.targets)
+    if has_reports and own != wanted and not job.project.input.timezone:
+        raise UnfitWorkerError(f"is in the time zone {own}, not {wanted}; name one with --timezone.")
 
 
 def _loaded(assignment: Assignment) -> Scheduler:

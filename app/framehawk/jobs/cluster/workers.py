@@ -1,5 +1,6 @@
 """The connection to a Dask scheduler, and which of its workers can take part."""
 
+import asyncio
 import importlib.metadata
 import logging
 import pickle
@@ -7,9 +8,8 @@ from collections.abc import Callable
 from time import monotonic, sleep
 from typing import Any
 
-from distributed import Client, Future
+from distributed import Client, Future, Security
 
-from framehawk.addresses import public_name
 from framehawk.errors import ClusterError
 from framehawk.jobs.cluster.messages import release
 
@@ -19,6 +19,10 @@ FIRST_WORKER_SECONDS = 10
 NEXT_WORKER_SECONDS = 60  # once all are lost; they may be starting again
 
 LOG = logging.getLogger("framehawk")
+# Closing a client whose scheduler is gone cancels its reconnection, which Dask logs with a traceback.
+logging.getLogger("distributed.client").addFilter(
+    lambda record: not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
+)
 
 
 class _Call:
@@ -35,15 +39,11 @@ class Workers:
     """Making it waits for a fit worker. Workers are known by their addresses."""
 
     def __init__(self, address: str) -> None:
-        self.address = public_name(address)
+        self.address = address
         self.fit: list[str] = []
         self._titles: dict[str, str] = {}  # of all that were seen
         self._faults: dict[str, str] = {}
-        try:
-            self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="framehawk")
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            cause = str(error.__cause__ or error).rpartition(">: ")[2].rstrip(".")
-            raise ClusterError(f"Cannot reach a Dask scheduler at {self.address}: {cause}.") from None
+        self.client = _connected(address)
         self._deadline = monotonic() + FIRST_WORKER_SECONDS
         try:
             self.refresh()
@@ -108,3 +108,18 @@ class Workers:
     def _ask(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """The answer, or the error."""
         return self.client.run(function, *arguments, workers=[worker], on_error="return")[worker]
+
+
+def _connected(address: str) -> Client:
+    """A client whose TLS settings do not fit the address would hang at the program's end."""
+    try:
+        security = Security()
+        has_certificate = security.get_connection_args("client")["ssl_context"] is not None
+        if address.startswith("tls://") and not has_certificate:
+            raise ValueError("Dask's configuration names no TLS certificate for a client")
+        if security.require_encryption and not address.startswith("tls://"):
+            raise ValueError("Dask's configuration allows only addresses that begin with tls://")
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="framehawk")
+    except (OSError, ValueError) as error:
+        cause = str(error.__cause__ or error).rpartition(">: ")[2].rstrip(".")
+        raise ClusterError(f"Cannot reach a Dask scheduler at {address}: {cause}.") from None
