@@ -78,6 +78,7 @@ def main():
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
     parser.add_argument("--yolo", type=Path, metavar="FILE.onnx", help="the model of the row yolo")
     parser.add_argument("--rows", nargs="*", default=ROWS, choices=ROWS)
+    parser.add_argument("--batch", type=int)
     parser.add_argument("--software", action="store_true")
     parser.add_argument("--seconds", type=float, default=4)
     arguments = parser.parse_args()
@@ -86,7 +87,7 @@ def main():
         if not (clip := (arguments.clip or Path(folder, "clip.mp4")).absolute()).exists():
             write_clip(clip, int((4000 if arguments.device == "gpu" else 200) * (arguments.seconds + 3)))
         for row in filter(lambda row: arguments.yolo or row != "yolo", arguments.rows):
-            options = {**ROWS[row], "device": arguments.device}
+            options = {**ROWS[row], "device": arguments.device, "batch": arguments.batch}
             options |= {"model": str(arguments.yolo.absolute())} if row == "yolo" else {}
             given = json.dumps([str(clip), options, arguments.seconds, arguments.software])
             with tempfile.TemporaryDirectory() as outputs:

@@ -29,15 +29,13 @@ CONTAINERS = {
     ".avi": ("avi", {}),
 }
 # Without look-ahead and B-frames, the encoder holds back only one frame for each of its threads.
-X264 = {
-    "preset": "superfast",
-    "crf": "20",
-    "x264-params": "bframes=0:rc-lookahead=0:sync-lookahead=0:force-cfr=1",
-}
+# The other analyses that are off would run before the threads part, and gain nothing in size or PSNR.
+X264 = {"preset": "superfast", "crf": "20"}
+X264_TUNING = "bframes=0:rc-lookahead=0:force-cfr=1:scenecut=0:weightp=0:aq-mode=0:partitions=none:8x8dct=0"
 HELD_BACK = 0.3  # seconds
 # Each thread takes 25 MB at 1080p, and only behind a GPU is the video the slowest part of a run.
 THREADS_BEHIND_CPU = 3
-MOST_THREADS = 16
+MOST_THREADS = 20
 MOST_PAINTERS = 8
 KEY_FRAME_SECONDS = 2
 FINE_TICK = Fraction(1, 90_000)
@@ -75,7 +73,7 @@ class VideoWriter(Writer):
         self._end = (min(span.end or inf, source.duration or inf) - self._origin) / float(self._tick)
         slots, rate = rate, (rate / apart).limit_denominator(10**6) or rate
         stream = self._container.add_stream(
-            "libx264", slots if self._is_avi else rate, options=dict(X264), time_base=self._tick
+            "libx264", slots if self._is_avi else rate, time_base=self._tick
         )
         encoder = stream.codec_context
         encoder.width, encoder.height = (side + side % 2 for side in result.frame.picture.size_wh)
@@ -85,11 +83,14 @@ class VideoWriter(Writer):
         encoder.color_primaries, encoder.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         encoder.gop_size = max(round(rate * KEY_FRAME_SECONDS), 1)
         encoder.thread_type = "FRAME"
-        if source.is_live or result.device == "cpu":
+        is_modest = source.is_live or result.device == "cpu"
+        ahead = "sync-lookahead=0" if is_modest else "sync-lookahead=4:lookahead-threads=4"
+        encoder.options = {**X264, "x264-params": f"{X264_TUNING}:{ahead}"}
+        if is_modest:
             encoder.thread_count = min(max(int(rate * HELD_BACK), 1), CORES, THREADS_BEHIND_CPU)
         else:
             encoder.thread_count, self._paints_ahead = (
-                min(CORES, MOST_THREADS),
+                min(CORES * 5 // 4, MOST_THREADS),
                 min(CORES // 2, MOST_PAINTERS),
             )
         if self.context.project.keeps_sound and source.sound:
