@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from framehawk.analysis.tracker import TRACKER_VERSION
+from framehawk.analysis.tracking import TRACKER_VERSION
 from framehawk.bundled import bundled
 from framehawk.errors import FramehawkError
 from framehawk.jobs.job import model_digests
