@@ -16,17 +16,9 @@ from framehawk.outputs.reports.words import axis_form, counts_title, duration_te
 from framehawk.project.times import DAY
 
 MOST_BARS = 200
+MOST_TICKS = 6
 FONT_SIZE = 12
 LABEL_WIDTH = 0.62 * FONT_SIZE  # of a character
-CSS = """inline:
-text {{ fill: {ink}; stroke: none; font-family: sans-serif }}
-.background {{ fill: none }}
-.line {{ fill: none; stroke: {rule} }}
-.x .line {{ stroke: none }}
-.x text {{ text-anchor: middle }}
-.y text {{ text-anchor: end }}
-.no_data {{ fill: none }}
-"""
 
 
 class Chart(NamedTuple):
@@ -70,8 +62,6 @@ def _highest(stacks: dict[str, list[float | None]]) -> float:
 def _bars(
     counts: Tally, stacks: dict[str, list[float | None]], top: float, size_wh: tuple[int, int], is_dark: bool
 ) -> str:
-    ink, rule = ("#c4c9d1", "#3c414a") if is_dark else ("#4a525e", "#e1e4e9")
-    colours = [f".color-{place} {{ fill: {colour} }}" for place, colour in enumerate(CLASS_COLOURS)]
     ticks = _ticks(top)
     chart = pygal.StackedBar(
         width=size_wh[0],
@@ -79,10 +69,9 @@ def _bars(
         margin=8,
         margin_bottom=22 if any(stacks) else 8,
         spacing=10,
-        css=[CSS.format(ink=ink, rule=rule) + "\n".join(colours)],
+        css=[],
         js=[],
         style=Style(
-            font_family="sans-serif",
             **{f"{part}_font_size": FONT_SIZE for part in ("label", "major_label", "legend")},
         ),
         no_prefix=True,
@@ -101,6 +90,7 @@ def _bars(
 
     def finished(root: Any) -> Any:
         _strip(root)
+        _paint(root, is_dark)
         _shade(chart, [interval.missing for interval in counts.intervals])
         return root
 
@@ -110,8 +100,8 @@ def _bars(
 
 def _ticks(top: float) -> list[int]:
     """Whole and round, from 0."""
-    power = 10 ** floor(log10(max(top / 5, 1)))
-    step = next(each * power for each in (1, 2, 5, 10) if top <= 5 * each * power)
+    power = 10 ** floor(log10(max(top / MOST_TICKS, 1)))
+    step = next(each * power for each in (1, 2, 5, 10) if top <= MOST_TICKS * each * power)
     return list(range(0, max(ceil(top / step), 1) * step + 1, step))
 
 
@@ -136,11 +126,30 @@ def _axis_labels(counts: Tally, width: int) -> list[str]:
 
 
 def _strip(root: Any) -> None:
-    """Pygal adds a script, links to its home, and values for its tooltips."""
+    """Pygal adds a script, a style sheet, links to its home, and values for its tooltips."""
     for parent in list(root.iter()):
         for child in list(parent):
-            if not isinstance(child.tag, str) or child.tag in ("script", "title", "desc"):
+            if not isinstance(child.tag, str) or child.tag in ("defs", "title", "desc"):
                 parent.remove(child)
+
+
+def _paint(root: Any, is_dark: bool) -> None:
+    """With attributes, as Qt understands little CSS."""
+    ink, rule = ("#c4c9d1", "#3c414a") if is_dark else ("#4a525e", "#e1e4e9")
+    by_class = {
+        "background": {"fill": "none"},
+        "no_data": {"fill": "none"},
+        "x": {"text-anchor": "middle"},
+        "y": {"text-anchor": "end"},
+        **{f"color-{place}": {"fill": colour} for place, colour in enumerate(CLASS_COLOURS)},
+    }
+    root.attrib.update({"fill": ink, "font-family": "sans-serif", "font-size": str(FONT_SIZE)})
+    for path in root.iterfind(".//g[@class='guides']/path"):
+        path.set("stroke", rule if "h" in path.get("d") else "none")  # only the level ones
+    for element in root.iter():
+        element.attrib.pop("id", None)  # several charts share a page
+        for name in element.attrib.pop("class", "").split():
+            element.attrib.update(by_class.get(name, {}))
 
 
 def _shade(chart: Any, missing: Sequence[float]) -> None:

@@ -122,7 +122,8 @@ def totals_table(tally: Tally, shape: Series) -> Table:
             cells = [figures.count, round(median(dwell), 3) if dwell else None, *figures[1:]]
         return ["Total" if label is None else label, *cells]
 
-    return Table(shape_title(shape), columns, list(map(row, labels_of(tally))), row(None))
+    seen = [label for label in labels_of(tally) if tally.totals[shape._replace(label=label)].count]
+    return Table(shape_title(shape), columns, list(map(row, seen)), row(None))
 
 
 def recordings_table(tally: Tally) -> Table:

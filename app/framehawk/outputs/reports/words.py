@@ -41,8 +41,8 @@ def camera_title(camera: Camera) -> str:
     if len(names) == 1:
         return names[0] if is_url(names[0]) else PurePath(names[0]).name
     folder, start = os.path.split(os.path.commonprefix(names))  # noqa: RUF071 (a part of a name is wanted)
-    start = re.sub(r"[-_. ]*(\d{4}.*)?$", "", start)
-    return "/".join(filter(None, [PurePath(folder).name, start and f"{start}*"])) or "All recordings"
+    start = re.sub(r"[\W_]*(\d{4}.*|(?<![^\W_])[^\W_]*)$", "", start)  # without a date, or half a word
+    return "/".join(filter(None, [PurePath(folder).name, start])) or "All recordings"
 
 
 def shape_title(shape: Series) -> str:
@@ -126,7 +126,7 @@ def headline(tally: Tally, shape: Series) -> tuple[str, str]:
         )
     else:
         detail = f"{total.mean_dwell or 0:,.1f} s on average, at most {total.peak_occupancy} at once"
-    return counted(total.count, NOUNS[shape.kind]), detail
+    return _count_text(total.count, shape), detail
 
 
 def counts_title(shape: Series, direction: str | None, length: int) -> str:
@@ -165,6 +165,10 @@ def settings_of(camera: Camera) -> list[tuple[str, str]]:
     return [*settings, ("Program", f"Framehawk {version('framehawk')}")]
 
 
+def _count_text(count: int, shape: Series) -> str:
+    return counted(count, NOUNS[shape.kind]).replace(str(count), f"{count:,}")
+
+
 def _direction_words(observation: Observation, name: str) -> str:
     left, top, right, bottom = next(line.coordinates for line in observation.shapes.line if line.name == name)
     width, height = observation.size_wh
@@ -187,7 +191,7 @@ def _busiest(tally: Tally, shape: Series, intervals: int) -> str | None:
         return None
     first = max(sums, key=sums.__getitem__)
     span = span_text(tally.intervals[first].start, tally.intervals[first + intervals - 1].end)
-    return f"{span}, with {counted(sums[first], NOUNS[shape.kind])}"
+    return f"{span}, with {_count_text(sums[first], shape)}"
 
 
 def _cut_visits(observation: Observation) -> int:

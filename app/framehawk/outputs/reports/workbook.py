@@ -237,6 +237,7 @@ class _Book:
         marks = (f" {number}" if number > 1 else "" for number in count(1))
         names = (_shortened(name, LONGEST_SHEET_NAME - len(mark)) + mark for mark in marks)
         sheet = self._book.add_worksheet(next(each for each in names if each.lower() not in taken))
+        sheet.set_margins(0.6, 0.6, 0.6, 0.7)
         sheet.fit_to_pages(1, 0)
         sheet.set_paper(A4)
         sheet.set_footer("&L&A&RPage &P of &N")
