@@ -304,7 +304,7 @@ def test_limits(monkeypatch):
     with pytest.raises(UsageError, match="at most 50,000"):
         run_all("long.mkv", interval="1s", output="r.xlsx")
     assert not Path("r.xlsx").exists()
-    monkeypatch.setattr(workbook, "MOST_ROWS", 1)
+    monkeypatch.setattr(workbook, "MOST_EVENTS", 1)
     with pytest.warns(UserWarning, match="lists the first 1 events"):
         list(framehawk.run(FILES[0], output="r.xlsx"))
     assert len(rows_of("r.xlsx", "Events")) == 1

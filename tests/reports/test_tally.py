@@ -120,7 +120,7 @@ def test_what_two_files_both_show_counts_once():
     )
     assert counts(result) == [1, 2]
     assert result.totals[QUEUE][:2] == (1, 40)
-    assert (result.camera.overlap, result.camera.repeats) == (10, 2)
+    assert result.camera.overlap == 10
     assert [each.video for each in result.intervals] == [60, 60]
 
 

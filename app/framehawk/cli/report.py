@@ -46,7 +46,8 @@ def closing_lines(summaries: list[Summary], jobs: list[Job], seconds: float, int
         }
         tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items() if count) or "none done"
         lines.append(f"{len(summaries)} inputs in {seconds:.1f} s: {tally}.")
-    lines += _report_lines(summaries, jobs[0].project.outputs.interval)
+    if jobs[0].project.outputs.needs_events:
+        lines += _report_lines(summaries, jobs[0].project.outputs.interval)
     names = (
         [str(target.path) for target in jobs[0].targets] if len(jobs) == 1 else jobs[0].project.outputs.names
     )

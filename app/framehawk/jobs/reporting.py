@@ -4,7 +4,9 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
+from framehawk.addresses import is_url
 from framehawk.analysis.reporting.intervals import MOST_INTERVALS
 from framehawk.analysis.reporting.observation import Observation
 from framehawk.errors import SourceError, UsageError
@@ -59,6 +61,13 @@ def started_of(job: Job, reading: Reading) -> datetime | None:
         with suppress(SourceError), reading.open_again() as source:
             return source.started
     return reading.source.started if reading.source else None
+
+
+def is_endless(job: Job, source: Source | None) -> bool:
+    """A live source, or a pipe or a generator. A file ends, even if it does not say when."""
+    if source is None or source.is_live:
+        return source is not None
+    return not (source.expected_frames or is_url(job.source) or Path(job.source).is_file())
 
 
 def check_interval(job: Job, source: Source | None) -> None:

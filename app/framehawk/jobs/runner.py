@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
+from datetime import datetime
 from functools import partial
 from itertools import chain
 from time import perf_counter
@@ -16,7 +17,7 @@ from framehawk.engine.scheduler import Scheduler
 from framehawk.errors import OutputError, SourceError
 from framehawk.jobs.job import Job, model_digests
 from framehawk.jobs.reading import Reading
-from framehawk.jobs.reporting import Reporting, check_interval, started_of
+from framehawk.jobs.reporting import Reporting, check_interval, is_endless, started_of
 from framehawk.jobs.reviewed import as_reviewed
 from framehawk.jobs.shared import SharedWriters
 from framehawk.jobs.summary import Summary
@@ -96,7 +97,8 @@ class Runner:
             first_wh, source = reading.first_wh or first.record.size_wh, reading.source
             _check_shapes(job.name, first_wh, job.project.layout)
             summary.output_warnings += shared.sizes.warnings(job, first_wh)
-            description = self._description(first_wh) if ANALYSIS in kinds else None
+            started = started_of(job, reading)
+            description = self._description(first_wh, started) if ANALYSIS in kinds else None
             context = Context(
                 job.project.in_pixels(first_wh),
                 source,
@@ -109,8 +111,8 @@ class Runner:
                 open_again=reading.open_again,
                 name=job.name,
                 first_wh=first_wh,
-                clock=clock_of(job.name, span, started_of(job, reading), self._is_live()),
-                is_endless=bool(source and (source.is_live or not source.expected_frames)),
+                clock=clock_of(job.name, span, started, self._is_live()),
+                is_endless=is_endless(job, source),
             )
             check_interval(job, source)
             common = [output for output in self.outputs if output.target.takes_all_inputs]
@@ -184,11 +186,10 @@ class Runner:
         origin = self.reading.source or (recall and recall.store.description)
         return bool(origin and origin.is_still)
 
-    def _description(self, first_wh: tuple[int, int]) -> Description:
+    def _description(self, first_wh: tuple[int, int], started: datetime | None) -> Description:
         job, source, video = self.job, self.reading.source, self.reading.video
         description = Description.of(job.name, job.stem, job.project, first_wh)
         description.is_live, description.is_still = self._is_live(), self._is_still()
-        started = started_of(job, self.reading)
         description.started = started.isoformat() if started else ""
         if job.stored:  # their options are the project's by now
             description.edits = Edits(job.stored.edits.all)

@@ -17,7 +17,8 @@ class Format(NamedTuple):
 
 
 def _report(writer: str, shows_frame: bool = False) -> Format:
-    return Format(f"reports.{writer}", True, has_masks=False, is_report=True, shows_frame=shows_frame)
+    """Covers are planned from masks."""
+    return Format(f"reports.{writer}", True, has_masks=shows_frame, is_report=True, shows_frame=shows_frame)
 
 
 _VIDEO = Format("video.VideoWriter", needs_pixels=True)

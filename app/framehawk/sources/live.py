@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from time import monotonic
 
 from framehawk.errors import SourceError
@@ -142,13 +142,15 @@ class LiveSource(Source):
                 return
             check_size(self.name, *picture.size_wh)
             self.first_wh, now = self.first_wh or picture.size_wh, monotonic()
-            self.started = self.started or datetime.now(UTC)
             waited = now - self._latest_arrival if self._received else 0.0
             if offset is None and self._received:
                 self._note_loss(self._latest_time, self._latest_time + waited)
             if offset is None or not 0 < sent + offset - self._latest_time < waited + CLOCK_JUMP:
                 offset = self._latest_time + waited - sent
             self._latest_time, self._latest_arrival = sent + offset, now
+            # The first frames were buffered while the stream was probed, so they are older than they seem.
+            started = datetime.now(UTC) - timedelta(seconds=self._latest_time)
+            self.started = min(self.started or started, started)
             with self._changed:
                 if self._takes is None or self._takes(self._received, self._latest_time):
                     self._offer(self._received, self._latest_time, picture)

@@ -46,7 +46,6 @@ class Camera(NamedTuple):
     spans: list[Span]  # in order and apart
     events: list[Event]
     overlap: float  # seconds that two recordings both show
-    repeats: int  # events that both show, which are counted once
 
     @property
     def shapes(self) -> Layout:
@@ -127,12 +126,12 @@ def _has_doubles(recordings: Sequence[Recording]) -> bool:
 def _joined(recordings: list[Recording]) -> Camera:
     events: list[Event] = []
     earlier: list[Event] = []  # of the recording before
-    overlap, repeats = 0.0, 0
+    overlap = 0.0
     for before, recording in zip([None, *recordings], recordings, strict=False):
         own = recording.events
         if before and before.end - recording.start > SAME_MOMENT:
             overlap += before.end - recording.start
-            repeats += _merge_repeats(earlier, own, (recording.start, before.end))
+            _merge_repeats(earlier, own, (recording.start, before.end))
         events += earlier
         earlier = own
     events = sorted(events + earlier, key=lambda event: event.start)
@@ -143,14 +142,13 @@ def _joined(recordings: list[Recording]) -> Camera:
         else:
             spans.append((start, end))
     clock = recordings[0].observation.clock
-    return Camera(recordings, clock.zone if clock else None, spans, events, overlap, repeats)
+    return Camera(recordings, clock.zone if clock else None, spans, events, overlap)
 
 
-def _merge_repeats(earlier: list[Event], later: list[Event], overlap: Span) -> int:
+def _merge_repeats(earlier: list[Event], later: list[Event], overlap: Span) -> None:
     """Takes what both lists hold out of `earlier`, and lets it begin in `later` when it did there."""
     begin, end = overlap
     candidates = [event for event in earlier if event.end >= begin - SAME_MOMENT]
-    count = len(earlier)
 
     def distance(one: Event, other: Event) -> float:
         is_alike = (one.kind, one.name, one.direction) == (other.kind, other.name, other.direction)
@@ -164,4 +162,3 @@ def _merge_repeats(earlier: list[Event], later: list[Event], overlap: Span) -> i
             candidates.remove(twin)
             earlier.remove(twin)
             later[place] = twin if event.kind == "crossing" else twin._replace(end=max(twin.end, event.end))
-    return count - len(earlier)

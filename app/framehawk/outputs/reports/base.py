@@ -11,7 +11,6 @@ from framehawk.outputs.base import Writer
 from framehawk.outputs.reports.words import camera_title, duration_text, method_notes
 from framehawk.project.times import period_seconds, period_text
 from framehawk.result import Result
-from framehawk.wording import counted
 
 MOST_FAULTS = 50
 
@@ -51,7 +50,7 @@ def report_of(observations: list[Observation], interval: str | None) -> Report:
         )
     warnings += [
         f"The recordings of {camera_title(camera)} overlap by {duration_text(camera.overlap)} in all. "
-        f"{counted(camera.repeats, 'event')} seen in two of them counted once."
+        "What two of them show is counted once."
         for camera in cameras
         if camera.overlap
     ]

@@ -71,9 +71,7 @@ def _bars(
         spacing=10,
         css=[],
         js=[],
-        style=Style(
-            **{f"{part}_font_size": FONT_SIZE for part in ("label", "major_label", "legend")},
-        ),
+        style=Style(label_font_size=FONT_SIZE, major_label_font_size=FONT_SIZE, legend_font_size=FONT_SIZE),
         no_prefix=True,
         disable_xml_declaration=True,
         range=(0, ticks[-1]),
@@ -117,11 +115,9 @@ def _axis_labels(counts: Tally, width: int) -> list[str]:
     apart = next((each for each in range(least, 4 * least) if DAY % (each * counts.length) == 0), least)
     first = starts[0]
     since_midnight = (
-        first.seconds
-        if isinstance(first, timedelta)
-        else first.hour * 3600 + first.minute * 60 + first.second
+        first if isinstance(first, timedelta) else first - first.replace(hour=0, minute=0, second=0)
     )
-    skipped = since_midnight // counts.length
+    skipped = since_midnight.seconds // counts.length
     return [text if (skipped + place) % apart == 0 else "" for place, text in enumerate(texts)]
 
 

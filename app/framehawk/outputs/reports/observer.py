@@ -11,7 +11,7 @@ from framehawk.analysis.reporting.observation import Coverage, Observation
 from framehawk.errors import SourceError
 from framehawk.frame import resized
 from framehawk.outputs.base import Context
-from framehawk.outputs.formats import EVENTS, Format
+from framehawk.outputs.formats import EVENTS, HEAT_MAP, Format
 from framehawk.project.inputs import ShapeOptions, SpanOptions
 from framehawk.project.project import Project
 from framehawk.project.shapes import Layout, Shape
@@ -35,17 +35,11 @@ class Observer:
         self._project, self._context = project, context
         lines, zones = (_in_percent(shapes, context.first_wh) for shapes in project.layout[:2])
         self._known = Observation(
-            context.name,
-            Layout(lines, zones),
-            [],
-            [],
-            context.clock,
-            (),
-            (),
-            context.first_wh,
+            context.name, Layout(lines, zones), [], [], context.clock, size_wh=context.first_wh
         )
         interval = project.outputs.interval
-        self._keeps_events = bool(interval) or not (context.is_endless and set(kinds) <= set(EVENTS.values()))
+        is_tallied = interval or {kind for kind in kinds if kind.is_report} - {HEAT_MAP, *EVENTS.values()}
+        self._keeps_events = bool(is_tallied) or not context.is_endless  # or they would pile up for nothing
         self._events: list[Event] = []
         self._coverage = Coverage()
         self._heat = Heat(project.analysis.anchor) if any(kind.shows_frame for kind in kinds) else None
@@ -104,15 +98,14 @@ def _in_percent(shapes: Sequence[Shape], size_wh: tuple[int, int]) -> tuple[Shap
 
 
 def _settings(project: Project, record: Record) -> Iterator[tuple[str, str]]:
+    """With each model's threshold, also where that is its default."""
     if project.find:
         yield "Looked for", ", ".join(project.find)
     implied = ("find", "classes", "suppress_across") if project.find else ()
     for place, each in enumerate(project.passes):
-        if each.report:
-            settled = each.report.settled(
-                record.defaults[place] if record.defaults else {}
-            )  # with the thresholds that the model brings
-            spec = each.report.changed(**{name: getattr(settled, name) or None for name in settled.filters})
+        if spec := each.report:
+            settled = spec.settled(record.defaults[place] if record.defaults else {})
+            spec = spec.changed(**{name: value for name in spec.filters if (value := getattr(settled, name))})
             options = shlex.join(spec.without(spec.model_option, *implied, *FetchOptions.declared).words())
             yield "Model", f"{spec.short_model_name} {options}".strip()
     shapes = ShapeOptions(**ShapeOptions.picked(project.input.given))

@@ -28,7 +28,8 @@ from framehawk.outputs.reports.tables import (
     totals_table,
 )
 
-MOST_ROWS = 2**20 - 1  # of a sheet, below its heading
+MOST_EVENTS = 100_000  # a sheet could hold ten times as many, at a cost of minutes and gigabytes
+MOST_SERIES = 254  # Excel allows a chart one more
 LONGEST_SHEET_NAME = 31
 NUMBER_FORMATS = {
     "count": "#,##0",
@@ -68,10 +69,12 @@ PAGE_ROWS = 54  # of the summary, when it is printed
 
 class WorkbookWriter(ReportWriter):
     def _content(self, report: Report) -> bytes:
-        events = events_table((tally.camera for tally in report.tallies), MOST_ROWS + 1)
-        if events.rows[MOST_ROWS:]:
-            del events.rows[MOST_ROWS:]
-            report.warnings.append(f"The workbook lists the first {MOST_ROWS:,} events; --events writes all.")
+        events = events_table((tally.camera for tally in report.tallies), MOST_EVENTS + 1)
+        if events.rows[MOST_EVENTS:]:
+            del events.rows[MOST_EVENTS:]
+            report.warnings.append(
+                f"The workbook lists the first {MOST_EVENTS:,} events; --events writes all."
+            )
             self.warnings += report.warnings[-1:]
         file = io.BytesIO()
         with xlsxwriter.Workbook(file, OPTIONS) as book:
@@ -128,7 +131,7 @@ class _Book:
             self._chart(tally, sheet, table, [place], "Mean dwell in seconds")
 
     def _chart(self, tally: Tally, sheet: Any, table: Table, places: list[int], title: str) -> None:
-        """Names come from cells, as a text that looks like a reference would be taken for one."""
+        """The series' names come from cells, as a text that looks like a reference would be taken for one."""
 
         def series(place: int, colour: str, **fill: Any) -> dict[str, Any]:
             return {
@@ -139,7 +142,7 @@ class _Book:
             }
 
         chart = self._book.add_chart({"type": "column", "subtype": "stacked"})
-        for number, place in enumerate(places):
+        for number, place in enumerate(places[:MOST_SERIES]):
             chart.add_series(series(place, CLASS_COLOURS[number % len(CLASS_COLOURS)]) | {"gap": 30})
         if any(interval.missing for interval in tally.intervals):
             shade = series(len(table.columns) - 1, NO_VIDEO, transparency=75)
