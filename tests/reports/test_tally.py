@@ -218,3 +218,26 @@ def test_intervals_and_zones_are_checked():
     for bad in "Mars/Olympus", "Europe", "../x", "":
         with pytest.raises(UsageError, match="--timezone takes"):
             ClockOptions(timezone=bad)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_intervals_tile_the_time_around_any_change_of_the_clocks(seed):
+    chance = random.Random(seed)
+    zone, day = chance.choice(
+        [
+            ("America/New_York", "2026-11-01"),
+            ("Europe/London", "2026-03-29"),
+            ("Australia/Lord_Howe", "2026-04-05"),  # by half an hour
+            ("America/Santiago", "2026-09-06"),  # there is no midnight
+            ("America/Havana", "2026-11-01"),  # there are two
+        ]
+    )
+    start = datetime.fromisoformat(day) + timedelta(seconds=chance.uniform(-2, 26) * 3600)
+    length, seconds = chance.choice([420, 900, 5400, 7200, 86400]), chance.uniform(1, 100_000)
+    events = [crossing(time) for time in (0, seconds / 3, seconds)]
+    result = tallied(length, recording(start.isoformat(), seconds, *events, zone=zone))
+    assert sum(each.video for each in result.intervals) == pytest.approx(seconds, abs=0.1)
+    for interval, count in zip(result.intervals, counts(result), strict=True):
+        begin, end = interval.start.timestamp(), interval.end.timestamp()
+        assert 0 < end - begin <= length + 3600
+        assert count == sum(begin <= event.start < end for event in result.camera.events)

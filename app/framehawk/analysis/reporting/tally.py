@@ -173,4 +173,4 @@ def _seconds_within(edges: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any
         passed = np.searchsorted(times, edges - edges[0])
         return np.asarray(passed * (edges - edges[0]) - np.append(0, np.cumsum(times))[passed])
 
-    return np.diff(seconds_since(starts) - seconds_since(ends)).clip(0)
+    return np.asarray(np.diff(seconds_since(starts) - seconds_since(ends)).clip(0))
