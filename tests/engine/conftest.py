@@ -31,8 +31,12 @@ def three_engines(monkeypatch):
 @pytest.fixture
 def eager(monkeypatch):
     """Engines are added and batches lengthened however slow this machine is."""
-    for name, value in {"ALONE_SECONDS": 0, "SINGLE_FRAMES": 4, "BATCH_SECONDS": 60}.items():
-        monkeypatch.setattr(f"framehawk.engine.scheduler.{name}", value)
+    for name, value in {
+        "scheduler.ALONE_SECONDS": 0,
+        "scheduler.SINGLE_FRAMES": 4,
+        "batching.BATCH_SECONDS": 60,
+    }.items():
+        monkeypatch.setattr(f"framehawk.engine.{name}", value)
 
 
 @pytest.fixture

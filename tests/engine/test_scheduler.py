@@ -5,7 +5,7 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from itertools import islice
-from unittest.mock import Mock
+from unittest.mock import Mock, create_autospec
 
 import numpy as np
 import pytest
@@ -16,12 +16,14 @@ from footage import process
 from framehawk import Project
 from framehawk.batch import run_all
 from framehawk.detectors import create_model
+from framehawk.detectors.neural.onestage.compiler import Compiler
 from framehawk.engine.engine import Engine
 from framehawk.engine.feed import Feed
 from framehawk.engine.scheduler import Request, Scheduler, Work
 from framehawk.errors import DeviceError, SourceError
 from framehawk.frame import ArrayPicture, Frame
 from framehawk.sources import open_source
+from real_models import real_model
 from servers import wait_until
 
 pytestmark = [pytest.mark.filterwarnings("error::UserWarning"), pytest.mark.usefixtures("no_thread_is_left")]
@@ -198,6 +200,64 @@ def test_a_bad_picture_in_a_shared_batch_fails_alone(all_at_once):
         [result] = request.results.result()
         assert result.record.source == request.client
         assert result.detections
+
+
+def test_a_client_with_many_requests_takes_turns_with_the_others(all_at_once):
+    sizes = {"f": (64, 48), "c": (96, 64)}
+    requests = [request_of(name, ArrayPicture(numbered(1, sizes[name]))) for name in "fffc"]
+    assert all_at_once(requests) == [["f"], ["c"], ["f"], ["f"]]
+
+
+def live_request(camera, passes, size_wh=(64, 48)):
+    frame = Frame(camera, 0, 0.0, ArrayPicture(numbered(1, size_wh)))
+    return Request(camera, Work.on(frame, passes, is_live=True), [frame], [0.0])
+
+
+def test_a_gpu_takes_cameras_in_batches_of_one_length(monkeypatch):
+    batches, passes = [], Project.of(model="person").passes
+
+    def process(frames, *_):
+        batches.append([frame.source for frame in frames])
+        return frames
+
+    monkeypatch.setattr(
+        "framehawk.engine.scheduler.open_engine", lambda _: Mock(process=process, device="gpu")
+    )
+    with closing(Scheduler("gpu")) as scheduler:
+
+        def ask(cameras):
+            batches.clear()
+            requests = [live_request(camera, passes) for camera in cameras]
+            answers = [scheduler.submit(request) for request in requests]
+            assert [answer.result(60) for answer in answers] == [request.frames for request in requests]
+
+        ask("abcdefgh")
+        ask("c")
+        assert batches == [list("cccc")]
+        monkeypatch.setattr("framehawk.engine.scheduler.GATHER_SECONDS", 60)
+        ask("hgfedcba")
+        assert batches == [list("hgfe"), list("dcba")]
+        assert len(scheduler) == 1
+
+
+def test_cameras_go_on_while_a_network_is_compiled_for_anothers_new_size(monkeypatch):
+    passes = Project.of(model=real_model("yolox_nano.onnx")).passes
+    compile, is_compiling, may_compile = Compiler.compile, threading.Event(), threading.Event()
+
+    def held_up(self, shape):
+        is_compiling.set()
+        assert may_compile.wait(60)
+        return compile(self, shape)
+
+    with closing(Scheduler("cpu")) as scheduler, ThreadPoolExecutor(1) as thread:
+        scheduler.submit(live_request("steady", passes, (128, 128))).result(60)
+        monkeypatch.setattr(Compiler, "compile", compiling := create_autospec(compile, side_effect=held_up))
+        changed = thread.submit(scheduler.submit, live_request("changed", passes, (128, 32)))
+        assert is_compiling.wait(60)
+        assert scheduler.submit(live_request("steady", passes, (128, 128))).result(30)
+        may_compile.set()
+        assert changed.result(60).result(60)[0].record.size_wh == (128, 32)
+    assert compiling.call_count == 1
 
 
 @pytest.mark.parametrize("engines", [1, 2, 3])

@@ -22,6 +22,7 @@ class Work(NamedTuple):
     keep_seen: bool = False
     batch: int | None = None  # frames, if the user chose
     is_live: bool = False
+    is_planar: bool = False  # of a live source; a webcam's BGR needs other buffers than a stream's YUV
 
     @classmethod
     def on(
@@ -32,7 +33,9 @@ class Work(NamedTuple):
         batch: int | None = None,
         is_live: bool = False,
     ) -> Self:
-        return cls(passes, frame.picture.size_wh, frame.picture.pixel_aspect, keep_seen, batch, is_live)
+        picture = frame.picture
+        is_planar = is_live and bool(picture.yuv420_on_gpu() or picture.yuv420())
+        return cls(passes, picture.size_wh, picture.pixel_aspect, keep_seen, batch, is_live, is_planar)
 
     @property
     def has_network(self) -> bool:

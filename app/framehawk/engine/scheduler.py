@@ -4,11 +4,13 @@ import math
 import threading
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from framehawk.devices.base import CORES, recording_lock
+from framehawk.engine.batching import live_length, network_length, power_of_two, scan_length
 from framehawk.engine.requests import Request, Turns, Work
 from framehawk.errors import DeviceError
 from framehawk.project.specs import Passes
@@ -24,16 +26,7 @@ CORES_PER_ENGINE = 4  # one source at a time leaves many cores idle between its 
 ALONE_SECONDS = 0.25  # a shorter run would not repay the start of further engines
 NETWORK_ALONE_SECONDS = 8  # loading a network again takes seconds, and holds up the first engine
 WARM_UP_CALLS = 2  # the first compiles, and the second records the GPU's graphs
-
-# Quick frames go several to a batch, as handing each from thread to thread would cost more than its scan.
-SINGLE_FRAMES = 32  # at the start
-BATCH_SECONDS = 0.016
-BATCH_FRAMES = 8
-BATCH_PIXELS = 2**23
-
-# A network takes the frames of several cameras together.
-LIVE_BATCH_FRAMES = 16
-LIVE_BATCH_PIXELS = 2**25
+SINGLE_FRAMES = 32  # at the start, before the cascade and HOG take batches
 GATHER_SECONDS = 0.01  # that a frame may wait for those of other cameras
 
 
@@ -95,24 +88,16 @@ class Scheduler:
         self._engine_of(self._workers[0]).load(passes)
 
     def batch_length(self, work: Work) -> int:
-        """A network's scores shift with the length of its batch, so that never goes by the clock."""
         if work.has_network:
-            fitting = min(2 * BATCH_PIXELS / math.prod(work.size_wh), BATCH_FRAMES)
-            if work.is_live:
-                fitting = min(LIVE_BATCH_PIXELS / math.prod(work.size_wh), LIVE_BATCH_FRAMES)
-            return work.batch or _power_of_two(min(fitting, CORES) if self._device == "cpu" else fitting)
-        if self._calls < SINGLE_FRAMES:
-            return work.batch or 1
-        seconds = self._quickest.get(work, math.inf)
-        fitting = min(BATCH_SECONDS / seconds, BATCH_PIXELS / math.prod(work.size_wh), BATCH_FRAMES)
-        return max(_power_of_two(fitting), work.batch or 1)
+            return network_length(work, self._device)
+        return scan_length(
+            work, self._quickest.get(work, math.inf) if self._calls >= SINGLE_FRAMES else math.inf
+        )
 
     def submit(self, request: Request) -> Future[list[Result]]:
+        if request.client is not None and self._clients.get(request.client) != request.work:
+            self._admit(request)
         with self._lock:
-            if request.client is not None and self._clients.get(request.client) != request.work:
-                self._forget(request.client)
-                self._clients[request.client] = request.work
-                self._sharing[request.work] += 1
             self._pending.add(request)
             self._dispatch()
             if 0 < self._awaited <= len(self._pending):
@@ -151,6 +136,18 @@ class Scheduler:
         for worker in list(self._workers):
             worker.thread.shutdown(wait)
 
+    def _admit(self, request: Request) -> None:
+        """A camera with a new size of frame compiles for it on its own thread, while the others go on."""
+        work, engine = request.work, self._workers[0].engine
+        has_others = len(self._clients) > (request.client in self._clients)
+        if engine and self._calls and has_others and _gathers(work) and work not in self._sharing:
+            with suppress(Exception):  # the engine meets it again, and tells it
+                engine.prepare(request.frames[0].picture, work.passes)
+        with self._lock:
+            self._forget(request.client)
+            self._clients[request.client] = work
+            self._sharing[work] += 1
+
     def _forget(self, client: object) -> None:
         if work := self._clients.pop(client, None):
             self._sharing -= Counter([work])
@@ -178,25 +175,21 @@ class Scheduler:
         padded = self._padded_length(first)
         others = self._pending.companions(first, (padded or self.batch_length(first.work)) - 1)
         if not padded:
-            del others[_power_of_two(len(others) + 1) - 1 :]
+            del others[power_of_two(len(others) + 1) - 1 :]
         return [first, *map(self._pending.take, others)]
-
-    def _live_length(self, work: Work) -> int:
-        """Half of the cameras, so that under load the other half has a full batch ready."""
-        return min(_power_of_two(self._sharing[work] / 2), self.batch_length(work))
 
     def _padded_length(self, first: Request) -> int | None:
         """A GPU fills up a network's batch: each length costs a compiled graph, and shifts the scores."""
         if self._device == "cpu" or not first.work.has_network:
             return None
         if first.work.is_live:
-            return self._live_length(first.work)
+            return live_length(first.work, self._device, self._sharing[first.work])
         return None if first.is_lone else first.usual_length
 
     def _gather(self, first: Request) -> list[Request]:
         """Cameras send out of step, and a batch costs little more than one frame."""
         with self._lock:
-            awaited = self._awaited = self._live_length(first.work) - 1
+            awaited = self._awaited = live_length(first.work, self._device, self._sharing[first.work]) - 1
             patience = first.made_at + GATHER_SECONDS - perf_counter()
             self._gathered.wait_for(lambda: len(self._pending) >= awaited, patience)
             self._awaited = 0
@@ -299,7 +292,3 @@ def open_engine(device: str) -> "Engine":
 
 def _gathers(work: Work) -> bool:
     return work.is_live and work.has_network
-
-
-def _power_of_two(most: float) -> int:
-    return 1 << int(math.log2(max(most, 1)))

@@ -72,9 +72,7 @@ class VideoWriter(Writer):
         self._longest = max(round(apart / (rate * self._tick)), 1)
         self._end = (min(span.end or inf, source.duration or inf) - self._origin) / float(self._tick)
         slots, rate = rate, (rate / apart).limit_denominator(10**6) or rate
-        stream = self._container.add_stream(
-            "libx264", slots if self._is_avi else rate, time_base=self._tick
-        )
+        stream = self._container.add_stream("libx264", slots if self._is_avi else rate, time_base=self._tick)
         encoder = stream.codec_context
         encoder.width, encoder.height = (side + side % 2 for side in result.frame.picture.size_wh)
         encoder.pix_fmt = "yuv420p"

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
@@ -19,13 +20,13 @@ from framehawk.detectors.neural.keys import index_of, score_of
 from framehawk.detectors.neural.labels import labels_for
 from framehawk.detectors.neural.maskrcnn.plan import size_limits
 from framehawk.detectors.neural.onestage import rules
-from framehawk.detectors.neural.onestage.compiler import Compiler
+from framehawk.detectors.neural.onestage.compiler import Compiled, Compiler
 from framehawk.detectors.neural.onestage.contract import Contract, Export
 from framehawk.detectors.neural.onestage.families import recognised
 from framehawk.detectors.neural.onestage.letterbox import Letterbox, Size, letterbox
 from framehawk.detectors.neural.onestage.masks import box_masks
 from framehawk.detectors.neural.onestage.program import MOST_KEPT, Program
-from framehawk.devices.base import Array, Device, image_size
+from framehawk.devices.base import Array, Device, image_size, recording_lock
 from framehawk.errors import FramehawkError, ModelError, UsageError
 from framehawk.project.catalogue import CATALOGUE
 from framehawk.project.specs import NetworkSpec
@@ -79,6 +80,8 @@ class OneStageNetwork:
         if spec.precision == "fp32":  # as the model's own tools pad
             self._padding = "least" if self._compiler.takes_any_size or contract.pixels.fill == 0 else "full"
         self._programs: dict[tuple[int, Size], Program] = {}  # the most recently used last
+        self._prepared: dict[tuple[int, Size], Compiled] = {}
+        self._compiling = threading.Lock()
         self._last_count = 0
         self._check(spec)
 
@@ -89,6 +92,13 @@ class OneStageNetwork:
     def tile_side(self, spec: NetworkSpec) -> int:
         pixels = self.contract.pixels
         return spec.input_size or pixels.largest_side or pixels.shortest_side or min(self.contract.size_hw)
+
+    def prepare(self, count: int, image_wh: Size, spec: NetworkSpec) -> None:
+        """From any thread: compile for such images, so that `detect` need not."""
+        key = self._key_for(count, letterbox(self.contract, image_wh, spec.input_size, self._padding))
+        with self._compiling, recording_lock(), self._device.active():
+            if key not in self._programs and key not in self._prepared:
+                self._prepared[key] = self._compiler.compile((key[0], 3, *key[1]))
 
     def detect(self, images: Array, spec: NetworkSpec) -> Found:
         spec = spec.settled(self.defaults)
@@ -115,10 +125,12 @@ class OneStageNetwork:
         if spec.proposals is not None:
             raise UsageError(f"--proposals is for Mask R-CNN, and {self._name} is a {self.contract.family}.")
 
+    def _key_for(self, count: int, box: Letterbox) -> tuple[int, Size]:
+        return min(count, max(PASS_PIXELS // math.prod(box.input_hw), 1)), box.input_hw
+
     def _program_for(self, count: int, image_wh: Size, spec: NetworkSpec) -> tuple[Program, Letterbox]:
         box = letterbox(self.contract, image_wh, spec.input_size, self._padding)
-        batch = min(count, max(PASS_PIXELS // math.prod(box.input_hw), 1))
-        key = batch, box.input_hw
+        batch, _ = key = self._key_for(count, box)
         # A run's last batch is often short, and not worth a session of its own.
         if count > 1 or self._last_count > 1:
             key = min(
@@ -128,7 +140,8 @@ class OneStageNetwork:
         if key not in self._programs:
             for oldest in list(self._programs)[: 1 - max(MOST_PROGRAMS, self.shapes_in_use)]:
                 del self._programs[oldest]
-            compiled = self._compiler.compile((batch, 3, *box.input_hw))
+            with self._compiling:
+                compiled = self._prepared.pop(key, None) or self._compiler.compile((batch, 3, *box.input_hw))
             self._programs[key] = Program(compiled, self.contract, len(self.class_names), self._device)
         program = self._programs[key] = self._programs.pop(key)
         if program.input_hw != box.input_hw:
@@ -162,6 +175,7 @@ class OneStageNetwork:
             )
             self._compiler.give_up_halves()
             self._programs.clear()
+            self._prepared.clear()
         elif faults[rules.NOT_A_NUMBER]:
             raise ModelError(
                 f"{self._name} gives values that are infinite or not a number in {self.precision}. "
