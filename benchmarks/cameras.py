@@ -53,8 +53,8 @@ def write_clip(path, video, size_wh):
     with av.open(video) as source, av.open(path, "w") as container:
         options = {"preset": "veryfast", "bf": "0", "g": str(FPS), "sc_threshold": "0"}
         stream = container.add_stream("libx264", rate=FPS, options=options)
-        stream.width, stream.height = size_wh
-        stream.bit_rate = round(BITS_PER_PIXEL * size_wh[0] * size_wh[1])
+        stream.codec_context.width, stream.codec_context.height = size_wh
+        stream.codec_context.bit_rate = round(BITS_PER_PIXEL * size_wh[0] * size_wh[1])
         for number, frame in enumerate(islice(cycle(source.decode(video=0)), LOOP)):
             planes = frame.to_ndarray(width=size_wh[0], height=size_wh[1], format="yuv420p").copy()
             planes[:SQUARE, : BITS * SQUARE] = np.repeat(16 + 219 * (number >> np.arange(BITS) & 1), SQUARE)

@@ -165,7 +165,7 @@ def rtsp_server(folder, certificate=None):
 
 @contextmanager
 def publishing(url, size_wh):
-    """Sends numbered H.264 frames in real time."""
+    """Sends numbered H.264 frames in real time. It gives a function that stops them, but stays connected."""
     closing = threading.Event()
     with av.open(
         url, "w", "rtsp", container_options={"rtsp_transport": "tcp", "tls_verify": "0"}
@@ -185,7 +185,7 @@ def publishing(url, size_wh):
         sender = threading.Thread(target=send)
         sender.start()
         try:
-            yield
+            yield closing.set
         finally:
             closing.set()
             sender.join()

@@ -1,11 +1,13 @@
 """The GPU's video decoders, through PyNvVideoCodec. Frames come out as 8-bit planes in GPU memory."""
 
+import atexit
 import ctypes
 import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from time import sleep
 from typing import NamedTuple
 
 import cupy
@@ -22,12 +24,15 @@ from framehawk.errors import DeviceError
 CODECS = {"h264": nvc.cudaVideoCodec.H264, "hevc": nvc.cudaVideoCodec.HEVC, "av1": nvc.cudaVideoCodec.AV1}
 MEMORY_SHARE = 1 / 3  # of what is free at first, for decoded frames
 LIVE_PIXEL_RATE = 480 * 1920 * 1080  # a second; what one engine of any recent card keeps up with
+EXIT_POLLS, POLL_SECONDS = 200, 0.01
 TAG_OFFSET = 2**48  # the parser takes no negative ones
 
 _pool = cupy.cuda.MemoryPool()  # apart from the detectors', so that it can have a limit
 _lock = threading.Lock()
 _pixel_rates: dict[int, float] = {}  # by open decoder
 _this_thread = threading.local()
+_busy_threads: set[int] = set()
+_is_exiting = threading.Event()
 
 
 class Capacity(NamedTuple):
@@ -153,9 +158,23 @@ def _tools() -> tuple[GpuDevice, Gatherer]:
 
 @contextmanager
 def _reported() -> Iterator[None]:
+    _busy_threads.add(thread := threading.get_ident())
     try:
+        if _is_exiting.is_set():
+            raise DeviceError("The program is ending.")
         yield
     except (DeviceError, MemoryError):
         raise
     except Exception as error:  # PyNvVideoCodec's and CuPy's have no common base
         raise DeviceError(f"The GPU cannot decode this video: {error}") from error
+    finally:
+        _busy_threads.discard(thread)
+
+
+@atexit.register
+def _wait_for_threads() -> None:
+    """One that came back from the decoder after Python had ended would abort the process."""
+    _is_exiting.set()
+    for _ in range(EXIT_POLLS):
+        if _busy_threads:
+            sleep(POLL_SECONDS)

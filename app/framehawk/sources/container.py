@@ -32,6 +32,7 @@ LIST_SUFFIXES = {
     ".ffconcat": "concat",
 }
 NOT_A_PLAIN_FILE = "it is damaged, or it is not a video but a list of other files or addresses"
+TIMED_OUT = "nothing arrived in time; check the address, or raise --timeout"
 LARGEST_ALLOCATION = 2**31 - 1  # bytes; FFmpeg reports a larger request as a lack of memory
 SELF_CONTAINED = ",".join(av.formats_available - LISTS)
 
@@ -103,7 +104,7 @@ def raise_if_out_of_memory(error: av.FFmpegError) -> None:
 def reason_of(error: av.FFmpegError) -> str:
     raise_if_out_of_memory(error)
     if isinstance(error, av.ExitError | av.TimeoutError):
-        return "nothing arrived in time; check the address, or raise --timeout"
+        return TIMED_OUT
     if isinstance(error, av.InvalidDataError | av.EOFError):
         return "it is not a video, or it is damaged"
     return str(error.strerror)

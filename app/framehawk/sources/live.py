@@ -119,8 +119,7 @@ class LiveSource(Source):
         while True:
             received = self._received
             try:
-                with closing(connection or self._reconnect()) as pictures:
-                    self._publish(pictures)
+                self._follow(connection or self._reconnect())
                 reason = f"{self.name} stopped sending."
             except SourceError as error:
                 reason = str(error)
@@ -135,7 +134,11 @@ class LiveSource(Source):
             if self._stopped.wait(retry_pause(down_for)):
                 return
 
-    def _publish(self, pictures: Connection) -> None:
+    def _follow(self, connection: Connection) -> None:
+        with closing(connection):
+            self._publish(connection)
+
+    def _publish(self, pictures: Iterator[tuple[float, Picture]]) -> None:
         offset = None  # from the connection's clock to the source's
         for sent, picture in pictures:
             if self._stopped.is_set():

@@ -23,7 +23,12 @@ def open_remote(location: Location, options: dict[str, str], **arguments: Any) -
     trust = Trust.of(location)
     is_web = location.address.startswith(("http:", "https:"))
     connect: Callable[..., InputContainer]
-    connect = partial(av.open, location.address, timeout=location.timeout, **arguments)
+    timeouts: tuple[float | None, float | None] = location.timeout, location.timeout  # to open, and to read
+    if location.timeout and location.address.startswith("rtsp"):
+        # To look at the clock, PyAV would take the GIL three times for each network packet.
+        timeouts = location.timeout, None
+        options = options | {"timeout": str(round(location.timeout * 1e6))}
+    connect = partial(av.open, location.address, timeout=timeouts, **arguments)
     started = monotonic()
     try:
         return connect(options=options | trust.ffmpeg_options())

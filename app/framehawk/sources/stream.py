@@ -4,6 +4,7 @@ import re
 import threading
 from concurrent.futures import Future, wait
 from contextlib import closing
+from itertools import takewhile
 from time import monotonic
 
 import av
@@ -15,7 +16,7 @@ from framehawk.errors import SourceError
 from framehawk.project.inputs import SourceOptions
 from framehawk.sources.base import Source
 from framehawk.sources.card.live import StreamDecoder
-from framehawk.sources.container import open_video, packets_of, reason_of
+from framehawk.sources.container import TIMED_OUT, open_video, packets_of, reason_of
 from framehawk.sources.image_download import image_on_server
 from framehawk.sources.live import Connection, LiveSource
 from framehawk.sources.location import Location
@@ -74,6 +75,7 @@ class Stream(LiveSource):
         self, location: Location, options: SourceOptions, container: InputContainer, stream: av.VideoStream
     ) -> None:
         self._location = location
+        self._is_rtsp, self._heard_at = container.format.name == "rtsp", monotonic()
         if container.format.name not in UNSTAMPED and (rate := stream.guessed_rate or stream.average_rate):
             self.fps = float(rate)
         super().__init__(public_name(location.address), options, self._pictures(container, stream))
@@ -81,12 +83,36 @@ class Stream(LiveSource):
     def _reconnect(self) -> Connection:
         return self._pictures(*open_video(self.name, self._location, LIVE_OPTIONS))
 
+    def _follow(self, connection: Connection) -> None:
+        """An RTSP server may go on with reports or sound alone. The read that waits is then left behind."""
+        if not self._is_rtsp:
+            return super()._follow(connection)
+        ended: Future[None] = Future()
+        is_left = threading.Event()
+
+        def read() -> None:
+            try:
+                with closing(connection):
+                    self._publish(takewhile(lambda _: not is_left.is_set(), connection))
+                ended.set_result(None)
+            except Exception as error:
+                ended.set_exception(error)
+
+        self._heard_at = monotonic()
+        threading.Thread(target=read, name="framehawk-receive", daemon=True).start()
+        while (patience := self._heard_at + self._options.timeout - monotonic()) > 0:
+            if wait([ended], patience).done:
+                return ended.result()
+        is_left.set()
+        raise SourceError(f"Cannot read {self.name}: {TIMED_OUT}.")
+
     def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Connection:
         kind = container.format.name
         tick, due = float(stream.time_base or 0), 0.0
         with container, closing(StreamDecoder(stream, self.fps)) as decoder:
             try:
                 for packet in packets_of(container, stream):
+                    self._heard_at = monotonic()
                     for stamp, picture in decoder.decode(packet, bool(self.card_sharing)):
                         if kind in SEGMENTED and self.fps:  # played at its rate, or most would be dropped
                             self._stopped.wait(due - monotonic())

@@ -1,6 +1,5 @@
 """Decodes the groups of a file side by side on the card, and gives their frames in order."""
 
-import atexit
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -64,7 +63,6 @@ class CardReading:
         self._most_works = self._most_slices = 0
         self._like: DecodedPicture | None = None
         self._threads: list[threading.Thread] = []
-        atexit.register(self.close)  # a thread that is inside the decoder then would crash the process
         self._start_thread(partial(self._begin, sharing))
 
     @property
@@ -109,7 +107,6 @@ class CardReading:
             yield from zip((stamp for stamp, _ in frames), pictures, strict=True)
 
     def close(self) -> None:
-        atexit.unregister(self.close)
         with self._changed:
             self._is_closed = self._has_no_more = True
             while self._works:
