@@ -109,7 +109,7 @@ class Counter:
             for serial, (row, own, is_new) in present.items():
                 if is_new:
                     line.begin(serial, places[row], self._is_first_frame)
-                if direction := line.step(serial, places[row], own.id != NO_ID):
+                if direction := line.step(serial, places[row], own.end, own.id != NO_ID):
                     crossings.append(Crossing(row, number, direction))
                     events.append(own.crossing(name, direction))
             for serial in filter(self._objects.__contains__, ended):

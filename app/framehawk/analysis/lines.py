@@ -10,6 +10,8 @@ CLEARANCE = 0.2  # of an object's extent: how far past a line it must be to coun
 STRIDE = 0.25  # of its size: a move that tells its heading
 EDGE_GAP = 0.35  # of its size: a box this near the frame's edge, or within a step of it, comes or goes there
 NEAR = 2.0  # of its size: a line further away than this cannot lie between it and that edge
+STEEP = 0.5  # the sine of the least angle to the line at which an unseen way is trusted
+SHRINKING = 1.0  # a box that shrinks faster, in its logarithm a second, has lost a part behind something
 
 Direction = Literal["in", "out"]
 Point = tuple[float, float]
@@ -25,6 +27,8 @@ class _Approach:
     across: float
     side: int = 0  # where it last stood clear of the line: 1 to the right, -1 to the left
     between_ends: bool = False  # whether it last met the line between its two points
+    whole: float = 0.0  # its extent, if no part were hidden
+    time: float = 0.0
     before: Place | None = None  # the place before the present one
     first: Place | None = None  # until it is known where it came from
     # While it is near the line, its places at the last two strides.
@@ -49,7 +53,7 @@ class Line:
         reach = 0.5 * self._extent(place) if was_there else NEAR * max(place[2:])
         self._approaches[track] = _Approach(place, across, first=place if abs(across) < reach else None)
 
-    def step(self, track: int, place: Place, counts: bool) -> Direction | None:
+    def step(self, track: int, place: Place, time: float, counts: bool) -> Direction | None:
         """The crossing that this completes. Unless it `counts`, that is put off."""
         state = self._approaches.get(track) or self._approaches.setdefault(
             track, _Approach(place, self._across(place))
@@ -61,17 +65,17 @@ class Line:
             self._trace_back(state, state.first, place)
         if (across > 0) != (state.across > 0):
             state.between_ends = self._passes_between_ends(state.place, place)
+        extent = abs(sin) * width + abs(cos) * height
         if abs(across) > NEAR * (width if width > height else height):
-            state.stride, state.earlier_stride = place, None
-        elif state.stride is None or _is_stride(state.stride, place):
-            state.stride, state.earlier_stride = place, state.stride
-        state.before, state.place, state.across = state.place, place, across
+            state.stride, state.earlier_stride, state.whole = place, None, extent
+        else:
+            state.whole = max(extent, state.whole * math.exp(-SHRINKING * abs(time - state.time)))
+            if state.stride is None or _is_stride(state.stride, place):
+                state.stride, state.earlier_stride = place, state.stride
+        state.before, state.place, state.across, state.time = state.place, place, across, time
+        clearance = CLEARANCE * extent + (state.whole - extent) / 2
         side = 1 if across > 0 else -1
-        if (
-            side == state.side
-            or abs(across) <= CLEARANCE * self._extent(place)
-            or (state.side and not counts)
-        ):
+        if side == state.side or abs(across) <= clearance or (state.side and not counts):
             return None
         return self._arrive(state, side)
 
@@ -106,8 +110,11 @@ class Line:
     def _edge_ahead(self, behind: Place, place: Place, step: float) -> Place | None:
         """Where the way from `behind` through `place` leaves the frame, if the box is almost there."""
         length = math.dist(behind[:2], place[:2])
+        is_steep = abs(self._across(place) - self._across(behind)) > STEEP * length
         for axis, side in enumerate(self._size_wh):
-            share, size = (place[axis] - behind[axis]) / length if length else 0, place[2 + axis]
+            if not (length and (is_steep or abs(self._heading[axis]) < STEEP)):
+                continue  # the line runs along its way, and not along this edge
+            share, size = (place[axis] - behind[axis]) / length, place[2 + axis]
             gap = side - place[axis] if share > 0 else place[axis]
             reach = size / 2 + max(EDGE_GAP * size, step * abs(share))
             if share and gap <= reach and (far := gap / abs(share) + 1) <= NEAR * max(place[2:]):
