@@ -10,6 +10,7 @@ from framehawk.outputs.reports.base import report_of
 from framehawk.outputs.reports.tables import Column, Table, interval_table, shapes_of
 from framehawk.outputs.reports.words import camera_title, clock_words
 from framehawk.project.shapes import title_of
+from framehawk.project.specs import CascadeSpec
 from framehawk.render.marks import line_caption
 from framehawk.result import Result
 from framehawk.wording import clock_text, counted
@@ -36,7 +37,7 @@ def summary_lines(summary: Summary) -> list[str]:
 
 
 def closing_lines(summaries: list[Summary], jobs: list[Job], seconds: float, interrupted: bool) -> list[str]:
-    lines = []
+    lines = _default_detector_notes(jobs) if any(each.frames for each in summaries) else []
     if len(summaries) > 1:
         outcomes = {
             "done": sum(each.finished and not each.skipped for each in summaries),
@@ -87,6 +88,20 @@ def _table_lines(table: Table) -> Iterator[str]:
                 text.rjust(width) if column.is_numeric else text.ljust(width) for text, width, column in cells
             ).rstrip()
         )
+
+
+def _default_detector_notes(jobs: list[Job]) -> list[str]:
+    """Whoever draws a line is rarely after faces."""
+    for project in (job.project for job in jobs):
+        is_default = (
+            not (project.detectors or project.find) and project.reported[0].model_name == CascadeSpec.cascade
+        )
+        if is_default and (project.input.line or project.input.zone):
+            return [
+                f"Only faces were counted, by the default detector {project.reported[0].short_model_name}. "
+                "For people or traffic, add --find person or --find vehicle."
+            ]
+    return []
 
 
 def _totals(summary: Summary) -> str:

@@ -331,6 +331,12 @@ class Project:
             needs["proposals"] = "a Mask R-CNN, such as --model person"
         if not (self.is_covering or any(each.options.cover for each in self.sources)):
             needs["cover_style"] = "--anonymize or --cover"
+        if not (
+            self.is_followed
+            or self.outputs.heatmap
+            or any(each.options.line or each.options.zone for each in self.sources)
+        ):
+            needs["anchor"] = "--line, --zone or --heatmap"
         if not self.outputs.clips:
             needs |= dict.fromkeys(("clip_before", "clip_after"), "--clips")
         for name, need in needs.items() if refuse else ():

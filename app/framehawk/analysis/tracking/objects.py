@@ -10,7 +10,8 @@ from framehawk.record import NO_ID
 
 LONGEST_GAP = 4.0  # seconds out of clear sight after which an object is not known again
 SHORTEST_GAP = 0.2  # over a shorter one, the matcher is trusted
-EDGE_GAP = 0.5  # of its size: a box this near the frame's edge has left when it vanishes
+EDGE_GAP = 0.5  # of its size: a box that vanishes this near the frame's edge may have left
+LEAVING, LEAVING_SPAN = 0.1, 0.5  # if it moved so much of its size towards it, in so many seconds
 
 
 @dataclass(slots=True, eq=False)
@@ -46,9 +47,19 @@ class Object:
     def may_return(self, time: float, size_wh: tuple[int, int]) -> bool:
         if self.id == NO_ID or not (self.last and self.past) or time - self.past[-1].time > LONGEST_GAP:
             return False
-        xyxy = self.last.xyxy
-        sides = zip(xyxy[:2], xyxy[2:], size_wh, strict=True)
-        return all(min(low, side - high) > EDGE_GAP * (high - low) for low, high, side in sides)
+        return not _has_left(self.last, self.past, size_wh)
+
+
+def _has_left(last: Sighting, past: deque[Sighting], size_wh: tuple[int, int]) -> bool:
+    """Whether it was last seen near the frame's edge, and not standing there."""
+    earlier = next((each for each in reversed(past) if last.time - each.time >= LEAVING_SPAN), past[0])
+    for axis, side in enumerate(size_wh):
+        low, high = last.xyxy[axis::2]
+        moved = (low + high - sum(earlier.xyxy[axis::2])) / 2
+        gap = side - high if moved > 0 else low
+        if abs(moved) > LEAVING * (high - low) and gap < EDGE_GAP * (high - low):
+            return True
+    return False
 
 
 def relink(track: Track, missed: Iterable[Object]) -> None:
