@@ -45,12 +45,15 @@ def test_rtsp_reconnects_and_returns_at_another_size(tmp_path):
 
 
 def test_an_rtsp_server_that_stays_connected_without_pictures_times_out(tmp_path):
-    with rtsp_server(tmp_path) as url, publishing(url, (64, 48)) as freeze:
-        with open_source(url, SourceOptions(timeout=1, reconnect=0)) as source:
-            next(frames := source.frames())
-            freeze()
-            with pytest.raises(SourceError, match="nothing arrived in time"):
-                list(frames)
+    with (
+        rtsp_server(tmp_path) as url,
+        publishing(url, (64, 48)) as freeze,
+        open_source(url, SourceOptions(timeout=1, reconnect=0)) as source,
+    ):
+        next(frames := source.frames())
+        freeze()
+        with pytest.raises(SourceError, match="nothing arrived in time"):
+            list(frames)
 
 
 def test_a_silent_server_times_out():
