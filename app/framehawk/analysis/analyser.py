@@ -76,13 +76,13 @@ def new_identities(passes: Passes, first_wh: Size, hindsight: bool) -> "Identiti
 def counted(record: Record, counter: Counter, layout: Layout) -> Record:
     first_wh = counter.first_wh
     assert record.tracks
-    counts = counter.update(_on_first_frame(record, first_wh), record.tracks, record.time, layout)
+    counts = counter.update(on_first_frame(record, first_wh), record.tracks, record.time, layout)
     if record.size_wh != first_wh:
         counts = Scaling.between(first_wh, record.size_wh).counts(counts)
     return record._replace(counts=counts)
 
 
-def _on_first_frame(record: Record, first_wh: Size) -> Detections:
+def on_first_frame(record: Record, first_wh: Size) -> Detections:
     """Shapes are kept in its pixels, so that they carry on when the source changes its size."""
     found = record.detections
     if record.size_wh == first_wh:
