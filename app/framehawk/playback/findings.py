@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,8 @@ from framehawk.store.replay import Replay
 if TYPE_CHECKING:
     from framehawk.analysis.tracking.identities import Identities
 
+FRAMES_A_TURN = 1000  # of an analysis that are counted before the picture is shown again
+
 
 class LiveFindings:
     """For a camera or stream, which never goes back: only the present tracks and totals."""
@@ -31,7 +34,8 @@ class LiveFindings:
         self.source, self.first_wh = source, first_wh
         self.analysis: Store | None = None
         self.reviewed: Recall | None = None  # the stored analysis, while it holds what the project asks for
-        self.counting_since: float | None = None  # `perf_counter` time, while earlier frames may be counted
+        self.counting_since: float | None = None  # `perf_counter` time, while earlier frames are counted
+        self.is_patient = False  # a frame waits for its counts, however long they take
         self._following: tuple[Identities, Counter] | None = None
         self._planner = CoverPlanner(first_wh, anonymize=False)
 
@@ -57,7 +61,7 @@ class LiveFindings:
 
     def has_work(self, project: Project) -> bool:
         """Whether `analysed` would do anything."""
-        return project.is_tracking or project.is_covering or self._following is not None
+        return project.is_tracking or project.is_covering or bool(self._following or self.counting_since)
 
     def analysed(self, record: Record, project: Project, give_up: Callable[[], bool]) -> Record | None:
         """With ids, counts and covers, as far as the project asks. None if told to `give_up` meanwhile."""
@@ -65,7 +69,7 @@ class LiveFindings:
         if project.is_tracking:
             done = self._counted(record, project, give_up)
         else:
-            self._following = None
+            self._following = self.counting_since = None
         if done and project.is_covering:
             self._planner.anonymize = project.is_hiding
             self._planner.fixed = project.layout.in_pixels(self.first_wh).cover
@@ -173,18 +177,30 @@ class FileFindings(LiveFindings):
 
     def _counted(self, record: Record, project: Project, give_up: Callable[[], bool]) -> Record | None:
         if self._replay:
-            self.counting_since = perf_counter()
             try:
-                return self._replay.counted(record, project.layout, give_up, project.analysis.anchor)
+                return self._replayed(self._replay, record, project, give_up)
             except (OutputError, SourceError) as error:
                 self._do_without_store(error)
-            finally:
-                self.counting_since = None
+        self.counting_since = None
         if self._following is None:
             self._frames_counted, self._last_counted = 0, -1
         self._frames_counted += record.frame != self._last_counted
         self._last_counted = record.frame
         return super()._counted(record, project, give_up)
+
+    def _replayed(
+        self, replay: Replay, record: Record, project: Project, give_up: Callable[[], bool]
+    ) -> Record | None:
+        """Far into an analysis, the frame comes without counts until they have caught up."""
+        self.counting_since = self.counting_since or perf_counter()
+        turn, takes_turns = count(), self.reviewed is not None and not self.is_patient
+
+        def stops() -> bool:
+            return give_up() or (takes_turns and next(turn) >= FRAMES_A_TURN)
+
+        if done := replay.counted(record, project.layout, stops, project.analysis.anchor):
+            self.counting_since = None
+        return done or (None if give_up() else record)
 
     def _do_without_store(self, error: Exception | str) -> None:
         self._has_failed, self._replay, self._own = True, None, None

@@ -180,8 +180,10 @@ class Player:
     def _work(self) -> None:
         while due := self.transport.take():
             try:
-                if display := self._display_of(due, self._findings_for(due)):
+                if display := self._display_of(due, findings := self._findings_for(due)):
                     self._client.present(display)
+                    if display.result and findings.counting_since:
+                        self.transport.again()
             except Exception as error:
                 self.problem = explain(error)
         self.devices.leave()
@@ -204,7 +206,7 @@ class Player:
         """None if the frame went stale meanwhile."""
         project = self.project
         task, is_repeat = self._task_for(due, project), self._is_repeat(due)
-        display = self._same_again(due, task, project) if is_repeat else None
+        display = self._same_again(due, task, project) if is_repeat and not findings.counting_since else None
         if display is None:
             result, is_recalled = self._result_of(task, project, findings)
             while not self.hides_as(project):
@@ -323,6 +325,7 @@ class Player:
         else:
             findings.jumped()
         if result and findings.has_work(project):
+            findings.is_patient = self.transport.every_frame
             record = findings.analysed(result.record, project, lambda: self._is_outdated(due, project))
             if record is None:
                 return None
