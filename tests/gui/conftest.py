@@ -95,9 +95,7 @@ class User:
         self.press("Backspace", *text, "Return")
 
     def choose(self, name, text):
-        editor = self.window.panel.editors[name]
-        editor.setCurrentText(text)
-        editor.activated.emit(editor.currentIndex())
+        self.pick(self.window.panel.editors[name], text)
 
     def drop(self, path):
         data = QMimeData()
@@ -159,6 +157,31 @@ class User:
         news = self.end_of_run()
         self.until(lambda: (kept := self.window.results.analyses.current) and kept.is_whole)
         return news
+
+    def sees_results(self):
+        view = self.window.results.view
+        self.session.notice_changes()
+        self.until(lambda: view.counted and not view.is_counting)
+        return view
+
+    def cells(self, table):
+        model = table.model()
+        columns = range(model.columnCount())
+        return [[model.index(row, each).data() for each in columns] for row in range(model.rowCount())]
+
+    def click_row(self, table, row):
+        place = table.visualRect(table.model().index(row, 0)).center()
+        QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+    def pick(self, box, text):
+        box.setCurrentText(text)
+        box.activated.emit(box.currentIndex())
+
+    def type_in(self, field, text):
+        self.click(field)
+        field.selectAll()
+        QTest.keyClicks(field, text)
+        QTest.keyClick(field, Qt.Key.Key_Return)
 
     def choose_source(self, position):
         self.window.menus.list_sources()

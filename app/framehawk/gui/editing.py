@@ -6,6 +6,7 @@ from typing import Any
 from framehawk.errors import UsageError
 from framehawk.project.inputs import ShapeOptions
 from framehawk.project.project import DETECTOR, MODEL_CHOICES, OPTIONS, Project
+from framehawk.project.sections import SECTIONS
 from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
 from framehawk.project.specs import BY_DETECTOR_NAME, BY_MODEL_OPTION, FAMILIES, DetectionOptions
 from framehawk.project.times import is_pattern
@@ -100,7 +101,7 @@ def value_of(project: Project, name: str, position: int) -> Any:
         return project.find or None
     if name == "track":
         return project.is_tracking
-    sections = *project.specs[position:], project.detection, project.input, project.analysis, project.run
+    sections = *project.specs[position:], *(getattr(project, section) for section in SECTIONS)
     section = next(section for section in sections if name in section.declared)
     return section.given.get(name) if OPTIONS[name].unset else getattr(section, name)
 

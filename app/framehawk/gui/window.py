@@ -68,6 +68,7 @@ class Window(Workspace):
         session.asked.connect(partial(confirm, self), Qt.ConnectionType.QueuedConnection)
         self.canvas.tool_changed.connect(self.menus.refresh)
         self.states_changed.connect(self.menus.refresh)
+        self.results.view.events.filtered.connect(self.controls.timeline.show_events)
         session.undo.indexChanged.connect(self.menus.refresh)
         self.canvas.double_clicked.connect(actions["full"].trigger)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)

@@ -20,6 +20,7 @@ from framehawk.project.sections import OutputOptions
 
 class Analyses(QObject):
     changed = Signal()  # `current` or `offered` is another one
+    wanted_on_show = Signal()  # the user has made an analysis, or opened a file that has one
 
     def __init__(self, session: Session, runs: RunBar) -> None:
         super().__init__(session)
@@ -69,11 +70,12 @@ class Analyses(QObject):
         elif outcome.is_cancelled:
             news = f"Cancelled. {path} keeps what is done, and analysing again goes on from there."
         self._session.tell_written(news, outcome.warnings)
+        self.wanted_on_show.emit()
 
     def _follow_source(self) -> None:
         opened = self._session.player.opened
         own = opened.reviewed if opened else None
-        self._held = own and Kept(own.path, own.description)
+        self._held = Kept(own.path, own.description) if own else None
         self._kept, self._copying = [], None
         self._choose()
         self._search(is_fresh=False)
@@ -92,11 +94,8 @@ class Analyses(QObject):
             if source is session.source:
                 self._kept = session.outcome(done) or []
                 self._choose(renew=is_fresh)
-                if self.offered and not is_fresh:
-                    session.told.emit(
-                        f"{self.offered.path.name} holds an analysis of this file with other settings. "
-                        "Results offers to use it."
-                    )
+                if self._kept and not is_fresh:
+                    self.wanted_on_show.emit()
 
         self._is_fresh = is_fresh
         session.background.run(partial(analyses_of, video), found)

@@ -28,7 +28,13 @@ GROUPS = {
     ),
     "Footage": (
         Choice("Video", "output", "-export.mp4 -export.mkv -export.avi", "Every frame.", True),
-        Choice("Pictures", "output", "-export.png -export.jpg", "A numbered file for each frame.", True),
+        Choice(
+            "Pictures",
+            "output",
+            "-pictures/frame.png -pictures/frame.jpg",
+            "A numbered file for each frame.",
+            True,
+        ),
     ),
     "Data": (
         Choice("Detections", "output", ".csv .jsonl .json", "As a table, as JSON Lines, or as COCO."),
@@ -58,8 +64,9 @@ class Choices(QWidget):
         for group, choices in GROUPS.items():
             grid.addWidget(QLabel(f"<b>{group}</b>"), first := grid.rowCount(), 0)
             for row, choice in enumerate(choices, first):
-                tick = self.ticks[choice.title] = QCheckBox(choice.title, toolTip=choice.tip)
-                name = self.names[choice.title] = QComboBox(editable=True, toolTip=choice.tip)
+                tick = self.ticks[choice.title] = QCheckBox(choice.title)
+                tick.setToolTip(choice.tip)
+                name = self.names[choice.title] = QComboBox(editable=True)
                 name.setAccessibleName(f"{choice.title}: file name")
                 name.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
                 name.setCompleter(None)  # type: ignore[arg-type]

@@ -29,6 +29,7 @@ from framehawk.gui.results.export.choices import Choices
 from framehawk.gui.results.export.request import Export
 from framehawk.gui.results.kept import folder_for, safe_stem
 from framehawk.gui.results.runs import Outcome, RunBar
+from framehawk.gui.results.times import TimeFields
 from framehawk.gui.session import Session
 from framehawk.gui.theme import ALERT
 from framehawk.gui.words import in_users_words
@@ -53,6 +54,7 @@ class ExportDialog(QDialog):
         self.recordings = QLineEdit()
         self.folder = QLineEdit()
         self.choices = Choices(of_folder)
+        self.times = TimeFields(session)
         self.start = QLineEdit(placeholderText="the start")
         self.end = QLineEdit(placeholderText="the end")
         self.overlay = QCheckBox("Draw boxes, captions and shapes")
@@ -76,6 +78,7 @@ class ExportDialog(QDialog):
         form.addRow(self.choices)
         if not of_folder:
             form.addRow("Range", self._range())
+        form.addRow(self.times)
         form.addRow("Footage", _side_by_side(self.overlay, self.sound))
         form.addRow("Save in", self._with_chooser(self.folder, "Where to save"))
         form.addRow(self.problem)
@@ -89,10 +92,10 @@ class ExportDialog(QDialog):
     def _follow_hiding(self) -> None:
         """Boxes and voices could give away who is hidden, so they must then be asked for."""
         project = self._session.project
-        if self._is_hiding != (is_hiding := project.analysis.anonymize):
-            self._is_hiding = is_hiding
-            self.overlay.setChecked(project.outputs.given.get("overlay", not is_hiding))
-            self.sound.setChecked(project.outputs.given.get("audio", not is_hiding))
+        if self._is_hiding != project.is_hiding:
+            self._is_hiding = project.is_hiding
+            self.overlay.setChecked(project.draws_overlay)
+            self.sound.setChecked(project.keeps_sound)
 
     def _usual_choices(self) -> list[str]:
         project, source = self._session.project, self._session.source
@@ -141,7 +144,8 @@ class ExportDialog(QDialog):
         for title, field, seconds in (("From", self.start, span.start), ("to", self.end, span.end)):
             field.setText(clock_text(seconds) if seconds else "")
             field.setAccessibleName(title)
-            here = QPushButton("Here", autoDefault=False, toolTip="The time of the frame on show")
+            here = QPushButton("Here", autoDefault=False)
+            here.setToolTip("The time of the frame on show")
             here.clicked.connect(partial(self._take_time, field))
             parts += [QLabel(title), field, here]
         return _side_by_side(*parts)

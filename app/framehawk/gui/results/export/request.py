@@ -31,10 +31,14 @@ class Export(NamedTuple):
     @classmethod
     def of(cls, session: Session, analysis: Kept | None, folder: str | None = None) -> "Export":
         """An empty `folder` stands for the sources of the open project."""
-        opened, whole = session.player.opened, session.whole_project
+        opened, whole = session.player.opened, session.project_to_save
         project = session.project
-        if folder is not None:
-            project = replace(project, sources=(Input(spec_text(Path(folder))),)) if folder else whole
+        if folder:
+            first_wh = session.source.first_wh if session.source and not session.is_demo else None
+            options = (project.in_percent(first_wh) if first_wh else project).input.for_another_source()
+            project = replace(project, sources=(Input(spec_text(Path(folder))),), input=options)
+        elif folder is not None:
+            project = whole
         stored = opened.reviewed.description if opened and opened.reviewed else None
         return cls(project, session.path, analysis, stored, [each.source for each in whole.sources])
 

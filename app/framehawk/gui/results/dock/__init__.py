@@ -1,0 +1,1 @@
+"""The results dock: a table, charts and the events."""

@@ -1,0 +1,69 @@
+"""The report's charts of one shape, side by side."""
+
+from concurrent.futures import Future
+
+from PySide6.QtCore import QByteArray, QEvent, QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QWidget
+
+from framehawk.analysis.reporting.tally import Series, Tally
+from framehawk.gui.results.latest import Latest
+from framehawk.gui.session import Session
+
+LEAST_WIDTH = 220  # of a chart; those for which there is no room are left to the report
+LEAST_HEIGHT = 90
+TITLE_HEIGHT = 22
+
+
+class Charts(QWidget):
+    """They are made anew for each size, so that their text keeps its own."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.shown: list[tuple[str, QSvgRenderer]] = []
+        self._session = session
+        self._subject: tuple[Tally, Series] | None = None
+        self._latest = Latest[list[tuple[str, str]]](session, self._take)
+        self.setAccessibleName("Charts")
+
+    def show_counts(self, tally: Tally, shape: Series) -> None:
+        self._subject = tally, shape
+        self._make()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Show, QEvent.Type.Resize, QEvent.Type.PaletteChange):
+            self._make()
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        width = self.width() / max(len(self.shown), 1)
+        with QPainter(self) as painter:
+            for place, (title, chart) in enumerate(self.shown):
+                painter.drawText(
+                    QRectF(place * width, 0, width, TITLE_HEIGHT), Qt.AlignmentFlag.AlignCenter, title
+                )
+                chart.render(
+                    painter, QRectF(place * width, TITLE_HEIGHT, width, self.height() - TITLE_HEIGHT)
+                )
+
+    def _make(self) -> None:
+        if not (self._subject and self.isVisible()):
+            return
+        tally, shape = self._subject
+        wanted = {"crossing": 2, "visit": 3}.get(shape.kind, 1)
+        count = wanted if shape.kind == "crossing" else min(wanted, max(self.width() // LEAST_WIDTH, 1))
+        size_wh = max(self.width() // count, LEAST_WIDTH), max(self.height() - TITLE_HEIGHT, LEAST_HEIGHT)
+        is_dark = self.palette().window().color().lightnessF() < 0.5
+
+        def make(_: object) -> list[tuple[str, str]]:
+            from framehawk.outputs.reports.charts import charts_of
+
+            return [*charts_of(tally, shape, size_wh, is_dark)[:count]]
+
+        self._latest.run(make)
+
+    def _take(self, done: "Future[list[tuple[str, str]]]") -> None:
+        charts = self._session.outcome(done) or []
+        self.shown = [(title, QSvgRenderer(QByteArray(svg.encode()))) for title, svg in charts]
+        self.update()
