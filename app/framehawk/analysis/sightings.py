@@ -59,7 +59,9 @@ class Sightings:
         events = []
         for appearance, row, steps in self._ways(places, needed, give_up):
             line.begin(0, steps[0][1], was_there=self._moments[row] == 0)
-            passes = [(time, way) for time, place, counts in steps if (way := line.step(0, place, counts))]
+            passes = [
+                (time, way) for time, place, counts in steps if (way := line.step(0, place, time, counts))
+            ]
             if way := line.end(0, counts=self._serials[row] in self._ended):
                 passes.append((appearance.end, way))
             crossing = appearance._replace(kind="crossing", name=shape.name)
