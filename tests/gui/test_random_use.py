@@ -10,7 +10,7 @@ from footage import FACES, PEDESTRIANS
 from framehawk.cli.main import main
 from framehawk.engine.engine import Engine
 from framehawk.gui.dialogs.projects import save_to
-from framehawk.gui.session import TIDY_DELAY
+from framehawk.gui.steering import TIDY_DELAY
 from framehawk.process import tune_process
 from gui.stand_ins import write_clip
 from memory import gpu_megabytes, host_megabytes
