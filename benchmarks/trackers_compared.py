@@ -2,7 +2,7 @@
 
 That package brings its own OpenCV, so this runs in an environment of its own:
 
-    uv venv /tmp/rivals && uv pip install -p /tmp/rivals trackers motmetrics
+    uv venv /tmp/rivals && uv pip install -p /tmp/rivals trackers motmetrics numba
     PYTHONPATH=app /tmp/rivals/bin/python benchmarks/trackers_compared.py
 
 Every tracker has its default settings and gets the frames' times. motmetrics does the scoring.

@@ -16,7 +16,6 @@ from framehawk.detections import Detections
 
 MOTION_SPAN, LOOK_SPAN = 0.8, 2.0  # seconds of sightings that tell a speed; a size and colours
 MOST_SIGHTINGS, SAMPLES = 60, 12  # that are looked at; that are taken from those
-NEIGHBOURHOOD = 2.0  # object sizes, and as many more for each second out of sight
 
 # Standard deviations, in object sizes and seconds.
 PLACE_NOISE, DETOUR = 0.25, 0.4  # and more for each second out of sight
@@ -35,23 +34,24 @@ class Sighting(NamedTuple):
     time: float
     xyxy: list[float]
     kin: int
-    colours: list[int] | None
+    colours: bytes | None
 
     @classmethod
     def all_of(cls, found: Detections, time: float) -> list[Self]:
         kins = kins_of(found.class_names)[found.class_id].tolist()
-        colours = repeat(None) if found.appearance is None else found.appearance.tolist()
-        return list(map(cls._make, zip(repeat(time), found.xyxy.tolist(), kins, colours, strict=False)))
+        colours = repeat(None) if found.appearance is None else _as_bytes(found.appearance)
+        rows = zip(repeat(time), found.xyxy.tolist(), kins, colours, strict=False)
+        return [tuple.__new__(cls, row) for row in rows]  # `_make` takes three times as long
 
     @property
     def centre(self) -> complex:
         left, top, right, bottom = self.xyxy
         return complex(left + right, top + bottom) / 2
 
-    def may_lead_to(self, later: Self) -> bool:
-        """A quick test, which spares most comparisons."""
+    def may_lead_to(self, later: Self, sizes: float) -> bool:
+        """A quick test: within so many of its sizes, and as many more for each second between them."""
         (left, top, right, bottom), (later_left, later_top, _, _) = self.xyxy, later.xyxy
-        reach = NEIGHBOURHOOD * max(right - left, bottom - top) * (1 + later.time - self.time)
+        reach = sizes * max(right - left, bottom - top) * (1 + later.time - self.time)
         return abs(later_left - left) < reach and abs(later_top - top) < reach and self.kin == later.kin
 
 
@@ -89,6 +89,10 @@ class Tip(NamedTuple):
             complex(max(width, 1), max(height, 1)),
             np.fromiter(map(median_high, colours), np.float64) if first.colours else None,
         )
+
+
+def _as_bytes(rows: NDArray[np.uint8]) -> list[bytes]:
+    return list(np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel().tolist())
 
 
 def is_plain(end: Tip | None, start: Tip | None) -> bool:

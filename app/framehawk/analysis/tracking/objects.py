@@ -10,6 +10,7 @@ from framehawk.record import NO_ID
 
 LONGEST_GAP = 4.0  # seconds out of clear sight after which an object is not known again
 SHORTEST_GAP = 0.2  # over a shorter one, the matcher is trusted
+NEAR, FAR = 0.5, 2.0  # object sizes: of one that a track may have been mixed up with, or that it may continue
 EDGE_GAP = 0.5  # of its size: a box that vanishes this near the frame's edge may have left
 LEAVING, LEAVING_SPAN = 0.1, 0.5  # if it moved so much of its size towards it, in so many seconds
 
@@ -64,8 +65,10 @@ def _has_left(last: Sighting, past: deque[Sighting], size_wh: tuple[int, int]) -
 
 def relink(track: Track, missed: Iterable[Object]) -> None:
     """If the track rather shows one of the `missed` objects, that one's track and it change places."""
-    own = track.shows
-    others = [each for each in missed if each is not own and each.past[-1].may_lead_to(track.future[0])]
+    own, reach = track.shows, NEAR if track.shows else FAR
+    others = [
+        each for each in missed if each is not own and each.past[-1].may_lead_to(track.future[0], reach)
+    ]
     if not others:
         return
     own_end, start = Tip.of(reversed(own.past) if own else ()), Tip.of(track.future)
