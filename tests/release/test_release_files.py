@@ -1,5 +1,7 @@
 import lzma
+import sqlite3
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -119,3 +121,20 @@ def test_an_analysis_of_version_1_is_counted_again_and_left_as_it_is(version1, m
 def test_a_project_with_shapes_in_pixels_keeps_them(version1):
     [result] = framehawk.run("street.toml", frames=1)
     assert result.counts.lines[0].xyxy == (190, 0, 190, 288)
+
+
+@pytest.mark.parametrize("source", ["street.hawk", "street.toml"])
+def test_an_unfinished_analysis_of_version_1_is_continued(version1, source):
+    run_all("street.hawk", output="whole.txt")
+    with closing(sqlite3.connect("street.hawk")) as database, database:
+        database.execute(
+            """UPDATE description SET json = replace(json, 'complete": true', 'complete": false')"""
+        )
+        for table in ("frames", "masks", "tracks"):
+            database.execute(f"DELETE FROM {table} WHERE frame >= 23")
+    more = {"output": "street.hawk"} if source == "street.toml" else {}
+    [summary] = run_all(source, resume=True, device="cpu", **more)
+    assert (summary.finished, summary.frames, summary.recalled) == (True, 24, 23)
+    run_all("street.hawk", output="continued.txt")
+    whole, continued = (pd.read_csv(name, header=None)[[0, 1]] for name in ("whole.txt", "continued.txt"))
+    pd.testing.assert_frame_equal(whole[whole[0] < 20], continued[continued[0] < 20])
