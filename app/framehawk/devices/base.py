@@ -20,6 +20,8 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 BYTE = np.dtype(np.uint8)
 
 _recording = threading.RLock()
+# Held only during a recording itself. A video decoder cannot wait for the seconds that a network loads.
+capture_lock = threading.RLock()
 
 
 @contextmanager
@@ -33,6 +35,14 @@ def recording_lock() -> Iterator[None]:
         finally:
             if collects:
                 gc.enable()
+
+
+def is_recording_free() -> bool:
+    for lock in (_recording, capture_lock):
+        if not lock.acquire(blocking=False):
+            return False
+        lock.release()
+    return True
 
 
 class Mirrored(NamedTuple):
@@ -96,8 +106,11 @@ class Device:
         """A copy in host memory."""
         return np.array(array)
 
-    def program(self, steps: list[Step]) -> Step:
-        """Join steps that always use the same buffers, to be run once per frame."""
+    def program(self, steps: list[Step], is_urgent: bool = False) -> Step:
+        """Join steps that always use the same buffers, to be run once per frame.
+
+        One that `is_urgent` does not wait for its turn to be recorded, but runs plainly until then.
+        """
 
         def run() -> None:
             for step in steps:

@@ -29,7 +29,7 @@ class Gatherer:
         everything = cupy.cuda.UnownedMemory(ORIGIN, ADDRESSES, None, cupy.cuda.get_device_id())
         memory = cupy.ndarray(ADDRESSES, np.uint8, cupy.cuda.MemoryPointer(everything, 0))
         launch = partial(_gather, (BLOCKS, MOST_PLANES), (THREADS,), memory, self._table.device)
-        self._program = device.program([partial(device.upload, self._table), launch])
+        self._program = device.program([partial(device.upload, self._table), launch], is_urgent=True)
 
     def add(self, plane: GpuPlane, target: int) -> None:
         """Its rows are to follow each other from that address on."""

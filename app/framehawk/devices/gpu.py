@@ -9,7 +9,16 @@ import cupy
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from framehawk.devices.base import Array, Device, GpuPlane, Mirrored, Step, recording_lock
+from framehawk.devices.base import (
+    Array,
+    Device,
+    GpuPlane,
+    Mirrored,
+    Step,
+    capture_lock,
+    is_recording_free,
+    recording_lock,
+)
 from framehawk.devices.failures import gpu_failure
 from framehawk.devices.gather import Gatherer
 from framehawk.devices.launch import blocks, jit, rawkernel
@@ -107,9 +116,9 @@ class GpuDevice(Device):
     def download(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.get(stream=self.stream))
 
-    def program(self, steps: list[Step]) -> Step:
+    def program(self, steps: list[Step], is_urgent: bool = False) -> Step:
         run = super().program(steps)
-        return _Graph(run, self.stream) if steps else run
+        return _Graph(run, self.stream, is_urgent) if steps else run
 
     def wait(self) -> None:
         self.stream.synchronize()
@@ -124,19 +133,20 @@ def _pinned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 class _Graph:
     """Runs plainly the first time, which compiles the kernels; from then on as a CUDA graph."""
 
-    def __init__(self, steps: Step, stream: Any) -> None:
+    def __init__(self, steps: Step, stream: Any, is_urgent: bool) -> None:
+        self._is_urgent = is_urgent
         self._steps = steps
         self._stream = stream
         self._has_run = False
         self._graph: Any = None
 
     def __call__(self) -> None:
-        if not self._has_run:
+        if not self._has_run or (self._graph is None and self._is_urgent and not is_recording_free()):
             self._steps()
             self._has_run = True
             return
         if self._graph is None:
-            with recording_lock():
+            with recording_lock(), capture_lock:
                 self._stream.begin_capture()
                 try:
                     self._steps()

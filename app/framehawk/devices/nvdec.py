@@ -16,7 +16,7 @@ import PyNvVideoCodec as nvc  # noqa: N813
 from numpy.typing import NDArray
 
 from framehawk.devices import decoder_errors
-from framehawk.devices.base import GpuPlane, recording_lock
+from framehawk.devices.base import GpuPlane, capture_lock
 from framehawk.devices.gather import Gatherer
 from framehawk.devices.gpu import GpuDevice
 from framehawk.errors import DeviceError
@@ -43,7 +43,7 @@ class Capacity(NamedTuple):
 @cache
 def capacity(codec: str) -> Capacity:
     """Raises `DeviceError` if the card has no decoder for it."""
-    with _reported(), recording_lock():
+    with _reported(), capture_lock:
         if not _pool.get_limit():
             _pool.set_limit(int(cupy.cuda.runtime.memGetInfo()[0] * MEMORY_SHARE))
         abilities = nvc.GetDecoderCaps(codec=CODECS[codec])
@@ -95,7 +95,7 @@ class Decoder:
             if self._has_begun:
                 frames = self._session.Decode(packet)
             else:
-                with recording_lock():  # the session allocates now, which waits for the whole GPU
+                with capture_lock:  # the session allocates now, which waits for the whole GPU
                     frames = self._session.Decode(packet)
                 self._has_begun = bool(frames)
             if not frames:
@@ -106,7 +106,7 @@ class Decoder:
             return list(zip(tags, self._copies([frame.GetPtrToPlane(0) for frame in frames]), strict=True))
 
     def close(self) -> None:
-        with recording_lock():
+        with capture_lock:
             self._session = None
         with _lock:
             del _pixel_rates[id(self)]

@@ -75,7 +75,8 @@ class Stream(LiveSource):
         self, location: Location, options: SourceOptions, container: InputContainer, stream: av.VideoStream
     ) -> None:
         self._location = location
-        self._is_rtsp, self._heard_at = container.format.name == "rtsp", monotonic()
+        self._is_rtsp = container.format.name == "rtsp"
+        self._heard_at: float | None = None
         if container.format.name not in UNSTAMPED and (rate := stream.guessed_rate or stream.average_rate):
             self.fps = float(rate)
         super().__init__(public_name(location.address), options, self._pictures(container, stream))
@@ -100,7 +101,7 @@ class Stream(LiveSource):
 
         self._heard_at = monotonic()
         threading.Thread(target=read, name="framehawk-receive", daemon=True).start()
-        while (patience := self._heard_at + self._options.timeout - monotonic()) > 0:
+        while (patience := (self._heard_at or monotonic()) + self._options.timeout - monotonic()) > 0:
             if wait([ended], patience).done:
                 return ended.result()
         is_left.set()
@@ -112,12 +113,13 @@ class Stream(LiveSource):
         with container, closing(StreamDecoder(stream, self.fps)) as decoder:
             try:
                 for packet in packets_of(container, stream):
-                    self._heard_at = monotonic()
+                    self._heard_at = None  # the time that we take ourselves is not the server's silence
                     for stamp, picture in decoder.decode(packet, bool(self.card_sharing)):
                         if kind in SEGMENTED and self.fps:  # played at its rate, or most would be dropped
                             self._stopped.wait(due - monotonic())
                             due = max(due + 1 / self.fps, monotonic())
                         yield monotonic() if stamp is None or kind in UNSTAMPED else stamp * tick, picture
+                    self._heard_at = monotonic()
                 return
             except av.FFmpegError as error:
                 reason = reason_of(error)
