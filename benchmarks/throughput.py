@@ -1,9 +1,9 @@
 """Times whole runs on one long 1080p file, from decoding to the finished outputs. For Linux.
 
-    python benchmarks/throughput.py [--device gpu] [--yolo yolo11n.onnx] [--rows cascade video] [--software]
+    python benchmarks/throughput.py [--device gpu] [--yolo yolo11n.onnx] [--rows cascade video]
 
 The pedestrian clip is looped into H.264 at 8 Mbit/s. Each row runs in a process of its own, as the command
-line would run it, and is timed from a second after its first result. With `--software`, FFmpeg decodes.
+line would run it, and is timed from a second after its first result.
 """
 
 import argparse
@@ -29,18 +29,23 @@ ROWS = {
 }
 LOOP_FRAMES = 120
 BIT_RATE = 8_000_000
+SMALL_CARD_BYTES = 6 * 2**30  # that are free of 8 GB
 SETTLING = 1.0  # seconds
 
 
-def child(clip, options, seconds, in_software):
+def child(clip, options, seconds, decoders):
     from framehawk.process import tune_process
 
     tune_process()
     from framehawk.jobs.pool import JobPool
     from framehawk.jobs.run import jobs_for
 
-    if in_software:
+    if decoders == 0:
         sys.modules["PyNvVideoCodec"] = None
+    elif decoders:
+        from framehawk.devices import nvdec
+
+        nvdec.capacity = lambda _: (decoders, SMALL_CARD_BYTES // 3)
     launched = perf_counter()
     with JobPool(jobs_for(clip, options)) as pool:
         [summary] = pool.summaries
@@ -79,7 +84,7 @@ def main():
     parser.add_argument("--yolo", type=Path, metavar="FILE.onnx", help="the model of the row yolo")
     parser.add_argument("--rows", nargs="*", default=ROWS, choices=ROWS)
     parser.add_argument("--batch", type=int)
-    parser.add_argument("--software", action="store_true")
+    parser.add_argument("--decoders", type=int, help="use only so many, and 8 GB; with 0, FFmpeg decodes")
     parser.add_argument("--seconds", type=float, default=4)
     arguments = parser.parse_args()
     print("| Work | Frames/s | CPU a frame, ms | First result, s | Peak, MB |\n" + "|---" * 5 + "|")
@@ -89,7 +94,7 @@ def main():
         for row in filter(lambda row: arguments.yolo or row != "yolo", arguments.rows):
             options = {**ROWS[row], "device": arguments.device, "batch": arguments.batch}
             options |= {"model": str(arguments.yolo.absolute())} if row == "yolo" else {}
-            given = json.dumps([str(clip), options, arguments.seconds, arguments.software])
+            given = json.dumps([str(clip), options, arguments.seconds, arguments.decoders])
             with tempfile.TemporaryDirectory() as outputs:
                 Path(outputs, "out").mkdir()
                 command = [sys.executable, Path(__file__).absolute(), "--child", given]

@@ -4,7 +4,7 @@ import ctypes
 import sys
 from fractions import Fraction
 from functools import cache
-from itertools import islice
+from itertools import count, islice
 
 import av
 import cv2
@@ -69,9 +69,9 @@ def decoder(request, monkeypatch, no_thread_is_left):
 
 
 @cache
-def scene(size_wh=(256, 152), count=COUNT):
+def scene(size_wh=(256, 152)):
     image = cv2.resize(portraits(), size_wh)
-    return [np.roll(image, (index, 2 * index), axis=(0, 1)) for index in range(count)]
+    return [np.roll(image, (index, 2 * index), axis=(0, 1)) for index in range(COUNT)]
 
 
 @pytest.fixture(scope="module")
@@ -145,6 +145,37 @@ def test_turned_and_tagged_video_is_the_same(decoder, tmp_path, rotation):
 def test_other_video_stays_in_software(decoder, tmp_path, pix_fmt, settings):
     options = {**X264, "x264-params": X264["x264-params"] + settings}
     assert share_on_card(write_clip(tmp_path / "a.mp4", scene()[:60], pix_fmt=pix_fmt, options=options)) == 0
+
+
+def test_a_small_card_does_what_it_has_room_for(decoder, clip_of, monkeypatch):
+    frame_bytes, nvdec = scene()[0].size // 2, devices.nvdec
+    monkeypatch.setattr(nvdec, "capacity", lambda _: (1, 200 * frame_bytes))
+    assert share_on_card(clip_of("h264.mp4")) > 0.8
+    monkeypatch.setattr(nvdec, "capacity", lambda _: (1, 50 * frame_bytes))
+    assert share_on_card(clip_of("h264.mp4")) == 0
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("decoder", ["gpu"], indirect=True)
+def test_frames_that_are_kept_fill_the_card_only_up_to_its_limit(decoder, clip_of):
+    usual = devices.nvdec.capacity("h264").memory
+    devices.nvdec._pool.set_limit(devices.nvdec._pool.used_bytes() + 130 * scene()[0].size // 2)
+    try:
+        assert share_on_card(clip_of("h264.mp4")) < 130 / COUNT
+    finally:
+        devices.nvdec._pool.set_limit(usual)
+
+
+def test_a_decoder_that_fails_midway_costs_no_frame(decoder, clip_of, monkeypatch):
+    calls, decode = count(), devices.nvdec.Decoder.decode
+
+    def failing(*arguments):
+        if next(calls) == 12:
+            raise DeviceError("The GPU has gone.")
+        return decode(*arguments)
+
+    monkeypatch.setattr(devices.nvdec.Decoder, "decode", failing)
+    assert 0 < share_on_card(clip_of("h264.mp4")) < 0.8
 
 
 def test_joined_recordings_of_two_sizes_are_the_same(decoder, clip_of, tmp_path):
