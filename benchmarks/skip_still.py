@@ -1,6 +1,6 @@
 """Compares --skip-still with the same run without it, on a recording in which little happens.
 
-    python benchmarks/skip_still.py [--minutes 5] [--size 768x576] [--clock] [--noise 3] [--find person]
+    python benchmarks/skip_still.py [--minutes 3] [--size 768x576] [--clock] [--noise 3] [--find person]
 
 A stretch of one minute is encoded once and repeated. For five seconds of it the bundled pedestrians walk;
 the rest is their empty street, with sensor noise, flicker and a key frame every two seconds. Only the
@@ -9,6 +9,7 @@ beginning is run without the option, and its events must be those of the run wit
 
 import argparse
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from time import perf_counter, process_time
 
@@ -17,7 +18,7 @@ import cv2
 import numpy as np
 from looped import write_looped
 
-import framehawk
+from framehawk.batch import run_all
 from framehawk.bundled import bundled
 
 FPS, STRETCH, WALK_FROM, WALK = 30, 60, 10, 5  # frames/s, then seconds
@@ -44,38 +45,32 @@ def scenes(size_wh, noise, has_clock):
         yield av.VideoFrame.from_ndarray(planes, "yuv420p")
 
 
+@contextmanager
 def timed(title, frames):
     started, worked = perf_counter(), process_time()
-    count = sum(1 for _ in frames)
-    rate, cost = count / (perf_counter() - started), 1000 * (process_time() - worked) / count
+    yield
+    rate, cost = frames / (perf_counter() - started), 1000 * (process_time() - worked) / frames
     print(f"{title}: {rate:.0f} frames/s, {cost:.2f} ms of CPU a frame")
 
 
-def decoded(path):
+def decode(path):
     with av.open(str(path)) as container:
         container.streams.video[0].thread_type = "AUTO"
-        yield from container.decode(video=0)
+        for _ in container.decode(video=0):
+            pass
 
 
-def run(title, path, **options):
-    """Gives the events."""
-    events, spared = [], []
-
-    def results():
-        for result in framehawk.run(path, **options):
-            events.extend(result.counts.events)
-            spared.append(result.record.is_spared)
-            yield
-
-    timed(title, results())
-    print(f"  {np.mean(spared):.1%} of {len(spared)} frames spared")
-    return events
+def events_of(title, path, frames, **options):
+    with timed(title, frames):
+        [summary] = run_all(path, frames=frames, events=path.with_suffix(".csv"), force=True, **options)
+    print(f"  {summary.spared / frames:.1%} of {frames} frames spared")
+    return summary.observation.events
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--minutes", type=int, default=5)
-    parser.add_argument("--compared", type=int, default=25, help="seconds that are also run without it")
+    parser.add_argument("--minutes", type=int, default=3)
+    parser.add_argument("--compared", type=int, default=20, help="seconds that are also run without it")
     parser.add_argument("--size", default="768x576")
     parser.add_argument("--clock", action="store_true", help="burn in a clock with hundredths")
     parser.add_argument("--noise", type=float, default=3)
@@ -88,11 +83,13 @@ def main():
         write_looped(
             path, scenes(size_wh, arguments.noise, arguments.clock), size_wh, arguments.minutes, gop=60
         )
-        list(framehawk.run(path, frames=8, **options))  # compiles
-        timed("Decoding alone", decoded(path))
-        end = arguments.compared
-        wanted = run("Without --skip-still", path, end=end, **options)
-        got = [each for each in run("With it", path, skip_still=True, **options) if each.start < end]
+        run_all(path, frames=8, **options)  # compiles
+        frames, end = arguments.minutes * STRETCH * FPS, arguments.compared
+        with timed("Decoding alone", frames):
+            decode(path)
+        wanted = events_of("Without --skip-still", path, end * FPS, **options)
+        got = events_of("With it", path, frames, skip_still=True, **options)
+        got = [each for each in got if each.start < end]
     for kind in "crossing", "visit", "appearance":
         starts = [np.array([each.start for each in own if each.kind == kind]) for own in (wanted, got)]
         lost = sum(not (abs(starts[1] - start) < 0.5).any() for start in starts[0])

@@ -16,7 +16,7 @@ from framehawk.engine.motion import Cells
 from framehawk.engine.stillness import Stillness
 from framehawk.errors import UsageError
 from framehawk.frame import ArrayPicture, Frame
-from scenes import result_of
+from scenes import found, result_of
 
 FPS = 10
 
@@ -35,7 +35,7 @@ def differs(before, after):
     return second.changes_since(first) is not None
 
 
-def detected_among(images, boxes_at=lambda index: []):
+def detected_among(images, boxes_at=lambda index: [], weak_at=lambda index: []):
     """The numbers of the frames that go to a detector, which finds those boxes."""
     stillness, detected = Stillness(Project.of(skip_still=True).passes), []
     for index, image in enumerate(images):
@@ -43,7 +43,7 @@ def detected_among(images, boxes_at=lambda index: []):
         if not (stillness.is_still(frame) and stillness.repeated(frame)):
             stillness.will_detect()
             stillness.expect(pending := Future())
-            pending.set_result([result_of(boxes_at(index), frame=frame)])
+            pending.set_result([result_of(boxes_at(index), frame=frame, found=(found(weak_at(index)),))])
             detected.append(index)
     return detected
 
@@ -110,12 +110,18 @@ def test_creeping_adds_up():
 
 def test_a_still_scene_is_looked_at_now_and_then():
     assert detected_among([street()] * 130) == [*range(10), 59, 109]
-    assert detected_among([street()] * 40, lambda _: [10, 10, 20, 40]) == [*range(10), 20, 30]
+    assert detected_among([street()] * 40, lambda _: [10, 10, 20, 40]) == [*range(10), 29]
 
 
 def test_a_miss_is_not_repeated():
-    detected = detected_among([street()] * 40, lambda index: [] if index == 20 else [10, 10, 20, 40])
-    assert set(range(20, 31)) <= set(detected)
+    detected = detected_among([street()] * 40, lambda index: [] if index == 29 else [10, 10, 20, 40])
+    assert set(range(29, 39)) <= set(detected)
+
+
+def test_a_weak_box_counts_only_where_an_object_was():
+    box, images = [10, 10, 20, 40], [street()] * 60
+    assert detected_among(images, lambda index: box * (index < 5), lambda _: box)[10:] == [29, 49]
+    assert detected_among(images, weak_at=lambda index: box * (index % 2))[10:] == [59]
 
 
 def test_a_clock_is_ignored_but_not_what_moves_beside_it():

@@ -42,19 +42,6 @@ def stored(tmp_path_factory):
     return folder / "shop.hawk"
 
 
-@pytest.fixture(scope="module")
-def late(stored):
-    """The frames that a face takes to be counted."""
-    return (
-        next(
-            each.frame.index
-            for each in framehawk.run(stored, zone=ZONE["zone"])
-            if each.counts.zones[0].dwell
-        )
-        - 30
-    )
-
-
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -71,17 +58,17 @@ def has_sound(path):
         return bool(container.streams.audio)
 
 
-def test_clips_hold_the_frames_around_each_visit_with_sound_in_step(stored, late):
+def test_clips_hold_the_frames_around_each_visit_with_sound_in_step(stored):
     [summary] = run_all(stored.with_suffix(".mp4"), clips="clips", device="cpu", **ZONE)
     assert summary.clips == 2
     assert contents() == {
-        "shop_00h00m02s.mp4": [*range(20 + late, 50)],
-        "shop_00h00m09s.mp4": [*range(90 + late, 120)],
+        "shop_00h00m02s.mp4": [*range(20, 50)],
+        "shop_00h00m09s.mp4": [*range(90, 120)],
     }
-    assert beep_times(Path("clips/shop_00h00m09s.mp4")) == [pytest.approx(1.5 - late / FPS, abs=0.01)]
+    assert beep_times(Path("clips/shop_00h00m09s.mp4")) == [pytest.approx(1.5, abs=0.01)]
 
 
-def test_an_analysis_decodes_only_its_clips(stored, monkeypatch, late):
+def test_an_analysis_decodes_only_its_clips(stored, monkeypatch):
     decoded, frames = [], VideoFile.frames
 
     def watched(source, start=0):
@@ -92,13 +79,13 @@ def test_an_analysis_decodes_only_its_clips(stored, monkeypatch, late):
     monkeypatch.setattr(VideoFile, "frames", watched)
     monkeypatch.setattr("framehawk.engine.scheduler.open_engine", None)
     run_all(stored, clips="clips", **ZONE)
-    assert decoded == [*range(20 + late, 50), *range(90 + late, 120)]
+    assert decoded == [*range(20, 50), *range(90, 120)]
 
 
-def test_without_shapes_appearances_are_taken_and_overlaps_merged(stored, capsys, late):
+def test_without_shapes_appearances_are_taken_and_overlaps_merged(stored, capsys):
     assert main([str(stored), "--clips", "clips", "--no-overlay"]) == 0
     assert "1 clip," in capsys.readouterr().err
-    assert contents() == {"shop_00h00m00s.mp4": [*range(late, 145)]}
+    assert contents() == {"shop_00h00m00s.mp4": [*range(145)]}
 
 
 def test_covers_are_applied_and_sound_is_left_out(stored):
@@ -165,9 +152,9 @@ def test_a_live_source_gets_its_clips_as_it_runs_and_keeps_earlier_ones():
     assert len(contents()) == 2
 
 
-def test_arrays_get_clips_too(late):
+def test_arrays_get_clips_too():
     list(framehawk.run(scene(), fps=FPS, frames=60, clips="clips", device="cpu", **ZONE))
-    assert list(contents().values()) == [[*range(20 + late, 50)]]
+    assert list(contents().values()) == [[*range(20, 50)]]
 
 
 def test_an_analysis_without_its_video_says_so(stored):

@@ -11,6 +11,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
+from framehawk.detections import Detections
 from framehawk.engine.motion import Cells
 from framehawk.frame import Frame
 from framehawk.project.specs import Passes
@@ -19,7 +20,7 @@ from framehawk.result import Result
 
 # All in seconds of the source.
 LONGEST_EMPTY = 5.0  # for which a frame without objects stands in
-LONGEST_OCCUPIED = 1.0  # and one with objects
+LONGEST_OCCUPIED = 2.0  # and one with objects
 SETTLING = 1.0  # detection goes on after the number of objects has changed, as a miss must not be repeated
 RESTLESS_AFTER = 5.0  # of change in one place with nothing found there, as in a burnt-in clock
 RESTLESS_PAUSE = 2.5  # without change ends that
@@ -37,6 +38,7 @@ class Stillness:
         self._pending: deque[Future[list[Result]]] = deque()
         self._reference: Cells | None = None
         self._last: Record | None = None
+        self._objects = 0  # in the last record
         self._time = -inf
 
     @staticmethod
@@ -59,7 +61,7 @@ class Stillness:
         while self._pending:
             self._note_oldest()
         last, time = self._last, frame.time
-        if last is None or time - last.time >= (LONGEST_OCCUPIED if last.detections else LONGEST_EMPTY):
+        if last is None or time - last.time >= (LONGEST_OCCUPIED if self._objects else LONGEST_EMPTY):
             return None
         self._unsettled_until = self._number_changed_at + SETTLING
         if self._changes is not None and time - self._occupied_at[self._changes].max() < RESTLESS_AFTER:
@@ -80,12 +82,24 @@ class Stillness:
 
     def note(self, record: Record) -> None:
         """In place of `expect`, for a result that is there already."""
-        if self._last and len(record.detections) != len(self._last.detections):
-            self._number_changed_at = record.time
-        self._last = record
-        blocks = (record.detections.xyxy // self._cells.block_pixels).clip(0).astype(int)
-        for left, top, right, bottom in blocks.tolist():
-            self._occupied_at[top : bottom + 1, left : right + 1] = record.time
+        time, occupied_at, objects = record.time, self._occupied_at, len(record.detections)
+        for left, top, right, bottom in self._blocks_of(record.detections):
+            occupied_at[top : bottom + 1, left : right + 1] = time
+        # A weak box counts where an object just was, as it keeps that one's track alive.
+        for found in record.found:
+            for left, top, right, bottom in self._blocks_of(found):
+                row, column = (top + bottom) // 2, (left + right) // 2
+                if 0 < time - occupied_at[row, column] <= 2 * LONGEST_OCCUPIED:
+                    occupied_at[top : bottom + 1, left : right + 1] = time
+                    objects += 1
+        if self._last and objects != self._objects:
+            self._number_changed_at = time
+        self._last, self._objects = record, objects
+
+    def _blocks_of(self, found: Detections) -> list[list[int]]:
+        last_row, last_column = np.subtract(self._occupied_at.shape, 1)
+        blocks = (found.xyxy // self._cells.block_pixels).clip(0, (last_column, last_row) * 2)
+        return list(blocks.astype(int).tolist())
 
     def _start_anew(self, frame: Frame) -> None:
         self._time, self._reference = frame.time, None
@@ -97,9 +111,11 @@ class Stillness:
 
     def _is_restless(self, changes: NDArray[np.bool_]) -> bool:
         """Whether the changes are few, and all where they have been going on for a while."""
+        is_new = changes & (self._changed_at < self._time - RESTLESS_PAUSE)
         if np.count_nonzero(changes) > max(RESTLESS_SHARE * changes.size, RESTLESS_BLOCKS):
+            self._changed_at[changes & ~is_new] = self._time  # a clock goes on while somebody passes
             return False
-        self._changing_since[changes & (self._changed_at < self._time - RESTLESS_PAUSE)] = self._time
+        self._changing_since[is_new] = self._time
         self._changed_at[changes] = self._time
         return bool(self._changing_since[changes].max() <= self._time - RESTLESS_AFTER)
 
