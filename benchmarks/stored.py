@@ -51,7 +51,7 @@ def write_analysis(path, frames, objects, masks):
                 ("person",),
                 box_masks=shapes if masks else None,
             )
-            record = Record("hour.mp4", frame, frame / FPS, SIZE_WH, (found,), (False,), found, None, "cpu")
+            record = Record("hour.mp4", frame, frame / FPS, SIZE_WH, (found,), (False,), found, "cpu")
             writer.write(Result(None, record))
 
 

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from framehawk.detectors.neural import named
 from framehawk.devices import availability
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -20,6 +21,19 @@ def pytest_runtest_setup(item):
 def device(request):
     """Runs a test on both of our own devices."""
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def no_download_from_the_makers(monkeypatch):
+    """Hiding fetches what would cover more. Only the servers that tests start may be asked."""
+    download = named._download
+
+    def from_here(entry, progress):
+        if "//127.0.0.1:" not in named.address(entry):
+            raise ConnectionError("tests stay on this machine")
+        return download(entry, progress)
+
+    monkeypatch.setattr(named, "_download", from_here)
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def result_of(xywh, index=0, fps=25, image=NOISE, source="scene.avi", frame=None
     frame = frame or Frame(source, index, index / fps, ArrayPicture(image))
     boxes = fields.pop("detections", found(xywh))
     record = Record(
-        frame.source, frame.index, frame.time, frame.picture.size_wh, (boxes,), (False,), boxes, None, "cpu"
+        frame.source, frame.index, frame.time, frame.picture.size_wh, (boxes,), (False,), boxes, "cpu"
     )
     return Result(frame, record._replace(**fields), seen)
 

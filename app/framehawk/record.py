@@ -101,13 +101,13 @@ class Record(NamedTuple):
     found: tuple[Detections, ...]  # by each pass, weak ones too
     capped: tuple[bool, ...]  # for each pass, whether it found as many as it may
     detections: Detections  # those that are reported
-    suspects: NDArray[np.float32] | None  # xyxy of the others, which are hidden all the same
     device: str  # the one that did the work
     spin: float = 0.0  # degrees
     too_flat: bool = False  # nothing was found, and the frame has too little contrast to tell
     timings: Timings = Timings()
     defaults: tuple[Mapping[str, Any], ...] = ()  # for each pass, its model's own values
     counts: Counts | None = None  # when tracking; a `tracker_id` of -1 is an object without an id yet
+    thumbnail: bytes | None = None  # when hiding, a few grey values, which tell where the cuts are
     planned: Covers | None = None  # what is to be hidden
     tracks: Tracks | None = None
     is_spared: bool = False  # nothing moved, so it repeats the last frame that was detected
@@ -124,17 +124,13 @@ class Record(NamedTuple):
         return worst.reason if worst else None
 
 
-def reported(passes: Passes, found: tuple[Detections, ...]) -> tuple[Detections, NDArray[np.float32] | None]:
-    """A record's `detections` and `suspects`."""
+def reported(passes: Passes, found: tuple[Detections, ...]) -> Detections:
+    """A record's `detections`."""
     if len(passes) == 1 and passes[0].report is passes[0].search:
-        return found[0], None
-    parts, suspects = [], []
-    for (_, report, _), detections in zip(passes, found, strict=True):
-        kept = np.zeros(len(detections), bool) if report is None else selection(detections, report)
-        suspects.append(detections.xyxy[~kept])
-        if report is not None:
-            parts.append(detections[kept])
-    return Detections.joined(parts), np.concatenate(suspects)
+        return found[0]
+    return Detections.joined(
+        [own[selection(own, report)] for (_, report, _), own in zip(passes, found, strict=True) if report]
+    )
 
 
 def pool_of(found: tuple[Detections, ...], passes: Passes) -> Detections:

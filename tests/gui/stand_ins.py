@@ -132,5 +132,5 @@ class _Engine:
         detections = Detections.joined([found for each in passes if each.report])
         place = frame.source, frame.index, frame.time, frame.picture.size_wh
         capped, timings = (False,) * len(passes), Timings(0, 0.001, 0.004)
-        record = Record(*place, by_pass, capped, detections, None, self.device, spin, False, timings)
+        record = Record(*place, by_pass, capped, detections, self.device, spin, False, timings)
         return Result(frame, record, seen)

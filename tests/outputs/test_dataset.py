@@ -110,7 +110,7 @@ def test_replacing_takes_force_and_removes_only_its_own(clip):
 def write(detections):
     with open_writer(Path("set/data.yaml"), Context(Project(), stem="a", is_still=True)) as writer:
         for found in detections:
-            record = Record("a", 0, 0, (160, 120), (found,), (False,), found, None, "cpu")
+            record = Record("a", 0, 0, (160, 120), (found,), (False,), found, "cpu")
             writer.write(Result(as_frame(portraits()), record))
     return loaded()
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from framehawk.analysis.counting import Counter
-from framehawk.analysis.covers import CoverPlanner
+from framehawk.analysis.covers.planner import CoverPlanner
 from framehawk.analysis.scaling import Scaling
 from framehawk.detections import Detections
 from framehawk.errors import FramehawkError
@@ -45,8 +45,8 @@ def analysed(
 
 
 def planned(records: Iterable[Record], project: Project, first_wh: Size, hindsight: bool) -> Iterator[Record]:
-    planner = CoverPlanner(first_wh, project.is_hiding, project.layout.in_pixels(first_wh).cover)
-    looks_back = hindsight and planner.anonymize
+    planner = CoverPlanner(project, first_wh)
+    looks_back = hindsight and project.is_hiding
     return planner.plan_with_hindsight(records) if looks_back else map(planner.plan, records)
 
 

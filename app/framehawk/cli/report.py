@@ -133,6 +133,10 @@ def _details(summary: Summary) -> list[str]:
         ]
     if summary.models:
         lines.append(f"{'model' if len(summary.models) == 1 else 'models'}: {', '.join(summary.models)}")
+    if summary.hidden:
+        lines.append(f"hidden: {', '.join(summary.hidden)}")
+    if summary.is_silenced:
+        lines.append("sound: left out, as a voice can give a person away; --audio keeps it")
     return lines + [
         f"check {clock_text(start)} to {clock_text(end)}: {reason}" for start, end, reason in summary.to_check
     ]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from framehawk.analysis.covers.cuts import thumbnail_of
 from framehawk.detections import Detections
 from framehawk.detectors import Model
 from framehawk.detectors.angles import in_source
@@ -17,7 +18,7 @@ from framehawk.engine.models import FIRST_LAYOUT, BufferLayout, Models
 from framehawk.frame import Frame, Picture
 from framehawk.preprocess.frames import preprocessor_for
 from framehawk.preprocess.uploads import Uploads
-from framehawk.project.specs import DetectorSpec, Passes
+from framehawk.project.specs import DetectorSpec, HidingPass, Passes
 from framehawk.project.specs.base import PreprocessOptions
 from framehawk.record import Record, Timings, reported, selection
 from framehawk.result import Result, Seen
@@ -164,7 +165,7 @@ class Engine:
 
             reporting = sum(each.is_followed for each in passes)
             found = with_appearance(found[:reporting], frame.picture) + found[reporting:]
-        detections, suspects = reported(passes, found)
+        detections = reported(passes, found)
         too_flat = not detections and (flat[0] or (not passes[0].search.normalize and _is_dim(frame.picture)))
         return Record(
             frame.source,
@@ -174,12 +175,12 @@ class Engine:
             found,
             capped,
             detections,
-            suspects,
             self._device.name,
             spin,
             too_flat,
             timings,
             tuple(step.model.defaults for step in self._steps),
+            thumbnail=thumbnail_of(frame.picture) if isinstance(passes[0], HidingPass) else None,
         )
 
 

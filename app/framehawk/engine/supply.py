@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from framehawk.errors import ModelUnavailableError
 from framehawk.project.finding import ONLY_IF_HERE
+from framehawk.project.hiding import FACE
 from framehawk.project.project import Project
 from framehawk.project.specs import NetworkSpec
 
@@ -16,11 +17,11 @@ def supplied(
     fetch: Callable[[NetworkSpec], object] | None = None,
     tell: Callable[[str], object] = LOG.warning,
 ) -> Project:
-    """With stand-ins for the models of `--find` that cannot be had, of which it will `tell`.
+    """With stand-ins for the models of `--find` and `--hide` that cannot be had, of which it will `tell`.
 
     Raises `ModelUnavailableError` for a model that has none. With `fetch`, it also gets named models.
     """
-    if not (project.find or fetch):
+    if not (project.find or project.is_hiding or fetch):
         return project
     from framehawk.detectors.neural import files
 
@@ -30,7 +31,11 @@ def supplied(
     errors: dict[str, ModelUnavailableError] = {}
     while spec := next((each for each in project.networks if each.model not in here), None):
         if spec.model in errors:
-            raise errors[spec.model]
+            raise (
+                errors[spec.model]
+                if spec.model in named
+                else _with_way_out(errors[spec.model], spec, project)
+            )
         try:
             if spec.model in ONLY_IF_HERE and spec.model not in named and not files.is_here(spec):
                 raise ModelUnavailableError
@@ -40,7 +45,23 @@ def supplied(
             errors[spec.model] = error
             project = project.doing_without([spec.model])
     if missing := [spec.model for spec in asked.networks if spec.model in errors]:
+        before = {spec.model for spec in asked.networks}
         stand_ins = [spec.model_name for spec in project.reported if spec not in asked.reported]
-        news = f"Using {' and '.join(stand_ins)}, as {' and '.join(missing)} cannot be had."
+        stand_ins = stand_ins or [spec.model for spec in project.networks if spec.model not in before]
+        if stand_ins:
+            news = f"Using {' and '.join(stand_ins)}, as {' and '.join(missing)} cannot be had."
+        else:
+            news = f"Going on without {' and '.join(missing)}, which would cover more."
         tell("\n".join([news, *(str(errors[name]) for name in missing)]))
     return project
+
+
+def _with_way_out(error: ModelUnavailableError, spec: NetworkSpec, project: Project) -> ModelUnavailableError:
+    needed = [name for name in project.hiding.classes if name in (spec.known_classes or ())]
+    if not needed:
+        return error
+    bundled = " --hide heads and --anonymize need no download." if FACE in needed else ""
+    return ModelUnavailableError(
+        f"--hide {needed[0]} needs a network, and nothing weaker takes its place. {error} "
+        f"Or give a network of your own with --model.{bundled}"
+    )

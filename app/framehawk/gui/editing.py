@@ -32,6 +32,8 @@ def edited(
         words = options.pop("find")
         project = project.finding(OPTIONS["find"].parse(words)) if words else project.changed(find=None)
         project.check_find()
+    if options.get("hide"):
+        project.changed(hide=options["hide"]).check_find()
     if options.get("anonymize") and not (project.analysis.anonymize or project.find):
         project = project.with_detectors(()).changed(**dict.fromkeys(MODEL_CHOICES))
     if position is None or len(project.detectors) < 2:

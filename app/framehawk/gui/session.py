@@ -88,9 +88,10 @@ class Session(Steering):
             project = for_another_source(self.project, own if any(own) else self._for_any_source)
             self._start(Origin(Project.of(spec) if spec else Project()), project)
             return
-        anonymize = self.project.analysis.anonymize or None  # goes on in an analysis, as in any source
+        # Hiding goes on in an analysis, as in any source.
+        hiding = {name: getattr(self.project.analysis, name) or None for name in ("anonymize", "hide")}
         try:
-            project = Project.load(spec) if is_project(spec) else Project.of(spec, anonymize=anonymize)
+            project = Project.load(spec) if is_project(spec) else Project.of(spec, **hiding)
         except FramehawkError as error:
             self.warned.emit(str(error))
         else:

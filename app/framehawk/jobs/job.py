@@ -16,8 +16,9 @@ from framehawk.errors import ModelError, SourceError, UsageError
 from framehawk.jobs.sequences import refuse_idle, sequence_note, sources_of
 from framehawk.outputs import Output
 from framehawk.outputs.checks import Existing, check_free, existing_files
-from framehawk.outputs.formats import CLIPS
+from framehawk.outputs.formats import ANALYSIS, CLIPS
 from framehawk.outputs.names import Target, check_distinct, targets_of
+from framehawk.project.hiding import ADDED_SEARCHES
 from framehawk.project.inputs import Input
 from framehawk.project.kinds import File
 from framehawk.project.options import Options
@@ -148,12 +149,14 @@ def checked_jobs(jobs: list[Job]) -> list[Job]:
 
 
 def _with_models(jobs: list[Job]) -> list[Job]:
-    """What `--find` runs is settled once for all. An analysis that is continued keeps its own models."""
+    """Which models run is settled once for all. An analysis that is continued keeps its own."""
     unavailable: frozenset[str] = frozenset()
     projects: dict[int, Project] = {}
     settled = []
     for job in jobs:
-        if not (job.project.find and job.detects) or (job.stored and not job.is_analysis):
+        if not ((job.project.find or job.project.is_hiding) and job.detects) or (
+            job.stored and not job.is_analysis
+        ):
             settled.append(job)
             continue
         if id(job.project) not in projects:
@@ -218,6 +221,9 @@ def _from_analysis(source: str, typed: Project) -> Job:
             if typed.permissions.resume and not stored.is_complete:
                 return _continuation(source, stored, project)
             lacking = Recall(store, project.passes).lacking
+            if lacking and project.is_hiding and not _gives_pictures(Job(source, project, stored)):
+                as_stored = project.doing_without(ADDED_SEARCHES)
+                project = project if searches_lacking(stored, as_stored.passes) else as_stored
     except SourceError as error:
         return Job(source, typed, error=str(error))
     if lacking and not project.is_hiding:  # what is to be hidden is sought in any case
@@ -228,6 +234,14 @@ def _from_analysis(source: str, typed: Project) -> Job:
             f"or {threshold} threshold, run {stored.name} again."
         )
     return Job(source, project, stored)
+
+
+def _gives_pictures(job: Job) -> bool:
+    """Whether an analysis's frames may be seen: in an output or, without any, by a program."""
+    assert job.stored
+    kinds = [target.kind for target in job.targets]
+    shown = any(kind.needs_pixels or kind.shows_frame or kind in (CLIPS, ANALYSIS) for kind in kinds)
+    return bool((shown or not kinds) and job.stored.find_video(job.source))
 
 
 def _continuation(source: str, stored: Description, project: Project) -> Job:

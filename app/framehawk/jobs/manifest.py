@@ -233,8 +233,8 @@ def _recipe(project: Project, defaults: Mapping[str, Any]) -> list[Any]:
         parts = [{name: value for spec in project.specs for name, value in spec.given.items()}]
     shared = {**project.run.given, **project.analysis.given, **project.input.given, **project.outputs.given}
     parts[-1] |= shared
-    if project.analysis.anonymize:  # a confidence that was given limits the covers, whatever its value
-        defaults = {**defaults, "confidence": None}
+    if project.is_hiding:  # which has other defaults for these
+        defaults = {**defaults, "confidence": None, "overlay": None}
     return [
         [word for part in parts for word in _words(part, DETECTION_ORDER, defaults)],
         _words(shared, CONTENT_ORDER, defaults),

@@ -25,7 +25,7 @@ from framehawk.jobs.waiting import WaitingFrames
 from framehawk.outputs import open_writers
 from framehawk.outputs.ahead import encoded_ahead
 from framehawk.outputs.base import Context
-from framehawk.outputs.formats import ANALYSIS
+from framehawk.outputs.formats import ANALYSIS, CLIPS, VIDEO
 from framehawk.outputs.names import picture_names
 from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
 from framehawk.render.covers import covered
@@ -43,8 +43,8 @@ class Runner:
         self.job = job
         self.outputs = job.outputs
         self.reading = Reading(job, recall)
-        models = {spec.model_name: spec.short_model_name for spec in job.project.specs}
-        self.summary = Summary(job.name, models=list(models.values()))
+        models = {spec.model_name: spec.short_model_name for spec, *_ in job.project.passes}
+        self.summary = Summary(job.name, models=list(models.values()), hidden=job.project.hiding.names)
 
     def stop(self) -> None:
         """Make `results` end soon, with every output finished properly."""
@@ -88,7 +88,7 @@ class Runner:
         job, reading, summary, span = self.job, self.reading, self.summary, self.job.project.input
         kinds = [target.kind for target in job.targets]
         pictures = any(kind.needs_pixels for kind in kinds)
-        is_followed, masks = masks, masks or any(kind.has_masks for kind in kinds)
+        is_followed, masks = masks, masks or job.project.is_hiding or any(kind.has_masks for kind in kinds)
         with closing(reading.results(scheduler, pictures, masks)) as detected, ExitStack() as stack:
             if (first := next(detected, None)) is None:
                 until = "on" if span.end is None else f"to {clock_text(span.end)}"
@@ -97,6 +97,9 @@ class Runner:
             first_wh, source = reading.first_wh or first.record.size_wh, reading.source
             _check_shapes(job.name, first_wh, job.project.layout)
             summary.output_warnings += shared.sizes.warnings(job, first_wh)
+            has_video = any(kind in (VIDEO, CLIPS) for kind in kinds)
+            if job.project.is_hiding and has_video and not job.project.keeps_sound:
+                summary.is_silenced = not source or bool(source.sound)
             started = started_of(job, reading)
             description = self._description(first_wh, started) if ANALYSIS in kinds else None
             context = Context(

@@ -9,6 +9,7 @@ from framehawk.record import Counts, Record
 
 NEARLY_ALL = 0.9
 STRETCH_GAP = 1.0  # seconds; doubts closer than this are one stretch
+RECENT_STRETCHES = 8  # that a doubt may continue, as reasons alternate
 
 
 class Stretch(NamedTuple):
@@ -31,7 +32,9 @@ class Summary:
     seconds: float = 0.0  # that the work took
     counts: Counts | None = None
     peak_occupancy: list[int] = field(default_factory=list)  # by zone
-    to_check: list[Stretch] = field(default_factory=list)  # when anonymizing
+    to_check: list[Stretch] = field(default_factory=list)  # when hiding
+    hidden: list[str] = field(default_factory=list)  # the classes that were sought to be hidden
+    is_silenced: bool = False  # hiding left the sound out of a video
     damage: list[str] = field(default_factory=list)
     output_warnings: list[str] = field(default_factory=list)
     error: str | None = None
@@ -69,7 +72,7 @@ class Summary:
         return list(dict.fromkeys(notes))
 
     def _note_doubt(self, reason: str) -> None:
-        for index in range(max(len(self.to_check) - 2, 0), len(self.to_check)):  # two reasons may alternate
+        for index in range(max(len(self.to_check) - RECENT_STRETCHES, 0), len(self.to_check)):
             stretch = self.to_check[index]
             if stretch.reason == reason and self.time - stretch.end <= STRETCH_GAP:
                 self.to_check[index] = stretch._replace(end=self.time)

@@ -21,7 +21,7 @@ def _report(writer: str, shows_frame: bool = False) -> Format:
     return Format(f"reports.{writer}", True, has_masks=shows_frame, is_report=True, shows_frame=shows_frame)
 
 
-_VIDEO = Format("video.VideoWriter", needs_pixels=True)
+VIDEO = Format("video.VideoWriter", needs_pixels=True)
 _PICTURE = Format("pictures.PictureWriter", is_picture=True, needs_pixels=True)
 COUNTS = Format("tables.CountsWriter", holds_several_inputs=True, has_masks=False)
 CLIPS = Format("clips.ClipsWriter")  # it decodes the frames that it needs by itself
@@ -35,9 +35,9 @@ FORMATS = {
     ".csv": Format("tables.CsvWriter", holds_several_inputs=True, has_masks=False),
     ".json": Format("coco.CocoWriter", holds_several_inputs=True),
     ".txt": Format("tables.MotWriter", has_masks=False),
-    ".mp4": _VIDEO,
-    ".mkv": _VIDEO,
-    ".avi": _VIDEO,
+    ".mp4": VIDEO,
+    ".mkv": VIDEO,
+    ".avi": VIDEO,
     ".png": _PICTURE,
     ".jpg": _PICTURE,
     ".jpeg": _PICTURE,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from framehawk.analysis.analyser import counted, new_identities
 from framehawk.analysis.counting import Counter
-from framehawk.analysis.covers import CoverPlanner
+from framehawk.analysis.covers.planner import CoverPlanner
 from framehawk.errors import OutputError, SourceError
 from framehawk.playback.opening import Opened
 from framehawk.project.project import Project
@@ -37,7 +37,7 @@ class LiveFindings:
         self.counting_since: float | None = None  # `perf_counter` time, while earlier frames are counted
         self.is_patient = False  # a frame waits for its counts, however long they take
         self._following: tuple[Identities, Counter] | None = None
-        self._planner = CoverPlanner(first_wh, anonymize=False)
+        self._planner: CoverPlanner | None = None
 
     def to_detect(self, project: Project) -> Project:
         """Call it first for each frame. The frame is to be detected with that one's passes."""
@@ -57,7 +57,7 @@ class LiveFindings:
 
     def jumped(self) -> None:
         """The next frame does not follow the last."""
-        self._planner = CoverPlanner(self.first_wh, anonymize=False)
+        self._planner = None
 
     def has_work(self, project: Project) -> bool:
         """Whether `analysed` would do anything."""
@@ -71,8 +71,8 @@ class LiveFindings:
         else:
             self._following = self.counting_since = None
         if done and project.is_covering:
-            self._planner.anonymize = project.is_hiding
-            self._planner.fixed = project.layout.in_pixels(self.first_wh).cover
+            if not self._planner or self._planner.project is not project:
+                self._planner = CoverPlanner(project, self.first_wh, self._planner)
             done = self._planner.plan(done)
         return done
 

@@ -140,6 +140,7 @@ class Player:
         now = self.project
         return project is now or (
             project.analysis.anonymize >= now.analysis.anonymize
+            and set(project.hiding.classes) >= set(now.hiding.classes)
             and {shape[1:] for shape in project.layout.cover} >= {shape[1:] for shape in now.layout.cover}
         )
 

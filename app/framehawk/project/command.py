@@ -46,13 +46,15 @@ def command_line(project: Project) -> str:
 
 
 def _detector_words(project: Project) -> list[str]:
-    specs = project.named if project.find else project.specs
+    is_chosen = bool(project.find or (project.analysis.hide and not project.detectors))  # by what is sought
+    specs = project.named if is_chosen else project.specs
     own = {name: value for spec in specs for name, value in spec.given.items()}
-    shared = DetectionOptions(**({**project.detection.given, **own} if project.find else own))
+    shared = DetectionOptions(**({**project.detection.given, **own} if is_chosen else own))
     models = [(name, spec.given[name]) for spec in specs if (name := spec.model_option) in spec.given]
     shared = shared.without(*BY_MODEL_OPTION)
-    if not (project.detectors or project.find) and project.analysis.anonymize and models:
-        raise _needs_a_file(f"hides whole people with another {models[0][0]}")
+    others = sorted(BY_MODEL_OPTION.keys() & project.detection.given.keys())
+    if not (project.detectors or project.find) and project.hiding.seeks_people and others:
+        raise _needs_a_file(f"hides whole people with another {others[0]}")
     for_each = shared.without("find") if project.find else shared
     if "find" in own or any(
         spec.without(spec.model_option).given != spec.picked(for_each.given) for spec in specs

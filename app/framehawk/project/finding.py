@@ -39,7 +39,7 @@ def detectors_for(
             yield _one_box_each(spec.changed(find=spec.given.get("find") or left or words))
         else:
             yield _for_classes(spec, wanted)
-    if any(map(_is_users_network, named)):
+    if any(map(is_users_network, named)):
         return
     chosen: dict[DetectorSpec, list[str]] = {}
     for name in wanted:
@@ -62,14 +62,14 @@ def candidates_for(name: str) -> list[DetectorSpec]:
 
 def may_serve(spec: DetectorSpec, words: Sequence[str]) -> bool:
     """Whether it is a network that may know one of these classes."""
-    return _is_users_network(spec) or (
+    return is_users_network(spec) or (
         spec.is_network and not set(spec.known_classes or ()).isdisjoint(classes_in(words))
     )
 
 
 def check_find(words: Sequence[str], named: Sequence[DetectorSpec]) -> None:
     """What can be told without reading a model."""
-    if not any(map(_is_users_network, named)):
+    if not any(map(is_users_network, named)):
         known = {*CLASSES, *(name for spec in named for name in spec.known_classes or ())}
         for name in classes_in(words):
             if name not in known:
@@ -82,7 +82,7 @@ def check_find(words: Sequence[str], named: Sequence[DetectorSpec]) -> None:
             )
 
 
-def _is_users_network(spec: DetectorSpec) -> bool:
+def is_users_network(spec: DetectorSpec) -> bool:
     return spec.is_network and spec.known_classes is None
 
 

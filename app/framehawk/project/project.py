@@ -10,6 +10,7 @@ from typing import Any, Self
 from framehawk.addresses import Spec, is_analysis, spec_text
 from framehawk.errors import UsageError
 from framehawk.project.finding import check_find, detectors_for, may_serve
+from framehawk.project.hiding import HEAD, PEOPLE_PRESET, PERSON, Hiding, check_hide
 from framehawk.project.inputs import Input, InputOptions, ShapeOptions
 from framehawk.project.kinds import Choice, Model, Names, Repeated
 from framehawk.project.options import Option, Options, flag_of
@@ -23,7 +24,6 @@ from framehawk.project.sections import (
 )
 from framehawk.project.shapes import SHAPE_KINDS, Layout, merged
 from framehawk.project.specs import (
-    ANONYMIZE_PRESET,
     BY_DETECTOR_NAME,
     BY_MODEL_OPTION,
     DEFAULT_PRESET,
@@ -37,6 +37,7 @@ from framehawk.project.specs import (
     passes_of,
 )
 from framehawk.project.specs.base import FetchOptions
+from framehawk.project.vocabulary import ALL
 
 DETECTOR = Option(
     None,
@@ -137,18 +138,23 @@ class Project:
     @cached_property
     def reported(self) -> tuple[DetectorSpec, ...]:
         """The first of `specs`. What the others find is only hidden."""
+        shared = self.detection.without("find", *BY_MODEL_OPTION).given
         if self.find:
-            shared = self.detection.without("find", *BY_MODEL_OPTION).given
             return tuple(detectors_for(self.find, self.named, self.unavailable, shared))
-        return self.named or self.specs[:1]
+        if self.named or not self.is_hiding:
+            return self.named or self._completed(DEFAULT_PRESET)
+        others = [name for name in self._asked.classes if name not in (PERSON, HEAD)]
+        people = self._completed(PEOPLE_PRESET[:1]) if self._asked.seeks_people else ()
+        return *people, *detectors_for(others, (), self.unavailable, shared)
 
     @cached_property
     def specs(self) -> tuple[DetectorSpec, ...]:
-        """The detectors that run, each with all options that hold for it."""
-        if not self.find:
-            return self.named or self._completed(ANONYMIZE_PRESET if self.is_hiding else DEFAULT_PRESET)
-        people = ANONYMIZE_PRESET if self.is_hiding else ()  # whatever else is to be found
-        return self.reported + self._completed(people, *MODEL_CHOICES)
+        """The detectors that options apply to, each with all that hold for it. Hiding adds `passes`."""
+        if not (self.is_preset and self._asked.seeks_people):
+            return self.reported
+        if self.find:
+            return self.reported + self._completed(PEOPLE_PRESET, *MODEL_CHOICES)
+        return self.reported + self._completed(PEOPLE_PRESET[1:])
 
     @property
     def fetching(self) -> dict[str, Any]:
@@ -157,7 +163,12 @@ class Project:
 
     @property
     def networks(self) -> list[NetworkSpec]:
-        return [spec for spec in self.specs if isinstance(spec, NetworkSpec)]
+        """All that run, each once."""
+        specs = (*self.specs, *(each.search for each in self.passes))
+        networks = {spec.model: spec for spec in reversed(specs) if isinstance(spec, NetworkSpec)}
+        return [
+            networks[name] for name in dict.fromkeys(spec.model_name for spec in specs) if name in networks
+        ]
 
     @property
     def is_preset(self) -> bool:
@@ -166,7 +177,11 @@ class Project:
 
     @cached_property
     def passes(self) -> Passes:
-        passes = passes_of(self.specs, self.is_hiding, len(self.reported) if self.is_preset else None)
+        passes = (
+            self.hiding.passes(self.specs, len(self.reported), self.unavailable, self.fetching)
+            if self.is_hiding
+            else passes_of(self.specs)
+        )
         return tuple(map(Pass.for_tracking, passes)) if self.is_followed else passes
 
     @property
@@ -175,6 +190,18 @@ class Project:
         if self.keeps_weak is not None:
             return self.keeps_weak
         return self.is_tracking or any(map(is_analysis, self.outputs.output))
+
+    @cached_property
+    def hiding(self) -> Hiding:
+        is_all = self.analysis.anonymize or ALL in map(str.casefold, self._asked.words)
+        is_literal = self.analysis.anonymize and not self.is_preset
+        return Hiding(self._asked.words, self.specs if is_all else (), is_literal)
+
+    @cached_property
+    def _asked(self) -> Hiding:
+        """As far as it is known before the detectors are chosen."""
+        people = [PERSON] if self.analysis.anonymize and self.is_preset else []
+        return Hiding((*people, *(self.analysis.hide or ())))
 
     @cached_property
     def layout(self) -> Layout:
@@ -237,12 +264,14 @@ class Project:
             options["find"] = options.pop("classes")
         if "find" in options:
             project = project.changed(classes=None) if typed.detectors else project.finding(options["find"])
+        if "hide" in options:  # one more thing to hide must not uncover the others
+            options["hide"] = tuple(dict.fromkeys([*(project.analysis.hide or ()), *options["hide"]]))
         covers = options.pop("cover", ())
         project = project.changed(**options)
         if any(each.options.cover for each in project.sources):  # in a file, a name that one has would clash
             taken = [cover for each in project.inputs for cover in each.options.cover]
             covers = SHAPE_KINDS["cover"].named([*taken, *covers])[len(taken) :]
-        if covers:  # one more region to hide must not uncover the others
+        if covers:  # nor one more region
             project = replace(project, input=project.input.changed(cover=merged(project.input.cover, covers)))
         return project
 
@@ -300,10 +329,12 @@ class Project:
                     "--save-project writes one."
                 )
         # Whoever names a detector chooses what to hide, and may choose its sizes too.
-        for name in ("largest", "spin", "min_size", "max_size") if self.is_preset else ("largest", "spin"):
-            if any(getattr(spec, name) for spec in self.specs) and self.analysis.anonymize:
+        sizes = ("min_size", "max_size") if self.is_preset and self.hiding.seeks_people else ()
+        for name in ("largest", "spin", *sizes):
+            if any(getattr(spec, name) for spec in self.specs) and self.is_hiding:
+                flag = "--anonymize" if self.analysis.anonymize else "--hide"
                 raise UsageError(
-                    f"{flag_of(name)} would leave people uncovered, so it cannot go with --anonymize."
+                    f"{flag_of(name)} would leave people uncovered, so it cannot go with {flag}."
                 )
         return self
 
@@ -311,6 +342,7 @@ class Project:
         """Not a part of `checked`, as an analysis may yet bring the model that knows a class."""
         if self.find:
             check_find(self.find, self.named)
+        check_hide(self.analysis.hide or (), self.named)
 
     def without_idle(self, refuse: "bool | Project" = False) -> Self:
         """Without the options that have no effect. It can `refuse` them instead, or those of a project."""
@@ -330,7 +362,7 @@ class Project:
         if "proposals" in needs:
             needs["proposals"] = "a Mask R-CNN, such as --model person"
         if not (self.is_covering or any(each.options.cover for each in self.sources)):
-            needs["cover_style"] = "--anonymize or --cover"
+            needs["cover_style"] = "--hide, --anonymize or --cover"
         if not (
             self.is_followed
             or self.outputs.heatmap

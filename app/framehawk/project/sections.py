@@ -30,7 +30,9 @@ class AnalysisOptions(Options):
     anonymize: bool = option(
         False, Flag(), "Analytics", "Hide whole people or, if you name detectors, what they find."
     )
-    cover_style: str = option("mosaic", Choice(("mosaic", "fill")), "Analytics", "How things are hidden.")
+    cover_style: str = option(
+        "mosaic", Choice(("mosaic", "blur", "fill")), "Analytics", "How things are hidden."
+    )
 
 
 class OutputOptions(Options):

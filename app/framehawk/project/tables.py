@@ -15,7 +15,7 @@ from framehawk.project.kinds import Flag, Kind, Mover, numbers
 from framehawk.project.options import Options
 from framehawk.project.paths import FromFolder, ToFolder
 from framehawk.project.sections import SECTION_OF, SECTIONS, Permissions
-from framehawk.project.specs import BY_DETECTOR_NAME, BY_MODEL_OPTION, FAMILIES, DetectorSpec
+from framehawk.project.specs import BY_MODEL_OPTION, BY_STORED_KIND, FAMILIES, DetectorSpec
 
 VERSION = 1
 STORED_SECTIONS = {name: options for name, options in SECTIONS.items() if options is not Permissions}
@@ -52,7 +52,7 @@ def from_tables(tables: Table, move: FromFolder) -> dict[str, Any]:
         "sources": tuple(
             Input(move.source(each.path), _options(InputOptions, each, move)) for each in valid.sources
         ),
-        "detectors": tuple(_options(BY_DETECTOR_NAME[each.kind], each, move) for each in valid.detectors),
+        "detectors": tuple(_options(BY_STORED_KIND[each.kind], each, move) for each in valid.detectors),
         **{name: _options(kind, getattr(valid, name), move) for name, kind in STORED_SECTIONS.items()},
     }
 
@@ -79,7 +79,7 @@ def _schema() -> type[BaseModel]:
     source = _model(InputOptions, path=(Annotated[str, BeforeValidator(_source)], ...))
     detectors = tuple(
         Annotated[_model(family, kind=(Literal[kind], kind)), Tag(kind)]
-        for kind, family in BY_DETECTOR_NAME.items()
+        for kind, family in BY_STORED_KIND.items()
     )
     detector: Any = Annotated[Union[detectors], Discriminator(_kind_of)]  # noqa: UP007
     return _model(
@@ -122,7 +122,7 @@ def _kind_of(table: Any) -> str | None:
 def _explained(error: Any, tables: Table) -> str:
     section, *place = error["loc"]
     number = place.pop(0) if place and isinstance(place[0], int) else None
-    family = BY_DETECTOR_NAME[place.pop(0)] if section == "detectors" and place else None
+    family = BY_STORED_KIND[place.pop(0)] if section == "detectors" and place else None
     table = f"[{section}]" if number is None else f"[[{section}]] number {number + 1}"
     key = f"{place[0]} in {table}" if place else section if number is None else table
     match error["type"]:

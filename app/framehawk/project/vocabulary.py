@@ -42,11 +42,11 @@ def spellings(word: str) -> frozenset[str]:
     return frozenset({word.casefold()} | {form.replace(" ", gap) for form in forms for gap in " _-"})
 
 
-def no_such_class(word: str) -> str:
+def no_such_class(word: str, flag: str = "--find") -> str:
     close = [form for form in _names() if word in form.split()] + get_close_matches(word, _names(), 9, 0.5)
     nearest = list(dict.fromkeys(_names()[form] for form in close))[:5] or ["person", "vehicle", "face"]
     return (
-        f"--find knows no class {word!r}. The nearest are: {', '.join(nearest)}. "
+        f"{flag} knows no class {word!r}. The nearest are: {', '.join(nearest)}. "
         "For a class of your own, add --model with a network that knows it."
     )
 

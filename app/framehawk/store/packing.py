@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from framehawk.analysis.covers.cuts import THUMBNAIL_BYTES
 from framehawk.detections import APPEARANCE_BYTES, Detections
 from framehawk.record import Record, Tracks
 
@@ -27,7 +28,9 @@ class Extra(NamedTuple):
 
 
 # The numbers are part of the format. A reader skips those that it does not know.
-EXTRAS: dict[int, Extra] = {}
+EXTRAS: dict[int, Extra] = {
+    1: Extra("thumbnail", bytes, lambda data: bytes(*struct.unpack(f"{THUMBNAIL_BYTES}s", data))),
+}
 
 
 def pack(found: Sequence[Detections], capped: Sequence[bool]) -> tuple[bytes, bytes]:

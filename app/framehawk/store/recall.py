@@ -97,7 +97,7 @@ class Recall:
             if None in narrowed:
                 return None
             found, capped = zip(*narrowed, strict=True)
-        detections, suspects = reported(self.passes, found)
+        detections = reported(self.passes, found)
         if tracks := unpack_tracks(ids) if with_ids and ids else None:
             detections = followed(pool_of(found, self.passes), tracks)
         name, traits = self.store.description.name, self.store.description.traits
@@ -110,7 +110,6 @@ class Recall:
             found,
             capped,
             detections,
-            suspects,
             device,
             spin,
             too_flat,

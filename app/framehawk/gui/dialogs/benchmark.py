@@ -89,7 +89,7 @@ class BenchmarkDialog(QDialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)
         self._session = session
-        self._request = session.path, session.project.changed(anonymize=None)
+        self._request = session.path, session.project.changed(anonymize=None, hide=None)
         self._stage = "Checking boxes…"
         self._closed = threading.Event()
         self._has_ended = False

@@ -8,6 +8,7 @@ from framehawk.errors import UsageError
 from framehawk.project.options import Options
 from framehawk.project.specs.base import DetectorSpec
 from framehawk.project.specs.cascade import CascadeSpec
+from framehawk.project.specs.detail import DetailSpec
 from framehawk.project.specs.hog import HogSpec
 from framehawk.project.specs.network import MASK_RCNNS, NetworkSpec
 from framehawk.project.vocabulary import CLASSES, MOTOR_VEHICLES
@@ -20,10 +21,9 @@ FAMILIES: dict[str, type[DetectorSpec]] = {
 MASKRCNN = "maskrcnn"  # another name for the network, whose default model is one
 BY_DETECTOR_NAME = FAMILIES | {MASKRCNN: NetworkSpec}
 BY_MODEL_OPTION = {family.model_option: family for family in FAMILIES.values()}
+BY_STORED_KIND = BY_DETECTOR_NAME | {DetailSpec.kind: DetailSpec}
 
-# What runs when no detector is named. Only the first one's detections are reported.
-DEFAULT_PRESET: tuple[DetectorSpec, ...] = (CascadeSpec(),)
-ANONYMIZE_PRESET: tuple[DetectorSpec, ...] = (NetworkSpec(), CascadeSpec())
+DEFAULT_PRESET: tuple[DetectorSpec, ...] = (CascadeSpec(),)  # what runs when no detector is named
 
 DetectionOptions: type[Options] = type(
     "DetectionOptions",
@@ -52,6 +52,10 @@ class Pass(NamedTuple):
         return Pass(self.search if is_low_enough else weak, self.report, is_followed=True)
 
 
+class HidingPass(Pass):
+    """One of a run that hides objects, whose records also tell where the cuts are."""
+
+
 Passes = tuple[Pass, ...]
 
 
@@ -64,22 +68,10 @@ def detector_name(spec: DetectorSpec) -> str:
     return MASKRCNN if spec.is_network and spec.model_name in MASK_RCNNS else spec.kind
 
 
-def passes_of(specs: Sequence[DetectorSpec], anonymize: bool = False, shown: int | None = None) -> Passes:
-    """Those that are reported come first, in the order of `specs`. A preset reports only `shown` of them."""
-    reported, hidden = [], []
-    for number, spec in enumerate(specs):
-        searches = spec.without("skip_still").searches_to_hide(shown is not None) if anonymize else (spec,)
-        if shown is None or number < shown:
-            first, *others = searches
-            reported.append(Pass(first.without("largest") if first.largest else first, spec))
-            hidden += others
-        else:
-            hidden += searches
-    passes = list(dict.fromkeys(reported))
-    for search in hidden:
-        if not any(each.search.includes(search) for each in passes):
-            passes.append(Pass(search, None))
-    return tuple(passes)
+def passes_of(specs: Sequence[DetectorSpec]) -> Passes:
+    return tuple(
+        dict.fromkeys(Pass(spec.without("largest") if spec.largest else spec, spec) for spec in specs)
+    )
 
 
 def check_classes(specs: Sequence[DetectorSpec], class_names: Sequence[Sequence[str]]) -> None:

@@ -1,0 +1,1 @@
+"""Plans what to hide in each frame, from records alone."""

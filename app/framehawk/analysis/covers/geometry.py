@@ -1,0 +1,46 @@
+"""Boxes, as x1, y1, x2, y2."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Box = tuple[float, float, float, float]
+Boxes = NDArray[Any]
+
+
+def overlaps(boxes: Boxes, others: Boxes) -> tuple[NDArray[Any], NDArray[Any]]:
+    """For each pair, their IoU, and the share of the first that lies inside the second."""
+    left, top, right, bottom = boxes.T[:, :, None]
+    width = np.minimum(right, others[:, 2]) - np.maximum(left, others[:, 0])
+    height = np.minimum(bottom, others[:, 3]) - np.maximum(top, others[:, 1])
+    shared = np.maximum(width, 0) * np.maximum(height, 0)
+    areas = (right - left) * (bottom - top) + 1e-6
+    return shared / (
+        areas + (others[:, 2] - others[:, 0]) * (others[:, 3] - others[:, 1]) - shared
+    ), shared / areas
+
+
+def centres_and_sizes(boxes: Boxes) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Centres as complex numbers, and the sides of squares of the same areas."""
+    left, top, right, bottom = boxes.T
+    return (left + right) / 2 + 0.5j * (top + bottom), np.sqrt((right - left) * (bottom - top)) + 1e-6
+
+
+def grown(box: Box, across: float, down: float) -> Box:
+    left, top, right, bottom = box
+    return left - across, top - down, right + across, bottom + down
+
+
+def moved(box: Box, shift: complex) -> Box:
+    left, top, right, bottom = box
+    return left + shift.real, top + shift.imag, right + shift.real, bottom + shift.imag
+
+
+def between(first: Box, last: Box, share: float) -> Box:
+    left, top, right, bottom = (start + share * (end - start) for start, end in zip(first, last, strict=True))
+    return left, top, right, bottom
+
+
+def centre_of(box: Box) -> complex:
+    return complex(box[0] + box[2], box[1] + box[3]) / 2

@@ -1,0 +1,255 @@
+"""Turns sightings and their tracks into each frame's covers and doubts.
+
+An object that a frame misses stays covered for a while, along its course and with a growing margin. With
+hindsight the same runs backwards from its first sighting, and a gap is bridged from both of its ends.
+Nothing is carried across a cut.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from framehawk.analysis.covers.cuts import Cuts
+from framehawk.analysis.covers.geometry import Box, between, moved, overlaps
+from framehawk.analysis.covers.outlines import cover_of, head_of
+from framehawk.analysis.covers.sightings import FRAGMENT, VEHICLE, Judge, Sighting
+from framehawk.analysis.covers.tracks import GAP_FRAMES, LONGEST_GAP, Link, Track, Tracks, velocity_of
+from framehawk.analysis.scaling import Scaling
+from framehawk.covers import Cover, Covers, Doubt
+from framehawk.errors import FramehawkError
+from framehawk.project.hiding import FACE, HEAD, PERSON, PLATE
+from framehawk.project.project import Project
+from framehawk.record import Record
+
+HOLD = 0.6  # seconds, for a track that has had a sure sighting. Any is held for `GAP_FRAMES`
+GROWTH = 0.6  # the margin's increase for each second from the nearest sighting, up to `HOLD`
+LEAST_SPREAD = 1e-3
+MOST_COPIES = 4  # of a cover along its course
+EXPLAINED = (0.4, 0.9)  # the IoU with a sighting, and the share inside it, that make a guess needless
+EDGE = 0.02  # of the frame: an object last seen this near its side has probably left
+LEGIBLE_VEHICLE = 160  # pixels across, from which its plate may be read
+
+CROWDED = Doubt("the crowd reached --max-detections, so the whole picture was covered", 1.0)
+LOST = Doubt("a person was missed, and covered by guess", 0.7)
+LOST_OBJECT = Doubt("something was missed, and covered by guess", 0.7)
+NO_PLATE = Doubt("no plate was found on a vehicle", 0.5)
+NO_FACE = Doubt("no face was found on a person, so their head was covered by guess", 0.4)
+NOBODY = Doubt("nobody was found", 0.2)
+
+
+class _Place(NamedTuple):
+    """Where an object is, or may be."""
+
+    sighting: Sighting  # the nearest in time
+    track: Track
+    box: Box
+    spread: float = 0.0  # 0 for the sighting itself
+
+
+@dataclass
+class _Frame:
+    record: Record
+    step: int
+    links: list[Link] = field(default_factory=list)
+    guesses: dict[Track, list[_Place]] = field(default_factory=dict)
+    begins_shot: bool = False
+    is_crowded: bool = False
+
+
+class CoverPlanner:
+    """For one source's records, in order. It carries on the tracks of an `earlier` one that hid alike."""
+
+    def __init__(
+        self, project: Project, first_wh: tuple[int, int], earlier: "CoverPlanner | None" = None
+    ) -> None:
+        self.project, self._first_wh = project, first_wh
+        self._hiding, self._fixed = project.hiding, project.layout.in_pixels(first_wh).cover
+        self._judge = Judge(project.hiding, project.passes) if project.is_hiding else None
+        self._tracks: Tracks = earlier._tracks if earlier and earlier._hiding == self._hiding else Tracks()
+        self._cuts, self._time = Cuts(), -math.inf
+
+    def plan(self, record: Record) -> Record:
+        """With its `planned` covers."""
+        return self._planned(self._observed(record))
+
+    def plan_with_hindsight(self, records: Iterable[Record]) -> Iterator[Record]:
+        waiting: deque[_Frame] = deque()
+        failure = None
+        try:
+            for record in records:
+                waiting.append(self._observed(record))
+                _bridge_gaps(waiting)
+                while len(waiting) > GAP_FRAMES + 1 and record.time - waiting[0].record.time >= LONGEST_GAP:
+                    yield self._planned(_with_earlier_guesses(waiting))
+        except FramehawkError as error:  # the frames before it are still good
+            failure = error
+        while waiting:
+            yield self._planned(_with_earlier_guesses(waiting))
+        if failure:
+            raise failure
+
+    def _observed(self, record: Record) -> _Frame:
+        if not self._judge:
+            return _Frame(record, 0)
+        tracks, time = self._tracks, record.time
+        begins_shot = self._cuts.lies_before(record.thumbnail) or time < self._time
+        self._time = time
+        if begins_shot:
+            tracks.open.clear()
+        scale = Scaling.between(self._first_wh, record.size_wh).xyxy
+        links = tracks.follow(self._judge.sightings(record, scale), time)
+        guesses = {
+            track: _along_course(last, track, track.velocity, time)
+            for track in tracks.open
+            if track.step < tracks.step
+            and _is_held(track, time - (last := track.latest[-1]).time, tracks.step - track.step)
+        }
+        return _Frame(record, tracks.step, links, guesses, begins_shot, self._judge.is_crowded(record))
+
+    def _planned(self, frame: _Frame) -> Record:
+        record = frame.record
+        seen = [
+            _Place(link.sighting, link.track, link.sighting.box)
+            for link in frame.links
+            if link.track.is_likely
+        ]
+        places = seen + _unexplained([place for own in frame.guesses.values() for place in own], seen)
+        rows = list(self._covers(places))
+        doubts = self._doubts(places, rows) if self._judge else []
+        if frame.is_crowded:
+            rows.append(Cover((0, 0, *self._first_wh)))
+            doubts.append(CROWDED)
+        rows += [
+            Cover((x, y, x + width, y + height))
+            for _, (x, y, width, height), during in self._fixed
+            if during.holds(record.time)
+        ]
+        covers = Covers.of(rows, doubts)
+        if record.size_wh != self._first_wh:
+            scale = np.array(Scaling.between(self._first_wh, record.size_wh).xyxy, np.float32)
+            covers = replace(covers, xyxy=covers.xyxy * scale)
+        return record._replace(planned=covers)
+
+    def _covers(self, places: list[_Place]) -> Iterator[Cover]:
+        classes = self._hiding.classes
+        with_face = {
+            place.sighting.subject for place in places if place.sighting.kind == FACE and place.track.is_sure
+        }
+        for sighting, track, box, spread in places:
+            if sighting.is_hidden:
+                yield cover_of(sighting, box, spread, as_head=HEAD in classes)
+            if sighting.kind != PERSON:
+                continue
+            if self._hiding.seeks_people:  # a mask may lack the head, and a box has it
+                needs_head = sighting.mask is not None or not sighting.is_hidden
+            else:
+                needs_head = FACE in classes and sighting.subject not in with_face
+            if needs_head and (track.is_sure or not sighting.host):
+                yield head_of(sighting, box, spread)
+
+    def _doubts(self, places: list[_Place], rows: list[Cover]) -> list[Doubt]:
+        classes, width = self._hiding.classes, self._first_wh[0]
+        present = {place.sighting.subject for place in places if not place.spread}
+        doubts = {
+            (LOST if sighting.kind in (PERSON, HEAD, FACE) else LOST_OBJECT)._replace(
+                subject=sighting.subject
+            )
+            for sighting, track, _, _ in places
+            if sighting.subject not in present and sighting.kind != VEHICLE and track.is_sure
+            if sighting.box[0] > EDGE * width and sighting.box[2] < (1 - EDGE) * width
+        }
+        if FACE in classes and not self._hiding.seeks_people:
+            doubts |= {NO_FACE._replace(subject=row.subject) for row in rows if row.label == HEAD}
+        if PLATE in classes and _has_bare_vehicle(places):
+            doubts.add(NO_PLATE)
+        if not rows and (self._hiding.seeks_people or self._hiding.is_literal or FACE in classes):
+            doubts.add(NOBODY)
+        return sorted(doubts)
+
+
+def _is_held(track: Track, seconds: float, frames: int) -> bool:
+    return track.is_likely and (frames <= GAP_FRAMES or (track.is_sure and seconds <= HOLD))
+
+
+def _spread(seconds: float) -> float:
+    return max(GROWTH * min(abs(seconds), HOLD), LEAST_SPREAD)
+
+
+def _along_course(sighting: Sighting, track: Track, velocity: complex, time: float) -> list[_Place]:
+    """From where it was seen to where it would be by then, as it may as well have stopped."""
+    elapsed = min(max(time - sighting.time, -HOLD), HOLD)
+    left, top, right, bottom = sighting.box
+    shift, spread = velocity * elapsed, _spread(elapsed)
+    sizes = abs(complex(shift.real / (right - left + 1e-6), shift.imag / (bottom - top + 1e-6)))
+    if sizes <= spread:
+        return [_Place(sighting, track, moved(sighting.box, shift / 2), spread)]
+    steps = min(math.ceil(sizes / (0.5 + spread)), MOST_COPIES - 1)
+    return [
+        _Place(sighting, track, moved(sighting.box, shift * step / steps), spread)
+        for step in range(steps + 1)
+    ]
+
+
+def _bridge_gaps(waiting: deque[_Frame]) -> None:
+    """Where the newest frame has found an object again, the guesses lead straight to it."""
+    for after, track, before, missed in waiting[-1].links:
+        if before and track.is_likely:
+            for frame in islice(reversed(waiting), 1, missed + 1):
+                since, until = frame.record.time - before.time, after.time - frame.record.time
+                box = between(before.box, after.box, since / (since + until or 1))
+                if before.subject == after.subject:
+                    nearest = before if since <= until else after
+                    frame.guesses[track] = [_Place(nearest, track, box, _spread(min(since, until)))]
+                else:  # they may be two objects, each of which went its own way
+                    own = frame.guesses.setdefault(track, [])
+                    own += [_Place(each, track, box, _spread(min(since, until))) for each in (before, after)]
+                    if until <= HOLD:
+                        own.append(_Place(after, track, after.box, _spread(until)))
+
+
+def _with_earlier_guesses(waiting: deque[_Frame]) -> _Frame:
+    """Takes the oldest frame, and adds the objects that the next ones see for the first time."""
+    frame = waiting.popleft()
+    time = frame.record.time
+    for later in waiting:
+        seconds, frames = later.record.time - time, later.step - frame.step
+        if later.begins_shot or (seconds > HOLD and frames > GAP_FRAMES):
+            break
+        for first, track, before, _ in later.links:
+            if not before and _is_held(track, seconds, frames):
+                frame.guesses[track] = _along_course(first, track, velocity_of(track.earliest), time)
+    return frame
+
+
+def _unexplained(guesses: list[_Place], seen: list[_Place]) -> list[_Place]:
+    """Without those whose object another track has found."""
+    if not (guesses and seen):
+        return guesses
+    iou, inside = overlaps(*(np.array([place.box for place in places]) for places in (guesses, seen)))
+    explained = {
+        row
+        for row, column in np.argwhere(
+            (iou >= EXPLAINED[0]) & (inside >= EXPLAINED[1]) | (iou >= 0.7)
+        ).tolist()
+        if (guess := guesses[row].sighting).kind == (found := seen[column].sighting).kind
+        and found.rank <= guess.rank
+        and found.is_hidden >= guess.is_hidden
+    }
+    return [place for row, place in enumerate(guesses) if row not in explained]
+
+
+def _has_bare_vehicle(places: list[_Place]) -> bool:
+    plates = [place.box for place in places if place.sighting.kind == PLATE]
+    vehicles = [
+        box
+        for sighting, _, box, spread in places
+        if sighting.kind == VEHICLE and sighting.is_sure and not spread and box[2] - box[0] >= LEGIBLE_VEHICLE
+    ]
+    if not (vehicles and plates):
+        return bool(vehicles)
+    return not (overlaps(np.array(plates), np.array(vehicles))[1] >= FRAGMENT).any(axis=0).all()

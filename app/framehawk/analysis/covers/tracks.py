@@ -1,0 +1,170 @@
+"""Follows sightings from frame to frame, to bridge gaps and to tell whose they are.
+
+Counting has a tracker of its own, which must not invent an object. This one must not lose one: it follows
+each model's finds apart, however weak, and where it is unsure who is who, it begins a new subject.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from framehawk.analysis.covers.geometry import Box, centre_of, centres_and_sizes, moved
+from framehawk.analysis.covers.sightings import Sighting
+from framehawk.covers import NO_SUBJECT
+from framehawk.project.hiding import PLATE
+
+LONGEST_GAP = 2.0  # seconds, that are bridged once a track has had a sure sighting
+SHORT_GAP = 0.3  # for other tracks
+GAP_FRAMES = 2  # at least, however far apart the frames are
+MOTION_SIGHTINGS = 6  # at either end of a track, which give its velocity there
+
+# Distances from where a track is expected, in sizes of the object.
+REACH, PLATE_REACH = 1.0, 2.0
+REACH_GROWTH = 1.5  # for each second without a sighting
+SAME_SUBJECT_REACH = 0.7
+RIVAL_MARGIN = 0.15  # another subject that fits nearly as well puts the identity in doubt
+SAME_SUBJECT_GAP = 1.0  # seconds
+# A box that shrinks to a person's legs must not take the cover off their head.
+HEIGHT_CHANGE = (0.7, 1.8)
+
+
+class Track:
+    def __init__(self, first: Sighting, step: int) -> None:
+        self.earliest, self.latest = [first], deque([first], MOTION_SIGHTINGS)
+        self.step = step  # of its last sighting
+        self.velocity = 0j  # pixels a second
+        self.is_likely, self.is_sure = first.is_likely, first.is_sure
+
+    def add(self, sighting: Sighting, step: int) -> None:
+        if len(self.earliest) < MOTION_SIGHTINGS:
+            self.earliest.append(sighting)
+        self.latest.append(sighting)
+        self.step, self.velocity = step, velocity_of(self.latest)
+        self.is_likely |= sighting.is_likely
+        self.is_sure |= sighting.is_sure
+
+    def expected(self, time: float) -> Box:
+        last = self.latest[-1]
+        return moved(last.box, self.velocity * min(time - last.time, SHORT_GAP))
+
+    def is_over(self, time: float, step: int) -> bool:
+        patience = LONGEST_GAP if self.is_sure else SHORT_GAP if self.is_likely else 0
+        return step - self.step > GAP_FRAMES + 1 and time - self.latest[-1].time > patience
+
+
+def velocity_of(sightings: Sequence[Sighting]) -> complex:
+    first, last = sightings[0], sightings[-1]
+    return (
+        (centre_of(last.box) - centre_of(first.box)) / (last.time - first.time)
+        if last.time > first.time
+        else 0j
+    )
+
+
+class Link(NamedTuple):
+    sighting: Sighting
+    track: Track
+    before: Sighting | None  # the track's previous one
+    missed: int  # frames between the two
+
+
+class Tracks:
+    def __init__(self) -> None:
+        self.open: list[Track] = []
+        self.step = 0
+        self._subjects = count(1)
+
+    def follow(self, sightings: list[Sighting], time: float) -> list[Link]:
+        """Takes the next frame's sightings, and gives them their subjects."""
+        self.step += 1
+        self.open = [track for track in self.open if not track.is_over(time, self.step)]
+        matches = self._matches(sightings, time) if sightings and self.open else {}
+        links, claims = [], {}
+        for row, sighting in enumerate(sightings):
+            if row in matches:
+                track, is_certain = matches[row]
+                before = track.latest[-1]
+                links.append(Link(sighting, track, before, self.step - track.step - 1))
+                if is_certain:
+                    claims[sighting] = before
+                track.add(sighting, self.step)
+            else:
+                self.open.append(track := Track(sighting, self.step))
+                links.append(Link(sighting, track, None, 0))
+        self._name_subjects(sightings, claims)
+        return links
+
+    def _matches(self, sightings: list[Sighting], time: float) -> dict[int, tuple[Track, bool]]:
+        """By a sighting's row: its track, and whether that is surely the same subject."""
+        lasts = [track.latest[-1] for track in self.open]
+        boxes = np.array([each.box for each in sightings])
+        expected = np.array([track.expected(time) for track in self.open])
+        (centres, _), (expected_centres, sizes) = centres_and_sizes(boxes), centres_and_sizes(expected)
+        distances = np.abs(centres[:, None] - expected_centres) / sizes
+        reach = [
+            (PLATE_REACH if last.kind == PLATE else REACH) + REACH_GROWTH * (time - last.time)
+            for last in lasts
+        ]
+        change = (boxes[:, 3] - boxes[:, 1] + 1e-6)[:, None] / (expected[:, 3] - expected[:, 1] + 1e-6)
+        rows, columns = np.nonzero(
+            (distances <= reach) & (change >= HEIGHT_CHANGE[0]) & (change <= HEIGHT_CHANGE[1])
+        )
+        pairs = [
+            # Strong tracks and strong sightings choose first, or weak doubles would take turns with them.
+            (-self.open[column].is_sure - sightings[row].is_sure, distance, row, column)
+            for distance, row, column in zip(
+                distances[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True
+            )
+            if (sightings[row].kind, sightings[row].rank) == (lasts[column].kind, lasts[column].rank)
+        ]
+        chosen: dict[int, tuple[int, float]] = {}
+        taken, doubtful = set(), set()
+        for _, distance, row, column in sorted(pairs):
+            if row in chosen:
+                own, best = chosen[row]
+                is_rival = self.open[column].is_sure and lasts[column].subject != lasts[own].subject
+                if (
+                    is_rival
+                    and distance < best + RIVAL_MARGIN
+                    and time - lasts[column].time <= SAME_SUBJECT_GAP
+                ):
+                    doubtful.add(row)
+            elif column not in taken:
+                chosen[row] = column, distance
+                taken.add(column)
+                limit = PLATE_REACH if lasts[column].kind == PLATE else SAME_SUBJECT_REACH
+                if distance > limit or time - lasts[column].time > SAME_SUBJECT_GAP:
+                    doubtful.add(row)
+        return {row: (self.open[column], row not in doubtful) for row, (column, _) in chosen.items()}
+
+    def _name_subjects(self, sightings: list[Sighting], claims: dict[Sighting, Sighting]) -> None:
+        """A host and its parts take the subject that one of them had before, unless another host has it.
+
+        `claims` are the sightings' predecessors. A part that has left its host gets a new subject.
+        """
+        given = set()
+        for sighting, before in sorted(
+            claims.items(), key=lambda claim: (bool(claim[1].host), bool(claim[0].host))
+        ):
+            host = _root_of(sighting)
+            if (
+                host.subject == NO_SUBJECT
+                and before.subject not in given
+                and (before.is_sure or not before.host)
+            ):
+                host.subject = before.subject
+                given.add(before.subject)
+        for sighting in sightings:
+            host = _root_of(sighting)
+            if host.subject == NO_SUBJECT:
+                host.subject = next(self._subjects)
+            sighting.subject = host.subject
+
+
+def _root_of(sighting: Sighting) -> Sighting:
+    while sighting.host:
+        sighting = sighting.host
+    return sighting
