@@ -119,8 +119,8 @@ class Judge:
         finds = _Finds(table_of_finds[order], scale, max(record.size_wh) / scale[0])
         classes, masks = ([each[row] for row in order.tolist()] for each in (classes, masks))
         sightings = [
-            Sighting(tuple(box), *its_class, is_likely, is_sure, mask, record.time)
-            for box, its_class, is_likely, is_sure, mask in zip(
+            Sighting(tuple(box), label, kind, rank, is_hidden, is_likely, is_sure, mask, record.time)
+            for box, (label, kind, rank, is_hidden), is_likely, is_sure, mask in zip(
                 finds.boxes.tolist(),
                 classes,
                 finds.is_likely.tolist(),

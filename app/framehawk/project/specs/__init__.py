@@ -49,7 +49,7 @@ class Pass(NamedTuple):
             return self
         weak = self.report.with_weak()
         is_low_enough = weak is self.report or self.search.least_score != self.report.least_score
-        return Pass(self.search if is_low_enough else weak, self.report, is_followed=True)
+        return self._replace(search=self.search if is_low_enough else weak, is_followed=True)
 
 
 class HidingPass(Pass):
