@@ -186,7 +186,7 @@ def test_options_survive_the_trip_through_words():
         ("--classes dog", "--find or --model"),
         ("--detector hog --cascade haarcascade_eye", "--detector cascade"),
         ("--detector maskrcnn --min-neighbors 9", "--detector cascade or hog"),
-        ("--cover-style fill", "--anonymize or --cover"),
+        ("--cover-style fill", "--hide, --anonymize or --cover"),
     ],
 )
 def test_an_option_without_effect_is_refused(framehawk, options, need):

@@ -245,7 +245,7 @@ def test_a_tiled_search_includes_no_narrower_one():
 def test_anonymizing_with_tiles_also_runs_the_search_without_them():
     tiled, plain = (Project.of(anonymize=True, **options).passes for options in ({"tiles": True}, {}))
     assert tiled[0].search.tiles
-    assert all(any(each.search.includes(search) for each in tiled) for search, _ in plain)
+    assert all(any(each.search.includes(search) for each in tiled) for search, *_ in plain)
 
 
 def test_yolox_finds_small_people_in_each_frame_of_a_batch(device):

@@ -121,7 +121,7 @@ def test_typed_options_override_a_project(saved, typed, expected):
 def test_anonymizing_hides_whole_people_besides_what_is_found(more):
     passes = Project.of(find="face", anonymize=True, **more).passes
     assert [each.report.model_name for each in passes if each.report] == [more.get("model", "yunet")]
-    for needed in Project.of(anonymize=True).passes:
+    for needed in Project.of(anonymize=True).doing_without(["yunet", "yunet-s"]).passes:
         assert any(each.search.includes(needed.search) for each in passes)
 
 

@@ -32,9 +32,10 @@ class Cuts:
         last, self._last = self._last, thumbnail
         if last is None or thumbnail is None:
             return False
-        before, after = np.frombuffer(last, np.uint8), np.frombuffer(thumbnail, np.uint8)
-        change = cv2.norm(before, after, cv2.NORM_L1) / len(after)
+        before, after = (np.frombuffer(each, np.uint8).astype(np.float32) for each in (last, thumbnail))
+        change = float(np.abs(after - before).sum()) / THUMBNAIL_BYTES
         usual, self._last_change = self._last_change, change
         if change < max(LEAST_CHANGE, SUDDEN * usual):
             return False
-        return bool(cv2.matchTemplate(before, after, cv2.TM_CCOEFF_NORMED)[0, 0] < MOST_LIKENESS)
+        covariance = np.mean((before - before.mean()) * (after - after.mean()))
+        return bool(covariance < MOST_LIKENESS * before.std() * after.std())

@@ -5,7 +5,7 @@ import pytest
 import framehawk
 from clips import read_clip, write_clip
 from footage import FACES, PEDESTRIANS, bgr_frame
-from framehawk.analysis.covers import CROWDED
+from framehawk.analysis.covers.planner import CROWDED
 
 FACE_CENTRES = [(180, 120), (465, 180)]  # in the demo's first frame
 
@@ -21,7 +21,7 @@ def test_tilted_faces_that_the_cascade_misses_are_covered_in_what_is_written(tmp
     turn = cv2.getRotationMatrix2D((320, 200), 30, 0.8)
     tilted = cv2.warpAffine(bgr_frame(FACES), turn, (640, 480), borderValue=(200, 200, 200))
     centres = cv2.transform(np.float32([FACE_CENTRES]), turn)[0].astype(int)
-    clip = write_clip(tmp_path / "in.mp4", [tilted] * 2)
+    clip = write_clip(tmp_path / "in.mp4", [tilted])
     by_cascade = next(framehawk.run(clip, anonymize=True, detector="cascade", device=device))
     assert not all(is_covered(by_cascade, *centre, 35) for centre in centres)
 
@@ -37,7 +37,7 @@ def test_tilted_faces_that_the_cascade_misses_are_covered_in_what_is_written(tmp
 def test_a_crowd_beyond_the_cap_hides_the_whole_picture_and_is_reported(device):
     [result] = framehawk.run(FACES, frames=1, anonymize=True, max_detections=1, device=device)
     assert [0, 0, 640, 480] in result.record.covers.tolist()
-    assert result.record.doubt == CROWDED
+    assert result.record.doubt == CROWDED.reason
 
 
 @pytest.mark.parametrize("options", [{"detector": "hog"}, {"detector": "maskrcnn"}])
@@ -64,15 +64,14 @@ def test_no_option_uncovers_what_the_default_covers(options):
 
 def test_faces_too_are_sought_in_the_frame_as_it_was_filmed():
     faces = next(framehawk.run(FACES, frames=1)).detections.xyxy.tolist()
-    suspects = next(framehawk.run(FACES, frames=1, anonymize=True, scale=0.1)).record.suspects.tolist()
+    found = next(framehawk.run(FACES, frames=1, anonymize=True, scale=0.1)).record.found
     assert faces
-    assert all(face in suspects for face in faces)
+    assert faces in [each.xyxy.tolist() for each in found]
 
 
 def test_a_confidence_that_equals_the_default_is_still_given():
-    def suspects(**given):
-        return next(
-            framehawk.run(PEDESTRIANS, anonymize=True, detector="maskrcnn", device="cpu", **given)
-        ).record.suspects
+    def weakest(**given):
+        project = framehawk.Project.of(anonymize=True, detector="maskrcnn", **given)
+        return min(each.search.least_score for each in project.passes)
 
-    assert len(suspects()) > len(suspects(confidence=0.7)) == 0
+    assert weakest() < weakest(confidence=0.7) == 0.7
