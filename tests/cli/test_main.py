@@ -55,8 +55,8 @@ def test_several_outputs_and_the_summary(framehawk):
 
 
 def test_anonymizing_lists_what_to_check(framehawk):
-    write_clip("gap.mp4", drifting_portraits(3) + counting(50, (160, 120)))
-    err = framehawk("gap.mp4 --anonymize --detector cascade --no-overlay -o clean.mp4")[2]
+    write_clip("gap.mp4", drifting_portraits(3) + counting(1, (160, 120)) * 50)
+    err = framehawk("gap.mp4 --anonymize --detector cascade -o clean.mp4")[2]
     assert "check 0:00.12 to 0:00.6" in err
     assert "to 0:02.08: nobody was found" in err
     assert "0 detections" in framehawk("clean.mp4 --headless")[2]

@@ -6,6 +6,7 @@ gaps. So a flash, a fade and a fast pan must not count.
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from framehawk.frame import Picture
 
@@ -24,18 +25,18 @@ def thumbnail_of(picture: Picture) -> bytes:
 
 class Cuts:
     def __init__(self) -> None:
-        self._last: bytes | None = None
+        self._last: NDArray[np.float32] | None = None
         self._last_change = 0.0
 
     def lies_before(self, thumbnail: bytes | None) -> bool:
-        """Ask it of each frame in turn."""
-        last, self._last = self._last, thumbnail
-        if last is None or thumbnail is None:
+        """Ask it of each frame in turn. A blank frame tells nothing, so those around it are compared."""
+        if thumbnail is None or max(thumbnail) - min(thumbnail) < LEAST_CHANGE:
             return False
-        before, after = (np.frombuffer(each, np.uint8).astype(np.float32) for each in (last, thumbnail))
+        before, after = self._last, np.frombuffer(thumbnail, np.uint8).astype(np.float32)
+        self._last = after
+        if before is None:
+            return False
         change = float(np.abs(after - before).sum()) / THUMBNAIL_BYTES
         usual, self._last_change = self._last_change, change
-        if change < max(LEAST_CHANGE, SUDDEN * usual):
-            return False
-        covariance = np.mean((before - before.mean()) * (after - after.mean()))
-        return bool(covariance < MOST_LIKENESS * before.std() * after.std())
+        is_sudden = change >= max(LEAST_CHANGE, SUDDEN * usual)
+        return bool(is_sudden and np.corrcoef(before, after)[0, 1] < MOST_LIKENESS)
