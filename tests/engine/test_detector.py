@@ -164,16 +164,16 @@ def test_arrays_have_times_spans_and_outputs(tmp_path):
     assert np.diff(read_clip(tmp_path / "a.mp4")[0]) == pytest.approx([0.2] * 7)
 
 
-def test_a_tracker_gives_the_ids_of_a_run():
-    detector, tracker = framehawk.Detector(detector="hog"), framehawk.Tracker()
+def test_a_tracker_follows_the_objects_of_a_run():
+    """A run also has ids for their first sightings, so it numbers them in another order."""
+    detector, tracker, pairs = framehawk.Detector(detector="hog"), framehawk.Tracker(), set()
     for result in framehawk.run(PEDESTRIANS, detector="hog", grey="opencv", track=True, frames=15):
         found = detector(result.frame.image)
-        assert (
-            tracker.update(found, time=result.frame.time).tracker_id.tolist()
-            == result.detections.tracker_id.tolist()
-        )
+        ids = tracker.update(found, time=result.frame.time).tracker_id
+        pairs.update(pair for pair in zip(ids, result.detections.tracker_id, strict=True) if min(pair) > 0)
         assert found.tracker_id is None
-    assert result.counts.tracks > 1
+    own, runs = map(sorted, zip(*pairs, strict=True))
+    assert own == runs == list(range(1, result.counts.tracks + 1)) != [1]
     with pytest.raises(UsageError, match="new Tracker"):
         tracker.update(found, time=0)
 

@@ -109,7 +109,7 @@ class _Checks:
 
     def _by_rivals(self, frame: Frame) -> Detections:
         found = []
-        for (search, _), rival, view in zip(
+        for (search, *_), rival, view in zip(
             self._passes, self.rivals, _views(frame, self._passes), strict=True
         ):
             images = Preprocessor(Device(), colour=False)([frame.picture], [view], search)

@@ -40,7 +40,7 @@ def colour_cost(one: NDArray[np.float64], other: NDArray[Any]) -> Any:
 
 
 @kernel
-def _colours(luma: Plane, u: Plane, v: Plane, boxes: NDArray[np.float32]) -> NDArray[np.uint8]:
+def _colours(luma: Plane, u: Plane, v: Plane, boxes: NDArray[Any]) -> NDArray[np.uint8]:
     colours = np.empty((len(boxes), APPEARANCE_BYTES), np.uint8)
     height, width = luma.shape
     for row in range(len(boxes)):
