@@ -1,5 +1,6 @@
 """Servers on loopback, for the tests of streams."""
 
+import json
 import shutil
 import socket
 import ssl
@@ -122,6 +123,20 @@ def files_in(folder, asked=None):
         return request.wfile.write(part)
 
     return answer
+
+
+class Receiver:
+    """An `answer` for a webhook. It replies with the `statuses` in turn, and then with 204."""
+
+    def __init__(self, *statuses):
+        self.statuses, self.bodies, self.requests = list(statuses), [], []
+
+    def __call__(self, request, _):
+        self.bodies.append(json.loads(request.rfile.read(int(request.headers["Content-Length"]))))
+        self.requests.append(request)
+        request.send_response(self.statuses.pop(0) if self.statuses else 204)
+        request.send_header("Location", "/elsewhere")
+        request.end_headers()
 
 
 def send_mjpeg(request, closing, numbers, size_wh=(64, 48)):

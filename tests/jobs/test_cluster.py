@@ -18,7 +18,7 @@ from framehawk.cli.main import main
 from framehawk.errors import ClusterError, ProjectError, UsageError
 from framehawk.jobs.job import Job
 from framehawk.jobs.pools import pool_for
-from servers import wait_until
+from servers import Receiver, http_server, wait_until
 
 pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")  # comes with it
@@ -41,6 +41,7 @@ class Cluster:
             "s.json",
         )
         self._wait_for("scheduler", "Scheduler at")
+        wait_until(lambda: (file := folder / "s.json").exists() and file.stat().st_size)  # written later
         self.address = json.loads((folder / "s.json").read_text())["address"]
 
     def add(self, *names, first_on_path=None):
@@ -126,6 +127,20 @@ def test_outputs_are_those_of_a_local_run(workers, capsys):
     assert "3 done, 1 failed" in capsys.readouterr().err.split("Wrote")[1]
     assert files_in("out") == files_in("local")
     assert sorted(path.name for path in Path().iterdir()) == ["in", "local", "out"]
+
+
+def test_the_command_posts_each_event_once(workers):
+    with http_server(receiver := Receiver()) as url:
+        run_all(
+            "in",
+            zone=OPTIONS["zone"],
+            webhook=url,
+            events="events.jsonl",
+            device="cpu",
+            cluster=workers.address,
+        )
+    assert sorted(map(json.dumps, receiver.bodies)) == sorted(Path("events.jsonl").read_text().splitlines())
+    assert receiver.bodies
 
 
 def test_a_project_resumes_with_one_report(workers):

@@ -11,7 +11,7 @@ from framehawk import Project
 from framehawk.cli.main import main
 from framehawk.errors import UsageError
 from framehawk.outputs.webhook import Webhook
-from servers import PASSWORD, http_server, make_certificate, wait_until
+from servers import PASSWORD, Receiver, http_server, make_certificate, wait_until
 
 TOKEN = "Zq7Xk2mV9pLw4RtB8nYc"
 
@@ -24,20 +24,6 @@ def impatient(monkeypatch):
 @pytest.fixture
 def clip(tmp_path):
     return str(write_clip(tmp_path / "faces.mp4", drifting_portraits(24)))
-
-
-class Receiver:
-    """Answers with the `statuses` in turn, and then with 204."""
-
-    def __init__(self, *statuses):
-        self.statuses, self.bodies, self.requests = list(statuses), [], []
-
-    def __call__(self, request, _):
-        self.bodies.append(json.loads(request.rfile.read(int(request.headers["Content-Length"]))))
-        self.requests.append(request)
-        request.send_response(self.statuses.pop(0) if self.statuses else 204)
-        request.send_header("Location", "/elsewhere")
-        request.end_headers()
 
 
 def posted(url, events):

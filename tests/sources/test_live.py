@@ -2,14 +2,17 @@ import base64
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice, pairwise
+from queue import Queue
 
 import pytest
 
-from clips import counting, number_of, write_clip
+from clips import counting, number_of, numbered, write_clip
 from framehawk.cli.main import main
 from framehawk.errors import SourceError
+from framehawk.frame import ArrayPicture
 from framehawk.project.inputs import SourceOptions
 from framehawk.sources import open_source
+from framehawk.sources.live import LiveSource
 from servers import (
     PASSWORD,
     files_in,
@@ -140,6 +143,50 @@ def test_a_stalled_stream_reconnects_then_gives_up():
         with pytest.raises(SourceError, match="--reconnect"):
             sizes.extend(frame.picture.size_wh for frame in source.frames())
         assert list(dict.fromkeys(sizes)) == [(64, 48), (80, 64)]
+
+
+class Scripted(LiveSource):
+    """Sends what is put into `stamps`. None breaks the connection."""
+
+    def __init__(self):
+        self.stamps = Queue()
+        super().__init__("scripted", SourceOptions(), self._reconnect())
+
+    def _reconnect(self):
+        for stamp in iter(self.stamps.get, None):
+            yield stamp, ArrayPicture(numbered(0))
+            self.stamps.task_done()
+        self.stamps.task_done()
+
+    def send(self, *stamps):
+        for stamp in stamps:
+            self.stamps.put(stamp)
+        self.stamps.join()
+
+
+def test_a_short_burst_waits_for_a_reader_that_keeps_up_and_a_long_one_does_not(monkeypatch):
+    monkeypatch.setattr("framehawk.sources.live.STALL", 0.01)
+    with Scripted() as source, ThreadPoolExecutor(1) as reader:
+        first = reader.submit(next, frames := source.frames())
+        wait_until(lambda: source.status == "Waiting for frames")
+        source.send(0)
+        assert first.result().index == 0
+        source.send(0.03, 0.06, 0.09)
+        assert [next(frames).index for _ in range(3)] == [1, 2, 3]
+        source.send(0.12, 0.15, 0.18, 0.21, 0.24)
+        assert (next(frames).index, source.dropped) == (8, 4)
+        source.interrupt()
+        source.send(None)
+
+
+def test_the_list_of_losses_does_not_grow_without_end(monkeypatch):
+    monkeypatch.setattr("framehawk.sources.live.RETRY_PAUSE", 0)
+    with Scripted() as source:
+        source.send(*[0, None] * 200, 0)
+        source.interrupt()
+        source.send(None)
+    assert len(source.damage) == 101
+    assert "lost 200 times in all" in source.damage[-1]
 
 
 def test_quitting_does_not_wait_for_a_stalled_stream():

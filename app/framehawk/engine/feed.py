@@ -1,7 +1,7 @@
 """Takes one source's frames through a scheduler, and hands out their results in order.
 
-For a file, a thread decodes ahead and requests batches, while the caller writes. A live source keeps
-only its newest frame, and any queue would only add lag, so its frames go one by one.
+For a file, a thread decodes ahead and requests batches, while the caller writes. A live source drops
+old frames, and any queue would only add lag, so its frames go one by one.
 """
 
 import os

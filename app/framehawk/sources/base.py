@@ -56,7 +56,7 @@ class Source(ABC):
 
     @abstractmethod
     def frames(self, start: int = 0) -> Iterator[Frame]:
-        """Every frame from number `start` on; of a live source, always the newest.
+        """Every frame from number `start` on; of a live source, those that the reader has time for.
 
         Calling it again seeks, exactly, and ends the earlier iterator's use.
         """

@@ -124,6 +124,8 @@ class LiveSource(Source):
             except SourceError as error:
                 reason = str(error)
             connection = None
+            if self._stopped.is_set():
+                return
             if not self._received:
                 raise SourceError(reason)
             if self._received > received:

@@ -58,11 +58,11 @@ class Camera(NamedTuple):
 
 def cameras_of(observations: Iterable[Observation]) -> list[Camera]:
     """Recordings are of one camera if they have the same shapes, and do not mostly show the same time."""
-    alike = _grouped((each for each in observations if each.spans), _setup)
+    alike = _grouped((each for each in observations if each.spans), setup_of)
     return [_joined(recordings) for group in alike for recordings in _series(group)]
 
 
-def _setup(observation: Observation) -> Hashable:
+def setup_of(observation: Observation) -> Hashable:
     clock = observation.clock
     is_live = clock and clock.origin == "live"
     return observation.shapes, clock and clock.zone_name, clock is None, is_live and observation.source

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import NamedTuple
 
-from framehawk.analysis.reporting.cameras import cameras_of
+from framehawk.analysis.reporting.cameras import cameras_of, setup_of
 from framehawk.analysis.reporting.intervals import MOST_INTERVALS, usual_length
 from framehawk.analysis.reporting.observation import Observation
 from framehawk.analysis.reporting.tally import Tally, tally
@@ -42,7 +42,7 @@ def report_of(observations: list[Observation], interval: str | None) -> Report:
         f"so they are {period_text(wider)} long."
         for wider in {each.length for each in tallies} - {length}
     ]
-    if len(cameras) > len({(each.shapes, each.zone is None) for each in cameras}):
+    if len(cameras) > len({setup_of(each.recordings[0].observation) for each in cameras}):
         warnings.append("Some recordings show the same time, so they are reported as cameras of their own.")
     if len({camera.zone is None for camera in cameras}) > 1:
         warnings.append(
