@@ -96,8 +96,8 @@ class Window(Workspace):
         self.setWindowIcon(QIcon(str(bundled("assets") / "icon.png")))
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        picture = _stacked(_stacked(self.canvas, self.download), self.results.runs)
-        self.setCentralWidget(_stacked(picture, self.controls))
+        rows = self.download, self.results.runs, self.results.files, self.controls
+        self.setCentralWidget(_stacked(self.canvas, *rows))
         self.side.setObjectName("side")
         self.side.setWidget(_stacked(self.panel, self.plot, foot_share=2))
         self.side.setTitleBarWidget(QWidget())
@@ -177,11 +177,12 @@ def _model_option_for(suffix: str) -> str | None:
     )
 
 
-def _stacked(main: QWidget, foot: QWidget, foot_share: int = 0) -> QWidget:
+def _stacked(main: QWidget, *feet: QWidget, foot_share: int = 0) -> QWidget:
     both = QWidget()
     column = QVBoxLayout(both)
     column.setContentsMargins(0, 0, 0, 0)
     column.setSpacing(0)
     column.addWidget(main, 7)
-    column.addWidget(foot, foot_share)
+    for foot in feet:
+        column.addWidget(foot, foot_share)
     return both

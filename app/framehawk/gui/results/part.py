@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from framehawk.gui.results.analyses import Analyses
 from framehawk.gui.results.dock.view import ResultsView
 from framehawk.gui.results.export.dialog import ExportDialog
+from framehawk.gui.results.export.news import FilesBar
 from framehawk.gui.results.runs import RunBar
 from framehawk.gui.workspace import Command, Workspace
 
@@ -13,9 +14,11 @@ class Results:
     def __init__(self, window: Workspace) -> None:
         self._window, self._session = window, window.session
         self.runs = RunBar(self._session)
+        self.files = FilesBar(self._session)
         self.analyses = Analyses(self._session, self.runs)
         self.view = ResultsView(self._session, self.analyses, self.runs, lambda: self._export(False))
         self.dock = window.add_dock("Results", "Ctrl+D", self.view, Qt.DockWidgetArea.BottomDockWidgetArea)
+        self.runs.started.connect(self.files.hide)
         self.analyses.changed.connect(window.states_changed)
         self.analyses.wanted_on_show.connect(self._show_dock)
         self.view.events.filtered.connect(window.states_changed)
@@ -65,4 +68,4 @@ class Results:
     def _export(self, of_folder: bool) -> None:
         for earlier in self._window.findChildren(ExportDialog):
             earlier.reject()
-        ExportDialog(self._window, self._session, self.analyses, self.runs, of_folder).show()
+        ExportDialog(self._window, self._session, self.analyses, self.runs, self.files, of_folder).show()

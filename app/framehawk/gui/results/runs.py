@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 POLL = 0.1  # seconds
 STEPS = 1000
+LABEL_WIDTH = 210
 
 
 class Outcome(NamedTuple):
@@ -35,6 +36,7 @@ class Outcome(NamedTuple):
 class RunBar(QWidget):
     """One run at a time, as a second would only share the same cores. A cancelled one leaves valid files."""
 
+    started = Signal()
     ended = Signal()  # in whichever way
 
     def __init__(self, session: Session) -> None:
@@ -52,6 +54,7 @@ class RunBar(QWidget):
         self.cancel.clicked.connect(self._cancelled.set)
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 6, 10, 0)
+        self.label.setMinimumWidth(LABEL_WIDTH)  # so that the bar keeps still
         row.addWidget(self.label)
         row.addWidget(self._bar, 1)
         row.addWidget(self.cancel)
@@ -69,6 +72,7 @@ class RunBar(QWidget):
         session.background.run(work, partial(self._ended, then), writes=True)
         self._show_progress()
         self.show()
+        self.started.emit()
         session.changed.emit()
 
     def _work(self, plan: Callable[[], list[Job]], findings: LiveFindings | None) -> Outcome:

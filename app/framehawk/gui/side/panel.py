@@ -38,6 +38,7 @@ SETTLING = 20  # milliseconds until the rows have been laid out anew
 LABEL_SAMPLE = "Suppress across"  # the longest, so that the fields of all folds line up
 EVERYDAY = ("find", "hide", "confidence", "track", "device")
 TOOLS = {"line": "Line", "zone": "Zone", "cover": "Cover"}
+STEPS = {"analyse": "Analyse", "results": "Results", "export": "Export…"}
 BUTTONS = {"copy": "Copy as command line", "reset": "Reset"}
 DETECTOR_FOLD = "Detector"
 
@@ -77,6 +78,8 @@ class Panel(QWidget):
         column.addLayout(_buttons(actions, TOOLS))
         column.addSpacing(6)
         column.addWidget(shapes)
+        column.addSpacing(6)
+        column.addLayout(_buttons(actions, STEPS))
         column.addSpacing(8)
         for title, names in self._folded.items():
             fold = self.folds[title] = Fold(title, self._form_of(tuple(names), LABEL_SAMPLE))

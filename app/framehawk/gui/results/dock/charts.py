@@ -51,15 +51,17 @@ class Charts(QWidget):
         if not (self._subject and self.isVisible()):
             return
         tally, shape = self._subject
-        wanted = {"crossing": 2, "visit": 3}.get(shape.kind, 1)
-        count = wanted if shape.kind == "crossing" else min(wanted, max(self.width() // LEAST_WIDTH, 1))
-        size_wh = max(self.width() // count, LEAST_WIDTH), max(self.height() - TITLE_HEIGHT, LEAST_HEIGHT)
+        width, height = max(self.width(), LEAST_WIDTH), max(self.height() - TITLE_HEIGHT, LEAST_HEIGHT)
         is_dark = self.palette().window().color().lightnessF() < 0.5
 
         def make(_: object) -> list[tuple[str, str]]:
             from framehawk.outputs.reports.charts import charts_of
 
-            return [*charts_of(tally, shape, size_wh, is_dark)[:count]]
+            charts = charts_of(tally, shape, (width, height), is_dark)
+            if len(charts) > 1:
+                count = min(len(charts), max(width // LEAST_WIDTH, 2))
+                charts = charts_of(tally, shape, (width // count, height), is_dark)[:count]
+            return [*charts]
 
         self._latest.run(make)
 

@@ -13,7 +13,7 @@ Role = Qt.ItemDataRole
 
 ROOT = QModelIndex()
 MEASURED_ROWS = 12  # that decide a column's width
-ROW_PADDING = 6
+ROW_PADDING, COLUMN_PADDING = 6, 14
 
 
 class _Model(QAbstractTableModel):
@@ -55,7 +55,7 @@ class _Model(QAbstractTableModel):
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
         is_numeric = self.table.columns[column].is_numeric
-        side = Qt.AlignmentFlag.AlignRight if is_numeric else Qt.AlignmentFlag.AlignLeft
+        side = Qt.AlignmentFlag.AlignRight if is_numeric else Qt.AlignmentFlag.AlignHCenter
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -82,3 +82,5 @@ class TableView(QTableView):
     def show_table(self, table: Table) -> None:
         self._model.show(table)
         self.resizeColumnsToContents()
+        for column in range(len(table.columns)):
+            self.setColumnWidth(column, self.columnWidth(column) + COLUMN_PADDING)

@@ -27,7 +27,7 @@ from framehawk.gui.results.recount import Counted, Recounter, Wish
 from framehawk.gui.results.runs import RunBar
 from framehawk.gui.results.times import TimeFields
 from framehawk.gui.session import Session
-from framehawk.gui.words import in_users_words, settings_of
+from framehawk.gui.words import in_users_words, settings_of, sought_by
 from framehawk.outputs.reports.words import duration_text, headline, shape_title
 from framehawk.playback.client import explain
 
@@ -161,10 +161,8 @@ class ResultsView(QWidget):
         summary = footnote = ""
         if counted:
             shape = list(counted.tables)[self.shapes.currentIndex()]
-            summary, footnote = (
-                ": ".join(headline(counted.tally, shape)),
-                " · ".join(counted.tables[shape].facts),
-            )
+            summary = ": ".join(headline(counted.tally, shape))
+            footnote = " · ".join([f"Find: {sought_by(self._session.project)}", *counted.tables[shape].facts])
         self.headline.setText("Counting…" if self._wish and self.is_counting else summary)
         self.footnote.setText(footnote)
 

@@ -39,7 +39,7 @@ GROUPS = {
     "Data": (
         Choice("Detections", "output", ".csv .jsonl .json", "As a table, as JSON Lines, or as COCO."),
         Choice("Tracks", "output", ".txt", "In the MOT format.", True),
-        Choice("Counts per frame", "counts", "-counts.csv", "A row of counts for every frame."),
+        Choice("Counts", "counts", "-counts.csv", "A row for every frame or, with an interval, for each."),
         Choice("Data set", "output", "-dataset/data.yaml", "Pictures and labels in YOLO's format."),
         Choice("Analysis", "output", "-export.hawk", "All that was found, without pixels.", True),
     ),

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QDialogButtonBox,
+    QDoubleSpinBox,
     QFileDialog,
     QFormLayout,
     QHBoxLayout,
@@ -26,29 +27,38 @@ from shiboken6 import isValid
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.gui.results.analyses import Analyses
 from framehawk.gui.results.export.choices import Choices
+from framehawk.gui.results.export.news import FilesBar
 from framehawk.gui.results.export.request import Export
 from framehawk.gui.results.kept import folder_for, safe_stem
-from framehawk.gui.results.runs import Outcome, RunBar
+from framehawk.gui.results.runs import RunBar
 from framehawk.gui.results.times import TimeFields
 from framehawk.gui.session import Session
 from framehawk.gui.theme import ALERT
 from framehawk.gui.words import in_users_words
 from framehawk.playback.client import explain
+from framehawk.project.kinds import Number
 from framehawk.project.project import OPTIONS
-from framehawk.wording import clock_text, counted
+from framehawk.project.times import is_pattern
+from framehawk.wording import clock_text
 
 RESULTS_FOLDER = "results"  # apart from the recordings, or a run over their folder would take exports in
-MOST_WARNINGS = 5
 
 
 class ExportDialog(QDialog):
     """The window stays usable beside it. It closes once the export can begin, and else says why not."""
 
     def __init__(
-        self, parent: QWidget, session: Session, analyses: Analyses, runs: RunBar, of_folder: bool = False
+        self,
+        parent: QWidget,
+        session: Session,
+        analyses: Analyses,
+        runs: RunBar,
+        files: FilesBar,
+        of_folder: bool,
     ) -> None:
         super().__init__(parent)
         self._session, self._analyses, self._runs, self._of_folder = session, analyses, runs, of_folder
+        self._files = files
         self.setWindowTitle("Run over a folder" if of_folder else "Export")
         self.setMinimumWidth(560)
         self.recordings = QLineEdit()
@@ -57,6 +67,7 @@ class ExportDialog(QDialog):
         self.times = TimeFields(session)
         self.start = QLineEdit(placeholderText="the start")
         self.end = QLineEdit(placeholderText="the end")
+        self.margins: dict[str, QDoubleSpinBox] = {}
         self.overlay = QCheckBox("Draw boxes, captions and shapes")
         self.sound = QCheckBox("Keep the sound")
         self._is_hiding: bool | None = None
@@ -73,17 +84,23 @@ class ExportDialog(QDialog):
             form.addRow("Recordings", self._with_chooser(self.recordings, "The folder of recordings"))
             self.recordings.textChanged.connect(self._suggest_for_recordings)
             self._fill_recordings()
+            if (clock := session.project.input.clock) and not is_pattern(clock):
+                self.problem.setText(
+                    f"{clock} is the start of one file. The others need a pattern for their names."
+                )
         else:
             self._suggest(folder_for(session.path), safe_stem(session.path))
         form.addRow(self.choices)
         if not of_folder:
             form.addRow("Range", self._range())
+        form.addRow("Clips", margins := self._clip_margins())
         form.addRow(self.times)
-        form.addRow("Footage", _side_by_side(self.overlay, self.sound))
+        form.addRow("Footage", _side_by_side(self.overlay, self.sound, is_wide=False))
         form.addRow("Save in", self._with_chooser(self.folder, "Where to save"))
         form.addRow(self.problem)
         form.addRow(buttons)
         self.choices.changed.connect(lambda: self.go.setEnabled(bool(self.choices.ticked)))
+        self.choices.changed.connect(lambda: form.setRowVisible(margins, "Clips" in self.choices.ticked))
         self.choices.tick(self._usual_choices())
         self.finished.connect(self.deleteLater)
         session.opened.connect(self.reject)  # its names and range were for another source
@@ -150,6 +167,16 @@ class ExportDialog(QDialog):
             parts += [QLabel(title), field, here]
         return _side_by_side(*parts)
 
+    def _clip_margins(self) -> QWidget:
+        parts: list[QWidget] = []
+        for name, words in (("clip_before", "seconds before each event, and"), ("clip_after", "after it")):
+            kind = OPTIONS[name].kind
+            assert isinstance(kind, Number)
+            box = self.margins[name] = QDoubleSpinBox(decimals=1, minimum=kind.low, maximum=kind.high)
+            box.setValue(getattr(self._session.project.outputs, name))
+            parts += [box, QLabel(words)]
+        return _side_by_side(*parts, is_wide=False)
+
     def _take_time(self, field: QLineEdit) -> None:
         if scene := self._session.scene:  # rounded down, so that this frame is the first at or after it
             field.setText(clock_text(floor(100 * scene.display.frame.time) / 100))
@@ -167,6 +194,8 @@ class ExportDialog(QDialog):
 
     def _export(self) -> Export:
         recordings = os.path.expanduser(self.recordings.text().strip())  # noqa: PTH111
+        if not all(field.typing.finish() for field in self.times.fields.values()):
+            raise UsageError("Correct the field that is shown in red.")
         if self._of_folder and not (recordings or self.recordings.placeholderText()):
             raise UsageError("Choose the folder that holds the recordings.")
         if not self.folder.text().strip():
@@ -175,6 +204,10 @@ class ExportDialog(QDialog):
         return export.changed(
             **self.choices.options(self._output_folder),
             **({} if self._of_folder else self._span()),
+            **{
+                name: box.value() if "Clips" in self.choices.ticked else None
+                for name, box in self.margins.items()
+            },
             overlay=self.overlay.isChecked(),
             audio=self.sound.isChecked(),
             force=None,
@@ -218,42 +251,16 @@ class ExportDialog(QDialog):
             self.problem.setText("Another run is under way. Wait for it, or cancel it.")
             return
         title = "Running over the recordings" if self._of_folder else "Exporting"
-        self._runs.start(title, export.jobs, partial(_tell, self._session, export, self._output_folder))
+        self._runs.start(title, export.jobs, partial(self._files.tell, export, self._output_folder))
         self.accept()
 
 
-def _tell(session: Session, export: Export, folder: Path, outcome: Outcome) -> None:
-    summaries, names = outcome.summaries, export.project.outputs.names
-    frames, recalled = sum(each.frames for each in summaries), sum(each.recalled for each in summaries)
-    amount = counted(frames, "frame")
-    if export.project.sources:
-        amount += f" of {counted(sum(bool(each.frames) for each in summaries), 'recording')}"
-    news = f"Exported {amount} to {names[0] if len(names) == 1 else folder}"
-    if recalled:
-        news += f", {recalled} of them without detecting again"
-    if outcome.is_cancelled:
-        news = f"Cancelled. {news}" if frames else "Cancelled before anything was written"
-    warnings = list(outcome.warnings)
-    if skipped := export.skipped(folder):
-        warnings.append(f"Skipped, as no video or image: {', '.join(Path(name).name for name in skipped)}")
-    warnings += [
-        f"Check {clock_text(start)} to {clock_text(end)}"
-        + (f" of {Path(summary.source).name}" if export.project.sources else "")
-        + f": {why}."
-        for summary in summaries
-        for start, end, why in summary.to_check
-    ]
-    if len(warnings) > MOST_WARNINGS:
-        warnings[MOST_WARNINGS:] = [
-            f"There are {len(warnings) - MOST_WARNINGS} more; the command line lists all."
-        ]
-    session.tell_written(news, warnings)
-
-
-def _side_by_side(*widgets: QWidget) -> QWidget:
+def _side_by_side(*widgets: QWidget, is_wide: bool = True) -> QWidget:
     together = QWidget()
     row = QHBoxLayout(together)
     row.setContentsMargins(0, 0, 0, 0)
     for widget in widgets:
         row.addWidget(widget)
+    if not is_wide:
+        row.addStretch()
     return together
