@@ -265,6 +265,7 @@ class Player:
                 task = task._replace(passes=detecting.passes)
             record = findings.recalled(task.frame.index, ids=project.is_tracking)
             if record and not task.keep_seen:
+                self.devices.warming = None  # nothing waits for it any more
                 return Result(task.frame, record), True
             if has_failed or not self._has_models(detecting, project, source):
                 return record and Result(task.frame, record), bool(record)

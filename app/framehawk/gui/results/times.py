@@ -58,6 +58,7 @@ class TimeFields(QWidget):
         for title, value in {OPTIONS[name].unset: None, **self._choices(name)}.items():
             menu.addAction(title, partial(self._commit, name, value))
         menu.aboutToHide.connect(menu.deleteLater)
+        field.clearFocus()  # gives the keys back to the window
         menu.popup(field.mapToGlobal(field.rect().bottomLeft()))
 
     def _choices(self, name: str) -> dict[str, str]:

@@ -53,11 +53,11 @@ class ResultsView(QWidget):
         self.shapes.activated.connect(self._show_shape)
         self.times = TimeFields(session)
         self.notice = _label()
-        self.headline = _label()
+        self.headline = QLabel(textFormat=Qt.TextFormat.PlainText, margin=4)
         self.footnote = _label()
         self.footnote.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         self.analyse = _button("", analyses.analyse)
-        self.use_offered = _button("Use it", analyses.take_offered)
+        self.use_offered = _button("Use the earlier analysis", analyses.take_offered)
         self.export = _button("Export…", export)
         self.intervals, self.classes = TableView("Counts by interval"), TableView("Counts by class")
         self.charts = Charts(session)
@@ -81,17 +81,18 @@ class ResultsView(QWidget):
     def _lay_out(self) -> None:
         for title, page in (("Table", self.intervals), ("Chart", self.charts), ("Classes", self.classes)):
             self.tabs.addTab(page, title)
+        self.tabs.setCornerWidget(self.headline)
         self._body.addWidget(self.tabs)
         self._body.addWidget(self.events)
         self._body.setSizes([600, 400])
         top, notice = QHBoxLayout(), QHBoxLayout()
         top.addWidget(self.shapes)
-        top.addWidget(self.headline, 1)
-        top.addWidget(self.times)
+        top.addStretch(1)
+        top.addWidget(self.times, 4)
         top.addWidget(self.export)
         notice.addWidget(self.analyse)
-        notice.addWidget(self.notice, 1)
         notice.addWidget(self.use_offered)
+        notice.addWidget(self.notice, 1)
         column = QVBoxLayout(self)
         column.setContentsMargins(8, 4, 8, 4)
         column.setSpacing(4)
@@ -172,12 +173,12 @@ class ResultsView(QWidget):
             return self._problem
         if offered:
             settings = " · ".join(settings_of(offered.description.project)) or "the defaults"
-            return f"Or use {offered.path.name}, which was made with {settings}."
+            return f"{offered.path.name} was made with {settings}."
         if current and not current.is_whole and self.counted:
             (start, _), (_, end) = (self.counted.spans[place] for place in (0, -1))
             return f"Only {duration_text(start)} to {duration_text(end)} has been analysed."
         if current:
-            return ""
+            return "" if self.counted else "Reading the analysis…"
         if self._runs.is_busy:
             return "The counts and events appear here once the file has been analysed."
         if self._analyses.can_analyse:

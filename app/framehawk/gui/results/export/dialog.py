@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
+from framehawk.addresses import is_file
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.gui.results.analyses import Analyses
 from framehawk.gui.results.export.choices import Choices
@@ -102,6 +103,7 @@ class ExportDialog(QDialog):
         self.choices.changed.connect(lambda: self.go.setEnabled(bool(self.choices.ticked)))
         self.choices.changed.connect(lambda: form.setRowVisible(margins, "Clips" in self.choices.ticked))
         self.choices.tick(self._usual_choices())
+        self.finished.connect(parent.activateWindow)
         self.finished.connect(self.deleteLater)
         session.opened.connect(self.reject)  # its names and range were for another source
         session.changed.connect(self._follow_hiding)
@@ -127,8 +129,11 @@ class ExportDialog(QDialog):
         if len(sources := origin.whole.sources) > 1:
             self.recordings.setPlaceholderText(f"the project's {len(sources)} sources")
             self._suggest(folder_for(origin.project_file or ""), safe_stem(origin.project_file or "results"))
-        elif os.path.isdir(origin.spec):  # noqa: PTH112 (Path raises on long URLs)
-            self.recordings.setText(str(Path(origin.spec).absolute()))
+        elif origin.spec and self._session.source and is_file(self._session.path):
+            self.recordings.setText(str(Path(self._session.path).absolute().parent))
+            self.recordings.selectAll()
+        else:
+            self.choices.suggest_names(RESULTS_FOLDER)
 
     def _suggest_for_recordings(self, name: str) -> None:
         self._suggest(folder_for(os.path.join(name, "_")), safe_stem(name) or "results")  # noqa: PTH118
