@@ -1,6 +1,7 @@
 """--skip-still. The scenes are made here, so what moves in them, and when, is known."""
 
 from concurrent.futures import Future
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -16,7 +17,11 @@ from framehawk.engine.motion import Cells
 from framehawk.engine.stillness import Stillness
 from framehawk.errors import UsageError
 from framehawk.frame import ArrayPicture, Frame
+from framehawk.playback.opening import Opened
+from framehawk.playback.player import Player
+from framehawk.sources import open_source
 from scenes import found, result_of
+from servers import wait_until
 
 FPS = 10
 
@@ -183,6 +188,21 @@ def test_hiding_searches_every_frame_also_from_an_analysis(waiting, tmp_path, be
         run_all(source, detector="cascade", end=3, skip_still=True, anonymize=True)
         assert {frame.index for frame in detected} == set(range(30))
         detected.clear()
+
+
+def test_the_windows_player_spares_frames_too(waiting):
+    shown = []
+    project = Project.of(skip_still=True, device="cpu")
+    player = Player(project, SimpleNamespace(present=shown.append, report=print))
+    player.set_fast(True)
+    player.open(lambda _: Opened(open_source(waiting), str(waiting)))
+    try:
+        wait_until(lambda: shown and shown[-1].frame.index >= 110, 60)
+    finally:
+        player.close()
+        assert player.join(10)
+    [record] = [each.result.record for each in shown if each.frame.index == 105][:1]
+    assert (record.frame, record.is_spared, len(record.detections)) == (105, True, 2)
 
 
 def test_a_detector_of_single_images_refuses_it():

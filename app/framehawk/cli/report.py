@@ -9,6 +9,7 @@ from framehawk.outputs.fields import detection_fields
 from framehawk.outputs.reports.base import report_of
 from framehawk.outputs.reports.tables import Column, Table, interval_table, shapes_of
 from framehawk.outputs.reports.words import camera_title, clock_words
+from framehawk.outputs.sequence import CLIP_ENDING
 from framehawk.project.shapes import title_of
 from framehawk.project.specs import CascadeSpec
 from framehawk.render.marks import line_caption
@@ -52,6 +53,8 @@ def closing_lines(summaries: list[Summary], jobs: list[Job], seconds: float, int
     names = (
         [str(target.path) for target in jobs[0].targets] if len(jobs) == 1 else jobs[0].project.outputs.names
     )
+    if not any(each.clips for each in summaries):
+        names = [name for name in names if not name.endswith(CLIP_ENDING)]
     written = [each for each in summaries if each.frames and not each.skipped]
     if not written:  # but a report of all is made anew
         names = [str(target.path) for target in jobs[0].targets if target.is_shared_report]

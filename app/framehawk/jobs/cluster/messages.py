@@ -55,6 +55,10 @@ class UnseenInputError(FramehawkError):
     """The worker cannot see this input, but perhaps others. The message follows the worker's name."""
 
 
+class ShutDownError(FramehawkError):
+    """The worker is closing in the middle of an input."""
+
+
 @cache
 def release() -> tuple[str, str]:
     """The version, and a digest that tells apart two states of the code between releases."""

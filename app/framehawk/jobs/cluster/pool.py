@@ -25,6 +25,7 @@ from framehawk.jobs.cluster.messages import (
     Assignment,
     Outcome,
     Run,
+    ShutDownError,
     UnfitWorkerError,
     UnseenInputError,
 )
@@ -40,7 +41,7 @@ from framehawk.wording import counted
 
 FETCH_SECONDS = 5  # after which the worker that holds an outcome may be lost
 MOST_LOSSES = 3  # of workers on one input, which is then taken for the cause
-LOSSES = distributed.KilledWorker, CancelledError
+LOSSES = distributed.KilledWorker, CancelledError, ShutDownError
 
 LOG = logging.getLogger("framehawk")
 
@@ -164,7 +165,8 @@ class ClusterPool(Pool):
         self._queue.insert(0, task)
 
     def _give_up_unseen(self, on_done: OnDone) -> None:
-        for task in [each for each in self._queue if each.unseen_by.keys() >= set(self._workers.fit) > set()]:
+        fit = set(self._workers.fit)
+        for task in [each for each in self._queue if fit and each.unseen_by.keys() >= fit]:
             self._queue.remove(task)
             complaints = " ".join(task.unseen_by.values())
             self._fail(task, f"No worker can do {task.runner.job.name}. {complaints}", on_done)

@@ -21,6 +21,7 @@ from framehawk.jobs.cluster.messages import (
     Assignment,
     Outcome,
     Run,
+    ShutDownError,
     UnfitWorkerError,
     UnseenInputError,
 )
@@ -131,6 +132,8 @@ def _outcome(assignment: Assignment, runner: Runner, scheduler: Scheduler) -> Ou
                 first_wh = first_wh or result.record.size_wh
                 if has_tables or run.wants_results or runner.job.project.outputs.webhook:
                     spool.add(result.record)
+                if watch.is_shut_down():  # closing the results would let half a file replace an old one
+                    results.throw(ShutDownError())
                 watch.look()
     except SourceError as error:
         summary.error = runner.job.with_name(error)
@@ -149,6 +152,9 @@ class _Watch:
         self._task = self._worker.state.tasks[self._worker.get_current_task()]
         self._looked_at = monotonic()
 
+    def is_shut_down(self) -> bool:
+        return self._worker.status in (Status.closing, Status.closed, Status.failed)
+
     def look(self) -> None:
         runner, worker, run = self._runner, self._worker, self._assignment.run
         if run.name in _stopped_runs:
@@ -156,8 +162,6 @@ class _Watch:
         if monotonic() - self._looked_at < REPORT_SECONDS:
             return
         self._looked_at = monotonic()
-        if worker.status not in (Status.running, Status.paused):
-            raise UnfitWorkerError("was shut down.")  # not `stop`, or half a file would replace an old one
         if self._task.state == "cancelled":
             self.is_abandoned = True
             runner.stop()
