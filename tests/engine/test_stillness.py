@@ -190,6 +190,13 @@ def test_hiding_searches_every_frame_also_from_an_analysis(waiting, tmp_path, be
         detected.clear()
 
 
+@pytest.mark.parametrize("hiding", [{"anonymize": True}, {"hide": "faces"}, {"hide": "plates,heads,dog"}])
+@pytest.mark.parametrize("finding", [{}, {"find": "car"}, {"model": "person"}])
+def test_no_search_for_covers_skips_a_frame(hiding, finding):
+    passes = Project.of(skip_still=True, **hiding, **finding).passes
+    assert not Stillness.applies_to(passes)
+
+
 def test_the_windows_player_spares_frames_too(waiting):
     shown = []
     project = Project.of(skip_still=True, device="cpu")

@@ -39,7 +39,10 @@ class Stillness:
         self._reference: Cells | None = None
         self._last: Record | None = None
         self._objects = 0  # in the last record
-        self._time = -inf
+        self._time = self._unsettled_until = self._number_changed_at = -inf
+        self._moved: deque[bool] = deque(maxlen=RECENT_FRAMES)
+        # For each block: since when it keeps changing, when it last did, and when an object last lay on it.
+        self._changing_since = self._changed_at = self._occupied_at = np.zeros((0, 0))
 
     @staticmethod
     def applies_to(passes: Passes) -> bool:
@@ -103,7 +106,7 @@ class Stillness:
 
     def _start_anew(self, frame: Frame) -> None:
         self._time, self._reference = frame.time, None
-        self._moved: deque[bool] = deque(maxlen=RECENT_FRAMES)
+        self._moved.clear()
         self._unsettled_until = self._number_changed_at = frame.time
         self._changing_since, self._changed_at, self._occupied_at = np.full(
             (3, *self._cells.blocks_shape), -inf
