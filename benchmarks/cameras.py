@@ -9,15 +9,18 @@ moment at which a frame is due to be sent until its tracks and counts are ready.
 """
 
 import argparse
+import faulthandler
 import heapq
 import multiprocessing
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from fractions import Fraction
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -32,8 +35,8 @@ LOOP = 120  # frames, each of which bears its number as a row of black and white
 BITS, SQUARE = 7, 32
 BITS_PER_PIXEL = 8e6 / (1920 * 1080)  # in a second
 STREAMS_PER_PUBLISHER = 25
-WARM_UP_FRAMES = 90  # of each stream
-PATIENCE = 120  # seconds
+WARM_UP_FRAMES = 60  # of each stream
+PATIENCE = 40  # seconds
 SERVER = """
 logLevel: error
 rtspAddress: 127.0.0.1:{port}
@@ -148,10 +151,20 @@ def running(urls, arguments, on_result=None):
 
     project = Project.of(*urls, find="person", track=True, device=arguments.device, batch=arguments.batch)
     with JobPool(plan(project)) as pool:
+        started = time.monotonic()
+        faulthandler.dump_traceback_later(arguments.patience, exit=True)
         pool.start(on_result)
-        wait_until(lambda: pool.wait(0) or all(each.frames >= WARM_UP_FRAMES for each in pool.summaries))
-        if not pool.wait(0):
-            yield pool
+        for title, among, frames in [
+            ("first result", any, 1),
+            ("all have a result", all, 1),
+            ("all are warm", all, WARM_UP_FRAMES),
+        ]:
+            while not among(each.frames >= frames for each in pool.summaries):
+                if pool.wait(0.1):
+                    sys.exit(f"The run has ended: {[each.error for each in pool.summaries]}")
+            print(f"  {title} after {time.monotonic() - started:.1f} s", flush=True)
+        faulthandler.cancel_dump_traceback_later()
+        yield pool
 
 
 def measure(starts, arguments):
@@ -212,8 +225,15 @@ def main():
     parser.add_argument("--batch", type=int, help="the most frames in a batch")
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--reconnections", type=int, help="print the memory over so many, instead")
+    parser.add_argument(
+        "--patience",
+        type=float,
+        default=PATIENCE,
+        help="seconds to warm up; then it prints all stacks, and ends",
+    )
     parser.add_argument("--mediamtx", default="mediamtx")
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the children are ended too
 
     from framehawk import Project
     from framehawk.sources.names import demo_clip
@@ -224,12 +244,16 @@ def main():
         for count in arguments.counts:
             phases = np.random.default_rng(0).random(count)  # cameras are not in step
             starts = {f"{server}/cam{n}": time.monotonic() - phase for n, phase in enumerate(phases)}
-            if arguments.reconnections:
-                endure(clip, starts, arguments)
-                continue
-            with publishing(clip, starts):  # each count in a new process, for its own peak of memory
-                (reader := PROCESSES.Process(target=measure, args=[starts, arguments])).start()
-                reader.join()
+            with nullcontext() if arguments.reconnections else publishing(clip, starts):
+                # Each count in a new process, for its own peak of memory.
+                work = partial(endure, clip) if arguments.reconnections else measure
+                (reader := PROCESSES.Process(target=work, args=[starts, arguments])).start()
+                try:
+                    reader.join()
+                finally:
+                    reader.kill()
+            if reader.exitcode:
+                sys.exit(1)
 
 
 if __name__ == "__main__":

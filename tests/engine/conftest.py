@@ -3,7 +3,8 @@ import pytest
 from clips import drifting_portraits, portraits, write_clip
 from footage import as_frame
 from framehawk.engine.engine import Engine
-from framehawk.engine.scheduler import Request, Scheduler, Work, _Worker
+from framehawk.engine.scheduler import Request, Scheduler, Work
+from framehawk.engine.worker import Worker
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def three_engines(monkeypatch):
         load(self, passes)
         frame = as_frame(portraits())
         for _ in range(2):
-            self._workers.append(worker := _Worker(self._device))
+            self._workers.append(worker := Worker(self._device))
             self._warm_up(worker, Request(None, Work.on(frame, passes), [frame], [0]))
         assert len(self) == 3
 

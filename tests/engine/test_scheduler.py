@@ -231,7 +231,7 @@ def test_a_gpu_takes_cameras_in_batches_of_one_length(monkeypatch):
             answers = [scheduler.submit(request) for request in requests]
             assert [answer.result(60) for answer in answers] == [request.frames for request in requests]
 
-        ask("abcdefgh")
+        scheduler.expect_cameras(8)
         ask("c")
         assert batches == [list("cccc")]
         monkeypatch.setattr("framehawk.engine.scheduler.GATHER_SECONDS", 60)

@@ -18,6 +18,7 @@ from framehawk import Project
 from framehawk.batch import run_all
 from framehawk.cli.main import main
 from framehawk.detectors import create_model
+from framehawk.engine.engine import Engine
 from framehawk.errors import SourceError
 from framehawk.jobs.job import plan
 from framehawk.jobs.pool import JobPool
@@ -73,6 +74,27 @@ def test_they_run_at_once_through_one_model_whatever_their_sizes(webcams, monkey
             seen[name := last_part(result.frame.source)] += 1
             assert result.record.size_wh == (int(name[2:]), 48)
     assert loading.call_count == 1
+
+
+def test_many_begin_once_the_first_have_warmed_the_detector_up(monkeypatch):
+    events, process = [], Engine.process
+
+    def answer(request, closing):
+        events.append(last_part(request.path))
+        send_mjpeg(request, closing, count())
+
+    def noted(*arguments):
+        results = process(*arguments)
+        events.append("result")
+        return results
+
+    monkeypatch.setattr(Engine, "process", noted)
+    monkeypatch.setattr("framehawk.jobs.cameras.CONNECT_PATIENCE", 120)
+    monkeypatch.setattr("framehawk.jobs.cameras.COMPILE_PATIENCE", 120)
+    with http_server(answer) as url:
+        summaries = run_all([f"{url}/{name}" for name in "abcdef"], frames=2, **CPU)
+    assert [each.frames for each in summaries] == [2] * 6
+    assert set(events[: events.index("result")]) <= set("abcd")
 
 
 def test_each_has_its_own_shapes_and_files_go_on_beside_them(webcams, tmp_path):

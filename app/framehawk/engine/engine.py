@@ -91,12 +91,12 @@ class Engine:
         self._steps = self._planned[layout]
         return [step.model.class_names for step in self._steps]
 
-    def prepare(self, picture: Picture, passes: Passes) -> None:
-        """From any thread, while it works with these passes: compile for one picture of that size."""
+    def prepare(self, picture: Picture, passes: Passes, count: int) -> None:
+        """From any thread, while it works with these passes: compile for so many pictures of that size."""
         for step in self._steps if passes == self._passes else ():
             if prepare := getattr(step.model, "prepare", None):
                 view = view_of(picture, passes, step.spec, 0.0)
-                prepare(len(view.angles), view.output_wh, step.sought)
+                prepare(count * len(view.angles), view.output_wh, step.sought)
 
     def process(
         self,

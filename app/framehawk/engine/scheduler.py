@@ -3,15 +3,15 @@
 import math
 import threading
 from collections import Counter
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from framehawk.devices.base import CORES, recording_lock
 from framehawk.engine.batching import live_length, network_length, power_of_two, scan_length
 from framehawk.engine.requests import Request, Turns, Work
+from framehawk.engine.worker import Worker
 from framehawk.errors import DeviceError
 from framehawk.project.specs import Passes
 from framehawk.result import Result
@@ -30,34 +30,20 @@ SINGLE_FRAMES = 32  # at the start, before the cascade and HOG take batches
 GATHER_SECONDS = 0.01  # that a frame may wait for those of other cameras
 
 
-@dataclass
-class _Place:
-    """One set of an engine's buffers. Laying them out anew takes longer than a frame."""
-
-    work: Work
-    calls: int = 0  # with that work's passes
-
-
-class _Worker:
-    def __init__(self, device: str) -> None:
-        self.thread = ThreadPoolExecutor(1, f"framehawk-detect-{device}")
-        self.engine: Engine | None = None
-        self.places: list[_Place] = []
-        self.is_busy = False
-
-
 class Scheduler:
     """Any thread may use it. It starts with one engine, and adds more while requests have to wait."""
 
     def __init__(self, device: str) -> None:
         self._device = device  # `auto` is settled by the first engine, as a stored analysis needs none
         self._lock = threading.RLock()  # the garbage collector may close a feed in the middle of a call
-        self._workers = [_Worker(device)]
+        self._workers = [Worker(device)]
         self._pending = Turns()
         self._gathered = threading.Condition(self._lock)
         self._awaited = 0  # waiting clients that would end the gathering of a batch
         self._clients: dict[object, Work] = {}  # what each one last asked for
         self._sharing: Counter[Work] = Counter()  # how many clients that is
+        self._cameras = 0  # that are expected
+        self._live_lengths: dict[Work, int] = {}
         self._quickest: dict[Work, float] = {}  # seconds for a frame
         self._calls = 0
         self._worked = 0.0  # seconds
@@ -87,6 +73,11 @@ class Scheduler:
         """Before any request: read the models on this thread, which then gets the errors."""
         self._engine_of(self._workers[0]).load(passes)
 
+    def expect_cameras(self, more: int) -> None:
+        """Before their first frames, so that a batch has its final length from the start."""
+        with self._lock:
+            self._cameras += more
+
     def batch_length(self, work: Work) -> int:
         if work.has_network:
             return network_length(work, self._device)
@@ -109,7 +100,7 @@ class Scheduler:
                 and len(self) < self.most_engines
             ):
                 self._may_grow = False  # one at a time, or each would compile the same kernels
-                worker = _Worker(self._device)
+                worker = Worker(self._device)
                 worker.is_busy = True
                 self._workers.append(worker)
                 worker.thread.submit(self._warm_up, worker, request)
@@ -142,7 +133,7 @@ class Scheduler:
         has_others = len(self._clients) > (request.client in self._clients)
         if engine and self._calls and has_others and _gathers(work) and work not in self._sharing:
             with suppress(Exception):  # the engine meets it again, and tells it
-                engine.prepare(request.frames[0].picture, work.passes)
+                engine.prepare(request.frames[0].picture, work.passes, self._padded_length(request) or 1)
         with self._lock:
             self._forget(request.client)
             self._clients[request.client] = work
@@ -151,8 +142,10 @@ class Scheduler:
     def _forget(self, client: object) -> None:
         if work := self._clients.pop(client, None):
             self._sharing -= Counter([work])
+            if work not in self._sharing:
+                self._live_lengths.pop(work, None)
 
-    def _dispatch(self, asking: _Worker | None = None) -> list[Request]:
+    def _dispatch(self, asking: Worker | None = None) -> list[Request]:
         """Start the idle workers. One that is `asking` from its own thread gets its batch returned."""
         own = []
         while self._pending and (idle := [each for each in self._workers if not each.is_busy]):
@@ -178,24 +171,32 @@ class Scheduler:
             del others[power_of_two(len(others) + 1) - 1 :]
         return [first, *map(self._pending.take, others)]
 
+    def _live_length(self, work: Work) -> int:
+        """It stays as cameras come and go. All count as of this size, unless they have shown another."""
+        with self._lock:
+            if work not in self._live_lengths:
+                others = sum(its.is_live and its.size_wh != work.size_wh for its in self._clients.values())
+                self._live_lengths[work] = live_length(work, self._device, self._cameras - others)
+            return self._live_lengths[work]
+
     def _padded_length(self, first: Request) -> int | None:
         """A GPU fills up a network's batch: each length costs a compiled graph, and shifts the scores."""
         if self._device == "cpu" or not first.work.has_network:
             return None
         if first.work.is_live:
-            return live_length(first.work, self._device, self._sharing[first.work])
+            return self._live_length(first.work)
         return None if first.is_lone else first.usual_length
 
     def _gather(self, first: Request) -> list[Request]:
         """Cameras send out of step, and a batch costs little more than one frame."""
         with self._lock:
-            awaited = self._awaited = live_length(first.work, self._device, self._sharing[first.work]) - 1
+            awaited = self._awaited = self._live_length(first.work) - 1
             patience = first.made_at + GATHER_SECONDS - perf_counter()
             self._gathered.wait_for(lambda: len(self._pending) >= awaited, patience)
             self._awaited = 0
             return self._batch_around(first)
 
-    def _serve(self, worker: _Worker, batch: list[Request]) -> None:
+    def _serve(self, worker: Worker, batch: list[Request]) -> None:
         while batch:
             if _gathers(batch[0].work):
                 batch = self._gather(batch[0])
@@ -210,7 +211,7 @@ class Scheduler:
                     request.results.set_result(outcome)
             batch = following
 
-    def _outcomes(self, worker: _Worker, batch: list[Request]) -> list[list[Result] | Exception]:
+    def _outcomes(self, worker: Worker, batch: list[Request]) -> list[list[Result] | Exception]:
         started = perf_counter()
         try:
             results = self._process(worker, batch)
@@ -223,20 +224,20 @@ class Scheduler:
         seconds, work = perf_counter() - started, batch[0].work
         with self._lock:
             self._calls += 1
-            if worker.places[self._place_for(worker, work)].calls > WARM_UP_CALLS:
+            if worker.places[worker.place_for(work, self._sharing)].calls > WARM_UP_CALLS:
                 self._worked += seconds
                 self._quickest[work] = min(seconds / len(results), self._quickest.pop(work, math.inf))
                 if len(self._quickest) > len(self._clients) + 1:
                     del self._quickest[next(iter(self._quickest))]
         return [results] if len(batch) == 1 else [[result] for result in results]
 
-    def _process(self, worker: _Worker, batch: list[Request]) -> list[Result]:
+    def _process(self, worker: Worker, batch: list[Request]) -> list[Result]:
         work = batch[0].work
         frames = [frame for request in batch for frame in request.frames]
         spins = [spin for request in batch for spin in request.spins]
         with self._lock:
             length = max(self._padded_length(batch[0]) or 0, len(frames))
-            place = self._place_for(worker, work)
+            place = worker.place_for(work, self._sharing)
             worker.places[place].calls += 1
         spare = length - len(frames)
         return self._engine_of(worker).process(
@@ -248,20 +249,7 @@ class Scheduler:
             (place, length if batch[0].is_lone else 1),
         )[: len(frames)]
 
-    def _place_for(self, worker: _Worker, work: Work) -> int:
-        """The one that is laid out for it, else one that no client wants any more, else a new one."""
-        places = worker.places
-        for number, place in enumerate(places):
-            if place.work == work:
-                return number
-        for number, place in enumerate(places):
-            if place.work not in self._sharing:
-                places[number] = _Place(work, place.calls if place.work.passes == work.passes else 0)
-                return number
-        places.append(_Place(work))
-        return len(places) - 1
-
-    def _warm_up(self, worker: _Worker, sample: Request) -> None:
+    def _warm_up(self, worker: Worker, sample: Request) -> None:
         """The others work meanwhile. Loading a network would break a graph that they are recording."""
         try:
             with recording_lock():
@@ -278,7 +266,7 @@ class Scheduler:
             batch = self._dispatch(worker)
         self._serve(worker, batch)
 
-    def _engine_of(self, worker: _Worker) -> "Engine":
+    def _engine_of(self, worker: Worker) -> "Engine":
         worker.engine = worker.engine or open_engine(self._device)
         self._device = worker.engine.device
         return worker.engine

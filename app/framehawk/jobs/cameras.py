@@ -19,6 +19,9 @@ from framehawk.sources.retrying import keep_trying, open_sending
 from framehawk.wording import clock_text
 
 TRIALS_AT_ONCE = 16  # web addresses, which may all be files on one server
+# A network takes many times as long to compile while dozens of receivers compete for the GIL.
+FIRST_AT_ONCE = 4  # sources; the others wait for a result of one of these
+CONNECT_PATIENCE, COMPILE_PATIENCE, POLL = 3.0, 30.0, 0.1  # seconds
 
 
 class NotLiveError(Exception):
@@ -82,10 +85,19 @@ class Cameras:
                 raise NotLiveError
             return source
 
+        if runner not in self.runners[:FIRST_AT_ONCE]:
+            self._await_first_result(give_up)
         started = monotonic()
         source = keep_trying(connect, options, give_up, partial(self._note_unreached, runner))
         self._note_reached(runner, source, monotonic() - started)
         return source
+
+    def _await_first_result(self, give_up: threading.Event) -> None:
+        started, firsts = monotonic(), self.runners[:FIRST_AT_ONCE]
+        while self._hopeful.intersection(firsts) and not any(each.summary.frames for each in firsts):
+            patience = COMPILE_PATIENCE if any(each.reading.source for each in firsts) else CONNECT_PATIENCE
+            if monotonic() - started > patience or give_up.wait(POLL):
+                return
 
     def _note_unreached(self, runner: Runner, error: SourceError) -> None:
         with self._lock:

@@ -146,6 +146,7 @@ class JobPool(Pool):
         self._loading = threading.Lock()
         self._size = min(project.run.jobs, len(self._waiting))
         self._cameras = Cameras(self._waiting)
+        self._scheduler.expect_cameras(len(self._cameras.runners))
 
     def describe(self) -> list[str]:
         detecting = [runner.job for runner in self.runners if runner.job.detects]
@@ -158,6 +159,7 @@ class JobPool(Pool):
         return [partial(self._after_loading, work) for work in works]
 
     def _close(self) -> None:
+        self._scheduler.expect_cameras(-len(self._cameras.runners))
         if self._owns_scheduler:
             self._scheduler.close()
 

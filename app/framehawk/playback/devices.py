@@ -47,6 +47,7 @@ class _Device:
         self.name = name
         self.scheduler = Scheduler(name) if shared is None else shared
         self.is_shared = shared is not None
+        self.scheduler.expect_cameras(self.is_shared)
         self.outcome: Future[list[Result]] | None = None
         self.tried: set[Kernels] = set()  # the kernels that have run with the present models
         self._models: list[object] = []
@@ -133,6 +134,7 @@ class Devices:
     def leave(self) -> None:
         """Once nothing more is asked: batches wait no longer for its frames."""
         for device in self._devices.values():
+            device.scheduler.expect_cameras(-device.is_shared)
             if device.outcome:
                 device.outcome.add_done_callback(partial(_leave, device))
 

@@ -96,9 +96,11 @@ class OneStageNetwork:
     def prepare(self, count: int, image_wh: Size, spec: NetworkSpec) -> None:
         """From any thread: compile for such images, so that `detect` need not."""
         key = self._key_for(count, letterbox(self.contract, image_wh, spec.input_size, self._padding))
-        with self._compiling, recording_lock(), self._device.active():
-            if key not in self._programs and key not in self._prepared:
-                self._prepared[key] = self._compiler.compile((key[0], 3, *key[1]))
+        with self._compiling:
+            known = [batch for batch, size in [*self._programs, *self._prepared] if size == key[1]]
+            if key[0] not in known and not 1 < key[0] < max(known, default=0):  # a longer one would serve
+                with recording_lock(), self._device.active():
+                    self._prepared[key] = self._compiler.compile((key[0], 3, *key[1]))
 
     def detect(self, images: Array, spec: NetworkSpec) -> Found:
         spec = spec.settled(self.defaults)
