@@ -212,7 +212,7 @@ def mention_draft(error: Exception, path: Path, draft: Path) -> None:
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def explained(path: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -28,6 +28,7 @@ class Presenter(QObject):
         self.scene: Scene | None = None
         self.history = History()
         self.viewport = Viewport(640, 480)
+        self.shows_original = False
         self._background = background
         self._newest: Display | None = None
         self._is_rendering = False
@@ -54,6 +55,10 @@ class Presenter(QObject):
         self.viewport = viewport
         self._render_newest()
 
+    def show_original(self, wanted: bool) -> None:
+        self.shows_original = wanted
+        self._render_newest()
+
     def drop_if_bare(self) -> None:
         """Takes down a picture that shows what is to be hidden by now."""
         if self.scene and not self.player.hides_as(self.scene.display.project):
@@ -72,7 +77,7 @@ class Presenter(QObject):
         )
 
     def _render_newest(self) -> None:
-        display, viewport, scene = self._newest, self.viewport, self.scene
+        display, scene, manner = self._newest, self.scene, (self.viewport, self.shows_original)
         if (
             display is None
             or self._is_rendering
@@ -80,10 +85,10 @@ class Presenter(QObject):
             or not self.player.is_current(display)
         ):
             return
-        if not (scene and scene.display is display and scene.viewport == viewport):
+        if not (scene and scene.display is display and (scene.viewport, scene.is_original) == manner):
             self._is_rendering = True
-            self._refreshed_at = perf_counter() + 1 / viewport.refresh_rate
-            self._background.run(lambda: render(display, viewport), self._rendered)
+            self._refreshed_at = perf_counter() + 1 / self.viewport.refresh_rate
+            self._background.run(lambda: render(display, *manner), self._rendered)
 
     def _rendered(self, done: "Future[Scene]") -> None:
         if error := done.exception():

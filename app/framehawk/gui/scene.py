@@ -35,18 +35,20 @@ class Scene:
     size_wh: tuple[float, float]
     from_source: Affine
     viewport: Viewport  # that the image's resolution was chosen for
+    is_original: bool  # without the covers
 
 
-def render(display: Display, viewport: Viewport) -> Scene:
+def render(display: Display, viewport: Viewport, is_original: bool = False) -> Scene:
     result, view = display.result, display.view if display.result else None
-    seen = result.seen if result else None
+    seen = result.seen if result and not is_original else None
+    picture = display.original if is_original else display.frame.picture
     is_turned = view is not None and view.is_turned and (seen is not None or len(view.angles) == 1)
     size_wh: tuple[float, float]
     if view and is_turned:
         size_wh = view.canvas_wh
         from_source = np.asarray(cv2.invertAffineTransform(view.canvas_to_source()[0]), np.float64)
     else:
-        (width, height), aspect = display.frame.picture.size_wh, float(display.frame.picture.pixel_aspect)
+        (width, height), aspect = picture.size_wh, float(picture.pixel_aspect)
         size_wh, from_source = (width * aspect, height), np.array([[aspect, 0, 0], [0, 1, 0]], np.float64)
 
     # Fitted, the window only copies the image. Zoomed in, the source's own pixels are enough.
@@ -58,13 +60,13 @@ def render(display: Display, viewport: Viewport) -> Scene:
         small = resized(seen.pixels, image_wh, cv2.INTER_NEAREST_EXACT)
         pixels = cv2.cvtColor(small, cv2.COLOR_GRAY2BGRA if small.ndim == 2 else cv2.COLOR_BGR2BGRA)
     elif is_turned:
-        pixels = _warped(display.frame.picture, to_image, image_wh)
+        pixels = _warped(picture, to_image, image_wh)
     else:
-        pixels = display.frame.picture.for_screen(image_wh)
+        pixels = picture.for_screen(image_wh)
     image = QImage(pixels.data, *image_wh, QImage.Format.Format_RGB32)  # it keeps the array alive
-    if result and result.detections.box_masks is not None:
-        _blend_masks(image, result.detections, to_image)
-    return Scene(display, image, size_wh, from_source, viewport)
+    if (found := display.marked) is not None and found.box_masks is not None:
+        _blend_masks(image, found, to_image)
+    return Scene(display, image, size_wh, from_source, viewport, is_original)
 
 
 def moved(points: NDArray[Any], matrix: Affine) -> NDArray[np.float64]:

@@ -19,6 +19,7 @@ from framehawk.gui.memory import Memory
 from framehawk.gui.menus.actions import Menus
 from framehawk.gui.origin import Origin
 from framehawk.gui.results.part import Results
+from framehawk.gui.review.part import Review
 from framehawk.gui.shapes.part import Shapes
 from framehawk.gui.side.panel import Panel
 from framehawk.gui.side.plot import StagePlot
@@ -50,6 +51,7 @@ class Window(Workspace):
         # Parts with a folder of their own come here, and add their commands, docks and layers.
         self.results = Results(self)
         self.wall = Wall(self)
+        self.review = Review(self, self.results.analyses, self.shapes.editor)
         self.menus = Menus(self)
         self.help.keys.rows = self.menus.help_rows()
         self.set_theme(memory.theme)

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from framehawk.analysis.review.edits import Edits
 from framehawk.analysis.scaling import Scaling
-from framehawk.frame import Frame
+from framehawk.detections import Detections
+from framehawk.frame import Frame, Picture
 from framehawk.project.project import Project
 from framehawk.result import Result
 from framehawk.sources.base import Source
@@ -24,6 +26,14 @@ class Display(NamedTuple):
     first_wh: tuple[int, int]  # of the source's first frame
     reviewed: Recall | None  # the stored analysis, while it holds what the project asks for
     is_recalled: bool  # the result comes from there
+    edits: Edits  # that the covers go by
+    original: Picture  # bare, so it is for the screen alone
+
+    @property
+    def marked(self) -> Detections | None:
+        """What gets boxes and masks. Over hidden things there are none unless the export has them too."""
+        is_marked = self.project.draws_overlay or not self.project.is_hiding
+        return self.result.detections if self.result and is_marked else None
 
     @property
     def scaling(self) -> Scaling:

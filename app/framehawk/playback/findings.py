@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from framehawk.analysis.analyser import counted, new_identities
 from framehawk.analysis.counting import Counter
-from framehawk.analysis.covers.planner import CoverPlanner
 from framehawk.errors import OutputError, SourceError
 from framehawk.playback.opening import Opened
+from framehawk.playback.review.covering import Covering
 from framehawk.project.project import Project
 from framehawk.project.specs import Passes
 from framehawk.record import Record
@@ -37,7 +37,7 @@ class LiveFindings:
         self.counting_since: float | None = None  # `perf_counter` time, while earlier frames are counted
         self.is_patient = False  # a frame waits for its counts, however long they take
         self._following: tuple[Identities, Counter] | None = None
-        self._planner: CoverPlanner | None = None
+        self.covering = Covering(first_wh)
 
     def to_detect(self, project: Project) -> Project:
         """Call it first for each frame. The frame is to be detected with that one's passes."""
@@ -57,11 +57,15 @@ class LiveFindings:
 
     def jumped(self) -> None:
         """The next frame does not follow the last."""
-        self._planner = None
+        self.covering.jumped()
 
     def has_work(self, project: Project) -> bool:
         """Whether `analysed` would do anything."""
-        return project.is_tracking or project.is_covering or bool(self._following or self.counting_since)
+        return (
+            project.is_tracking
+            or self.covering.is_needed(project)
+            or bool(self._following or self.counting_since)
+        )
 
     def analysed(self, record: Record, project: Project, give_up: Callable[[], bool]) -> Record | None:
         """With ids, counts and covers, as far as the project asks. None if told to `give_up` meanwhile."""
@@ -70,11 +74,7 @@ class LiveFindings:
             done = self._counted(record, project, give_up)
         else:
             self._following = self.counting_since = None
-        if done and project.is_covering:
-            if not self._planner or self._planner.project is not project:
-                self._planner = CoverPlanner(project, self.first_wh, self._planner)
-            done = self._planner.plan(done)
-        return done
+        return self.covering.covered(done, give_up) if done and self.covering.is_needed(project) else done
 
     def _counted(self, record: Record, project: Project, give_up: Callable[[], bool]) -> Record | None:
         identities, counter = self._following = self._following or (
@@ -98,6 +98,7 @@ class FileFindings(LiveFindings):
         self._report = report
         self._file = opened.path, _version_of(opened.path)
         self.analysis = opened.reviewed
+        self.covering = Covering(first_wh, opened.reviewed)
         self._own: Store | None = None
         self._has_stored_ids = True  # the analysis still has those that it came with
         self._passes: Passes = ()

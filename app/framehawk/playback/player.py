@@ -207,7 +207,9 @@ class Player:
         """None if the frame went stale meanwhile."""
         project = self.project
         task, is_repeat = self._task_for(due, project), self._is_repeat(due)
-        display = self._same_again(due, task, project) if is_repeat and not findings.counting_since else None
+        is_as_edited = self._last and self._last[2].edits is findings.covering.edits
+        is_settled = is_repeat and is_as_edited and not findings.counting_since
+        display = self._same_again(due, task, project) if is_settled else None
         if display is None:
             result, is_recalled = self._result_of(task, project, findings)
             while not self.hides_as(project):
@@ -319,13 +321,15 @@ class Player:
         is_repeat: bool,
         is_recalled: bool,
     ) -> Display | None:
-        frame, skipped = due.frame, 0
+        frame, skipped, edits = due.frame, 0, findings.covering.edits
         if self._last and self._last[0].segment == due.segment:
             before = self._last[2]
             passed = frame.index - before.frame.index
             skipped = before.skipped + (max(passed - 1, 0) if before.result else passed)
         else:
             findings.jumped()
+        if result:
+            findings.covering.follow(project)
         if result and findings.has_work(project):
             findings.is_patient = self.transport.every_frame
             record = findings.analysed(result.record, project, lambda: self._is_outdated(due, project))
@@ -334,9 +338,9 @@ class Player:
             missed = findings.frames_missed(record)
             skipped = skipped if missed is None else missed
             result = result._replace(record=record)
-            result = covered(result, project.analysis.cover_style) if project.is_covering else result
+            result = covered(result, project.analysis.cover_style) if record.planned is not None else result
             frame = result.frame
-        elif project.is_covering:
+        elif findings.covering.is_needed(project):
             frame = replace(frame, picture=ArrayPicture(np.zeros(frame.picture.size_wh[::-1], np.uint8)))
         return Display(
             frame,
@@ -349,6 +353,8 @@ class Player:
             findings.first_wh,
             findings.reviewed,
             is_recalled,
+            edits,
+            due.frame.picture,
         )
 
     def _is_outdated(self, due: DueFrame, project: Project) -> bool:

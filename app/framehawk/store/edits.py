@@ -15,6 +15,7 @@ from framehawk.store.packing import checksum
 
 COLUMNS = "id TEXT PRIMARY KEY, json TEXT NOT NULL, boxes BLOB NOT NULL, checksum INTEGER NOT NULL"
 BOX = np.dtype([("frame", "<i8"), ("xyxy", "<f4", 4)])
+FRAME_LISTS = ("keys", "set_ends", "loose_ends")
 OPTIONS_ID = "options"
 HIDING_OPTIONS = ("hide", "anonymize", "cover_style", "cover")
 
@@ -24,7 +25,7 @@ Row = tuple[str, str, bytes, int]
 def edit_row(edit: Edit) -> Row:
     boxes = np.empty(len(edit.boxes.frames), BOX)
     boxes["frame"], boxes["xyxy"] = edit.boxes
-    plain = {"kind": edit.kind, "keys": edit.keys, "loose_ends": edit.loose_ends}
+    plain = {"kind": edit.kind} | {name: getattr(edit, name) for name in FRAME_LISTS}
     return _row(edit.id, plain, boxes.tobytes())
 
 
@@ -49,10 +50,10 @@ def edits_in(rows: Iterable[Row], path: Path) -> Edits:
     return Edits(tuple(edits), options)
 
 
-def hiding_options(project: Project) -> dict[str, Any]:
+def hiding_options(project: Project, with_objects: bool = True) -> dict[str, Any]:
     """Those that a review keeps. That hiding was switched off is not kept, as it may have been for a look."""
     given = {**project.analysis.given, **project.input.given}
-    names = HIDING_OPTIONS if project.is_hiding else ("cover_style", "cover")
+    names = HIDING_OPTIONS if project.is_hiding and with_objects else ("cover_style", "cover")
     return {name: given.get(name) or None for name in names}
 
 
@@ -72,6 +73,5 @@ def _edit(name: str, plain: dict[str, Any], rows: Any) -> Edit:
     is_sound = boxes.first >= 0 and (np.diff(boxes.frames) >= 0).all() and np.isfinite(boxes.xyxy).all()
     if plain["kind"] not in get_args(Kind) or not is_sound:
         raise ValueError
-    return Edit(
-        plain["kind"], boxes, tuple(map(int, plain["keys"])), tuple(map(int, plain["loose_ends"])), name
-    )
+    keys, set_ends, loose_ends = (tuple(map(int, plain[each])) for each in FRAME_LISTS)
+    return Edit(plain["kind"], boxes, keys, set_ends, loose_ends, name)

@@ -1,4 +1,4 @@
-"""Boxes along a video, and how they overlap."""
+"""Boxes along a video."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Boxes = NDArray[Any]  # xyxy
+from framehawk.analysis.covers.geometry import Boxes, overlaps
 
 
 class FrameBoxes(NamedTuple):
@@ -32,23 +32,9 @@ class FrameBoxes(NamedTuple):
         return self.xyxy[slice(*self.frames.searchsorted((frame, frame + 1)))]
 
 
-def iou(one: Boxes, other: Boxes) -> NDArray[Any]:
-    """[row of one, row of other]."""
-    shared = _shared(one, other)
-    return np.asarray(shared / np.maximum(areas(one)[:, None] + areas(other) - shared, 1e-6))
+def iou(one: Boxes, other: Boxes) -> float:
+    return float(overlaps(one[None], other[None])[0].item())
 
 
-def share_inside(inner: Boxes, outer: Boxes) -> NDArray[Any]:
-    """[row of inner, row of outer]."""
-    return np.asarray(_shared(inner, outer) / np.maximum(areas(inner), 1e-6)[:, None])
-
-
-def areas(boxes: Boxes) -> NDArray[Any]:
-    return np.asarray((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]))
-
-
-def _shared(one: Boxes, other: Boxes) -> NDArray[Any]:
-    sides = np.maximum(
-        np.minimum(one[:, None, 2:], other[:, 2:]) - np.maximum(one[:, None, :2], other[:, :2]), 0
-    )
-    return np.asarray(sides[..., 0] * sides[..., 1])
+def area(boxes: Boxes) -> NDArray[Any]:
+    return np.asarray((boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1]))

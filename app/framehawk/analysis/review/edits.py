@@ -13,7 +13,8 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.analysis.review.boxes import Boxes, FrameBoxes, iou, share_inside
+from framehawk.analysis.covers.geometry import Boxes, overlaps
+from framehawk.analysis.review.boxes import FrameBoxes
 from framehawk.covers import NO_SUBJECT, Cover, Covers
 from framehawk.record import Record
 
@@ -34,8 +35,16 @@ class Edit:
     kind: Kind
     boxes: FrameBoxes
     keys: tuple[int, ...] = ()  # the frames in which a person placed a drawn box
+    set_ends: tuple[int, ...] = ()  # those at which a person made it begin or end
     loose_ends: tuple[int, ...] = ()  # those at which following it gave up
     id: str = field(default_factory=lambda: uuid4().hex)
+
+    def __eq__(self, other: object) -> bool:
+        """Also if it was read from another file."""
+        return isinstance(other, Edit) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
     @property
     def uncovers(self) -> bool:
@@ -55,9 +64,10 @@ class Edits:
         return bool(self.of_kind("draw"))
 
     def changed(self, removed: Iterable[Edit] = (), added: Iterable[Edit] = ()) -> Self:
-        gone = {edit.id for edit in removed}
-        by_id = {edit.id: edit for edit in (*self.all, *added) if edit.id not in gone}
-        return replace(self, all=tuple(by_id.values()))
+        gone = set(removed)
+        return replace(
+            self, all=tuple(edit for edit in dict.fromkeys((*self.all, *added)) if edit not in gone)
+        )
 
     def at(self, frame: int) -> list[Edit]:
         first, last = self._spans
@@ -81,8 +91,8 @@ def named_rows(covers: Boxes, named: Boxes) -> NDArray[np.intp]:
     """The cover that each named box stands for, as far as there is one."""
     if not (len(covers) and len(named)):
         return np.empty(0, np.intp)
-    overlaps = iou(named, covers)
-    return np.asarray(overlaps.argmax(axis=1)[overlaps.max(axis=1) >= SAME_BOX])
+    iou, _ = overlaps(named, covers)
+    return np.asarray(iou.argmax(axis=1)[iou.max(axis=1) >= SAME_BOX])
 
 
 def _without(covers: Covers, named: Boxes) -> Covers:
@@ -94,9 +104,9 @@ def _without(covers: Covers, named: Boxes) -> Covers:
     if not is_named.any():
         return covers
     is_free = np.isin(subjects, subjects[is_named])
-    is_entangled = iou(boxes, boxes) > ENTANGLED
+    iou, inside = overlaps(boxes, boxes)
     # A cover that the edit does not know, such as the body of a kept face, must hold nobody else.
-    is_entangled |= ~is_named[:, None] & (share_inside(boxes, boxes).T > 0.5)
+    is_entangled = (iou > ENTANGLED) | (~is_named[:, None] & (inside.T > 0.5))
     while (is_held := is_free & is_entangled[:, ~is_free & (subjects != NO_SUBJECT)].any(axis=1)).any():
         is_free &= ~np.isin(subjects, subjects[is_held])
     doubts = tuple(doubt for doubt in covers.doubts if doubt.subject not in subjects[is_free])

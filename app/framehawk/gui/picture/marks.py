@@ -21,7 +21,7 @@ MOST_BOXES = 3000  # more are a solid patch anyway, and would make the window la
 def marks_for(display: Display, layout: Layout) -> list[Mark]:
     """Shapes that have not counted this frame yet, being new or dragged, show only their names."""
     result = display.result
-    found = result.detections if result else None
+    found = display.marked
     if found is not None and len(found) > MOST_BOXES:
         found = found[:: len(found) // MOST_BOXES + 1]
     counts = result.counts if result and display.project.layout == layout else None

@@ -93,12 +93,15 @@ def _notes(session: Session) -> list[str]:
     player = session.player
     warming = player.devices.warming
     counting_since = player.findings and player.findings.counting_since
+    planning_since = player.findings and player.findings.covering.waiting_since
     notes = [
         "Detection has stopped"
         if player.problem
         else warming and f"Warming up the {DEVICE_TITLES[warming]}…",
         warming and session.warming_for > LONG_WARM_UP and "Only the first start takes this long",
         perf_counter() - (counting_since or math.inf) > LONG_COUNT and "Counting the earlier frames…",
+        perf_counter() - (planning_since or math.inf) > LONG_COUNT and "Planning the covers up to here…",
+        session.scene and session.scene.is_original and "The original, without covers",
         session.transport.is_opening and "Opening…",
         session.source and session.source.status,
         player.recorder and f"● Recording, {counted(player.recorder.frames, 'frame')}",

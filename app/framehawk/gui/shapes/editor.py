@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from framehawk.gui.session import Session
-from framehawk.project.shapes import SHAPE_KINDS, Coordinates, Layout, Shape, title_of
+from framehawk.project.shapes import SHAPE_KINDS, Coordinates, Layout, Shape, Span, title_of
 
 
 class Place(NamedTuple):
@@ -49,6 +49,9 @@ class ShapeEditor(QObject):
 
     def reshape(self, place: Place, coordinates: Coordinates, verb: str = "moving") -> None:
         self._replace(place, self[place]._replace(coordinates=coordinates), verb)
+
+    def retime(self, place: Place, during: Span) -> None:
+        self._replace(place, self[place]._replace(during=during), "timing")
 
     def flip(self, place: Place) -> None:
         """A line's in and out change places."""

@@ -29,10 +29,10 @@ class _Model(QAbstractTableModel):
         self.table, self.rows = table, [table.total, *table.rows] if table.total else table.rows
         self.endResetModel()
 
-    def rowCount(self, parent: Index = ROOT) -> int:  # noqa: N802
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: Index = ROOT) -> int:  # noqa: N802
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.table.columns)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -46,7 +46,7 @@ class _Model(QAbstractTableModel):
             return bold
         return None
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:  # noqa: N802
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
         if role == Role.TextAlignmentRole:

@@ -1,0 +1,1 @@
+"""Reviewing what is hidden: the gallery, drawn covers and the moments to check."""

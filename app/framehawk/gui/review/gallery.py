@@ -1,0 +1,150 @@
+"""A tile for each track. Only those in view are painted, and only their portraits are made."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QComboBox, QListView
+
+from framehawk.analysis.review.edits import Kind
+from framehawk.analysis.review.tracks import Track
+from framehawk.gui.review.overview import Overview
+from framehawk.gui.review.thumbnails import Thumbnails
+from framehawk.gui.review.tiles import Role, Tiles, button_areas
+from framehawk.gui.session import Session
+from framehawk.wording import clock_text
+
+LONGEST, BY_TIME, IN_FRAME, DECIDED = CHOICES = (
+    "All, the longest first",
+    "All, in order of time",
+    "Those in this frame",
+    "Those kept or dropped",
+)
+KEYS: dict[int, Kind] = {Qt.Key.Key_Return: "keep", Qt.Key.Key_Enter: "keep", Qt.Key.Key_Delete: "drop"}
+TIP = "Keep leaves this person visible (Enter). Drop is for a false find (Delete). Press again to hide it."
+
+
+class _Tracks(QAbstractListModel):
+    def __init__(self, overview: Overview, thumbnails: Thumbnails) -> None:
+        super().__init__(overview)
+        self.shown: list[Track] = []
+        self.titles: dict[Track, str] = {}
+        self._overview, self._thumbnails = overview, thumbnails
+
+    def show(self, tracks: list[Track]) -> None:
+        if tracks != self.shown:
+            self.beginResetModel()
+            self.shown = tracks
+            self.endResetModel()
+
+    def rowCount(self, parent: QModelIndex | QPersistentModelIndex | None = None) -> int:
+        return len(self.shown)
+
+    def data(self, index: QModelIndex | QPersistentModelIndex, role: int = Role.DisplayRole) -> Any:
+        track = self.shown[index.row()]
+        match role:
+            case Role.DisplayRole:
+                start, seconds = clock_text(track.start)[:-3], track.end - track.start
+                return f"{self.titles[track]}\n{start}, for {seconds:.1f} s"
+            case Role.DecorationRole:
+                return self._thumbnails.of(track)
+            case Role.UserRole:
+                return self._overview.verdict_on(track)
+            case Role.ToolTipRole:
+                return TIP
+        return None
+
+
+class Gallery(QListView):
+    def __init__(self, session: Session, overview: Overview) -> None:
+        super().__init__()
+        self._session, self._overview = session, overview
+        self._thumbnails = Thumbnails(session)
+        self.tracks = _Tracks(overview, self._thumbnails)
+        self.choice = QComboBox()
+        self.choice.setAccessibleName("Tracks to show")
+        self.choice.addItems(CHOICES)
+        self.setAccessibleName("Tracks")
+        self.setModel(self.tracks)
+        self.setItemDelegate(Tiles(self))
+        self.setViewMode(self.ViewMode.IconMode)
+        self.setMovement(self.Movement.Static)
+        self.setResizeMode(self.ResizeMode.Adjust)
+        self.setSelectionMode(self.SelectionMode.ExtendedSelection)
+        self.setUniformItemSizes(True)
+        self.clicked.connect(self._go_to)
+        self.choice.currentIndexChanged.connect(self._fill)
+        self._thumbnails.arrived.connect(self.viewport().update)
+        overview.changed.connect(self.viewport().update)
+        overview.replanned.connect(self._renew)
+        session.ticked.connect(self._follow_frame)
+
+    @property
+    def selected(self) -> list[Track]:
+        return [self.tracks.shown[index.row()] for index in self.selectedIndexes()]
+
+    def select(self, track: Track) -> None:
+        if track in self.tracks.shown:
+            self.setCurrentIndex(self.tracks.index(self.tracks.shown.index(track)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A button acts on the whole selection, if its tile is in that."""
+        point = event.position().toPoint()
+        index = self.indexAt(point)
+        areas = button_areas(self.visualRect(index), self.fontMetrics()) if index.isValid() else {}
+        kind = next((kind for kind, area in areas.items() if area.contains(point)), None)
+        if not kind or event.button() != Qt.MouseButton.LeftButton:
+            super().mousePressEvent(event)
+            return
+        if not self.selectionModel().isSelected(index):
+            self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.ClearAndSelect)
+        self._switch(kind, self.tracks.shown[index.row()])
+        self._go_to(index)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in KEYS and self.selected:
+            self._switch(KEYS[event.key()], self.selected[0])
+        else:
+            super().keyPressEvent(event)
+
+    def _switch(self, kind: Kind, track: Track) -> None:
+        self._overview.decide(self.selected, None if self._overview.verdict_on(track) == kind else kind)
+
+    def _go_to(self, index: QModelIndex) -> None:
+        self._session.transport.pause()
+        self._session.seek(self.tracks.shown[index.row()].portrait_frame)
+
+    def _renew(self) -> None:
+        self._thumbnails.clear()
+        self.tracks.show([])
+        self.tracks.titles = _titles(self._overview.tracks)
+        self._fill()
+
+    def _follow_frame(self) -> None:
+        if self.choice.currentText() == IN_FRAME and self.isVisible():
+            self._fill()
+
+    def _fill(self) -> None:
+        overview, choice, tracks = self._overview, self.choice.currentText(), self._overview.tracks
+        if choice == LONGEST:  # a subject's parts stay together
+            seconds: defaultdict[int, float] = defaultdict(float)
+            for track in tracks:
+                seconds[track.subject] += track.end - track.start
+            tracks = sorted(tracks, key=lambda track: -seconds[track.subject])
+        elif choice == IN_FRAME:
+            tracks = overview.tracks_at(self._session.position)
+        elif choice == DECIDED:
+            tracks = [track for track in tracks if track in overview.verdicts]
+        self.tracks.show(tracks)
+
+
+def _titles(tracks: list[Track]) -> dict[Track, str]:
+    """Such as "face 3", or "face 3, part 2"."""
+    parts, seen = Counter(track.subject for track in tracks), Counter[int]()
+    titles = {}
+    for track in tracks:
+        seen[track.subject] += 1
+        part = f", part {seen[track.subject]}" if parts[track.subject] > 1 else ""
+        titles[track] = f"{track.label} {len(seen)}{part}"
+    return titles

@@ -1,0 +1,1 @@
+"""What the window needs to review an analysis, without Qt."""
