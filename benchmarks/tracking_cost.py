@@ -3,7 +3,7 @@
 PYTHONPATH=app python benchmarks/tracking_cost.py
 """
 
-from time import perf_counter
+from time import thread_time
 
 import numpy as np
 
@@ -34,10 +34,10 @@ def walkers(count: int) -> list[Record]:
 
 
 def milliseconds(records: list[Record], hindsight: bool) -> float:
-    started = perf_counter()
+    started = thread_time()
     for _ in analysed(records, PROJECT, SIZE_WH, hindsight):
         pass
-    return (perf_counter() - started) / len(records) * 1000
+    return (thread_time() - started) / len(records) * 1000
 
 
 def main() -> None:

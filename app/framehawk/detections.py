@@ -65,7 +65,9 @@ class Detections:
         return detections
 
     def changed(self, **fields: Any) -> Self:
-        return self.unchecked(**{**vars(self), **fields})
+        detections = object.__new__(type(self))
+        object.__setattr__(detections, "__dict__", vars(self) | fields)
+        return detections
 
     def __len__(self) -> int:
         return len(self.xyxy)
@@ -150,7 +152,9 @@ class Detections:
         )
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
-        return {name: array for name in _ROW_SHAPES if (array := getattr(self, name)) is not None}
+        return {
+            name: array for name, array in vars(self).items() if name in _ROW_SHAPES and array is not None
+        }
 
 
 def _filled(parts: Sequence[Detections], name: str, row_shape: tuple[int, ...]) -> NDArray[np.float32] | None:

@@ -126,38 +126,33 @@ class Record(NamedTuple):
 
 def reported(passes: Passes, found: tuple[Detections, ...]) -> Detections:
     """A record's `detections`."""
-    if len(passes) == 1 and passes[0].report is passes[0].search:
-        return found[0]
     return Detections.joined(
-        [own[selection(own, report)] for (_, report, _), own in zip(passes, found, strict=True) if report]
+        [
+            own if report is search else _taken(own, np.flatnonzero(selection(own, report)).tolist())
+            for (search, report, _), own in zip(passes, found, strict=True)
+            if report
+        ]
     )
 
 
 def pool_of(found: tuple[Detections, ...], passes: Passes) -> Detections:
     """All that the passes with a report found. They come first."""
-    return Detections.joined(found[: sum(each.report is not None for each in passes)])
+    return Detections.joined([own for each, own in zip(passes, found, strict=False) if each.report])
 
 
 def followed(pool: Detections, tracks: Tracks) -> Detections:
     """A tracked record's `detections`."""
     table = tracks.table
-    return pool[table[:, 0]].changed(tracker_id=table[:, 1], class_id=table[:, 2].astype(np.int32))
+    return _taken(pool, table[:, 0].tolist()).changed(
+        tracker_id=table[:, 1], class_id=table[:, 2].astype(np.int32)
+    )
 
 
-def trackable(record: Record, passes: Passes) -> tuple[Detections, NDArray[np.intp], NDArray[np.bool_]]:
-    """The frame's pool, the rows of it that a tracker may use, and which of those are weak."""
-    usable, firm = [], []
-    for (search, report, _), found in zip(passes, record.found, strict=False):
-        if report is not None:
-            firm.append(np.ones(len(found), bool) if report is search else selection(found, report))
-            usable.append(firm[-1] if report is search else firm[-1] | selection(found, _with_weak(report)))
-    rows = np.flatnonzero(np.concatenate(usable))
-    return pool_of(record.found, passes), rows, ~np.concatenate(firm)[rows]
-
-
-@lru_cache(maxsize=64)
-def _with_weak(spec: DetectorSpec) -> DetectorSpec:
-    return spec.with_weak()
+def _taken(found: Detections, rows: list[int]) -> Detections:
+    """Mostly they are the first ones, as the best come first. A slice is quicker, and keeps the GIL."""
+    if rows != list(range(len(rows))):
+        return found[np.array(rows)]
+    return found if len(rows) == len(found) else found[: len(rows)]
 
 
 @lru_cache(maxsize=64)
@@ -171,7 +166,9 @@ def selection(found: Detections, spec: DetectorSpec) -> NDArray[np.bool_]:
     least = (
         spec.least_score if "confidence" in spec.given else max(spec.least_score, found.score_kinds[0].usual)
     )
-    kept: NDArray[Any] = ~(found.confidence < least) & _is_wanted(spec, found.class_names)[found.class_id]
+    kept: NDArray[Any] = (
+        ~(found.confidence < least) & _is_wanted(spec, found.class_names)[found.class_id.astype(np.intp)]
+    )
     if spec.largest and kept.any():
         kept = np.arange(len(found)) == np.where(kept, found.areas, -1).argmax()
     return kept

@@ -35,7 +35,7 @@ def records_of(frames, project, fps=10):
         )
         detections = detections[detections.confidence >= project.passes[0].search.least_score]
         record = result_of([], index, fps, detections=detections).record
-        yield record._replace(detections=reported(project.passes, record.found)[0])
+        yield record._replace(detections=reported(project.passes, record.found))
 
 
 def run(frames, hindsight=True, **options):

@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from framehawk.analysis.tracker import Tracker
+from framehawk.analysis.tracking.assignment import best_rows
 from framehawk.project.specs.cascade import NEIGHBOURS
 from framehawk.project.specs.hog import MARGIN
 from framehawk.record import NO_ID
@@ -78,3 +80,14 @@ def test_ids_are_unique_in_a_frame_whatever_the_boxes():
         ids = tracker.ids_for(found(boxes, random.random(len(boxes))), index // 2 / 25)
         given = ids[ids != NO_ID].tolist()
         assert len(set(given)) == len(given)
+
+
+def test_the_assignment_gains_as_much_as_scipys():
+    random = np.random.default_rng(0)
+    for trial in range(2000):
+        gains = random.uniform(-random.integers(20), 9, random.integers(0, 12, 2)).clip(0)
+        gains = gains.round() if trial % 2 else gains  # with ties
+        row_of = best_rows(gains)
+        taken = gains[row_of[row_of >= 0], np.flatnonzero(row_of >= 0)]
+        assert (len(set(row_of[row_of >= 0])), taken.all()) == (len(taken), True)
+        assert taken.sum() == pytest.approx(gains[linear_sum_assignment(gains, maximize=True)].sum())

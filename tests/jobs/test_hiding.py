@@ -4,7 +4,7 @@ import pytest
 
 import framehawk
 from clips import read_clip, write_clip
-from footage import FACES, PEDESTRIANS, bgr_frame
+from footage import FACES, bgr_frame
 from framehawk.analysis.covers.planner import CROWDED
 
 FACE_CENTRES = [(180, 120), (465, 180)]  # in the demo's first frame

@@ -14,7 +14,6 @@ STEEP = 0.5  # the sine of the least angle to the line at which an unseen way is
 SHRINKING = 1.0  # a box that shrinks faster, in its logarithm a second, has lost a part behind something
 
 Direction = Literal["in", "out"]
-Point = tuple[float, float]
 # The point that shapes test, and the box's width and height. An hour of video has a million of them.
 Place = tuple[float, float, float, float]
 
@@ -37,8 +36,11 @@ class _Approach:
 
 
 class Line:
-    """No detector sees an object from its very first pixel. So one that appears at the frame's edge and
-    moves away from it has come from that edge, and one that vanishes there has gone on to it."""
+    """Takes each track from its `begin`, `step` by step, to its `end`.
+
+    No detector sees an object from its very first pixel. So one that appears at the frame's edge and
+    moves away from it has come from that edge, and one that vanishes there has gone on to it.
+    """
 
     def __init__(self, xyxy: Coordinates, size_wh: tuple[int, int]) -> None:
         self._start, self._size_wh = xyxy[:2], size_wh

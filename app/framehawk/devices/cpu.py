@@ -38,9 +38,18 @@ if memory.is_limited():
 
 def kernel(function: Function) -> Function:
     """Compile `function` at its first call, without the GIL, and cache the result on disk."""
+    return _compiled(function, nogil=True)
+
+
+def brief_kernel(function: Function) -> Function:
+    """As `kernel`, for microseconds of work. It keeps the GIL, as getting that back takes longer."""
+    return _compiled(function, nogil=False)
+
+
+def _compiled(function: Function, nogil: bool) -> Function:
     # Numba's cache watches only the kernel's own file, and would outlive a change to a helper.
     function.__qualname__ += "_" + _fingerprint(function.__module__)
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(nogil=nogil, cache=True, error_model="numpy")(function))
 
 
 def inline(function: Function) -> Function:

@@ -97,9 +97,8 @@ class Recall:
             if None in narrowed:
                 return None
             found, capped = zip(*narrowed, strict=True)
-        detections = reported(self.passes, found)
-        if tracks := unpack_tracks(ids) if with_ids and ids else None:
-            detections = followed(pool_of(found, self.passes), tracks)
+        tracks = unpack_tracks(ids) if with_ids and ids else None
+        detections = followed(pool_of(found, self.passes), tracks) if tracks else reported(self.passes, found)
         name, traits = self.store.description.name, self.store.description.traits
         defaults = tuple(traits[place].defaults for place, _ in self._origins)
         return Record(

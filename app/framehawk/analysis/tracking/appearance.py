@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.detections import APPEARANCE_BYTES, Detections
-from framehawk.devices.cpu import kernel
+from framehawk.devices.cpu import brief_kernel
 from framehawk.frame import Picture
 
 CHANNELS = 3  # luma, U and V
@@ -30,7 +30,7 @@ def with_appearance(found: Sequence[Detections], picture: Picture) -> tuple[Dete
     return tuple(each.changed(appearance=_colours(luma, u, v, each.xyxy / step)) for each in found)
 
 
-@kernel
+@brief_kernel
 def colour_cost(one: NDArray[np.float64], other: NDArray[Any]) -> Any:
     """How unlike two appearances are. It is bounded, as shade or a passer-by may change one."""
     total = 0.0
@@ -39,7 +39,7 @@ def colour_cost(one: NDArray[np.float64], other: NDArray[Any]) -> Any:
     return min(COLOUR_WEIGHT * total / APPEARANCE_BYTES, MOST_COLOUR_COST)
 
 
-@kernel
+@brief_kernel
 def _colours(luma: Plane, u: Plane, v: Plane, boxes: NDArray[Any]) -> NDArray[np.uint8]:
     colours = np.empty((len(boxes), APPEARANCE_BYTES), np.uint8)
     height, width = luma.shape

@@ -30,7 +30,7 @@ from framehawk.analysis.tracking.rows import (
     Row,
     Table,
 )
-from framehawk.devices.cpu import inline, kernel
+from framehawk.devices.cpu import brief_kernel, inline
 
 # Standard deviations.
 POSITION_NOISE = 0.07  # object sizes
@@ -49,7 +49,7 @@ WEAK_PATIENCE = 1.0  # seconds for which weak boxes alone continue a track
 LESSER_SHARE = 0.3  # of its gain that a match is worth, unless its box is strong
 
 
-@kernel
+@brief_kernel
 def gains_of(tracks: Table, boxes: Table, colours: NDArray[np.uint8], time: float) -> Table:
     """[track, box]: what a match is worth. No match is worth 0, so two poor ones cannot outbid a good one."""
     gains = np.zeros((len(tracks), len(boxes)))

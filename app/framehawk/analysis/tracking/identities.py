@@ -7,6 +7,8 @@ which class most of its boxes have, and which object it continues.
 
 import threading
 from collections import deque
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +20,8 @@ from framehawk.analysis.tracking.matching import Matcher, Matches
 from framehawk.analysis.tracking.objects import SHORTEST_GAP, Object, Track, relink
 from framehawk.analysis.tracking.rows import NO_TRACK
 from framehawk.detections import Detections
-from framehawk.project.specs import Passes
-from framehawk.record import NO_ID, Record, Tracks, followed, trackable
+from framehawk.project.specs import DetectorSpec, Passes
+from framehawk.record import NO_ID, Record, Tracks, followed, pool_of, selection
 
 HINDSIGHT = 5.0  # seconds
 MOST_WAITING = 3000  # records, whatever their times
@@ -35,7 +37,7 @@ class _Waiting(NamedTuple):
     pool: Detections
     matches: Matches
     # For each box that was matched:
-    rows: list[int]  # in the pool
+    rows: Sequence[int]  # in the pool
     is_weak: list[bool]
     classes: list[int]
     sightings: list[Sighting]  # with hindsight
@@ -76,7 +78,7 @@ class Identities:
         return [self._release() for _ in range(len(self._waiting))]
 
     def _take(self, record: Record) -> None:
-        pool, rows, is_weak = trackable(record, self.passes)
+        pool, (rows, is_weak) = pool_of(record.found, self.passes), _usable(record, self.passes)
         found = self._for_matching(pool, rows, record.size_wh)
         matches = self._matcher.match(found, record.time, is_weak)
         classes, scores = found.class_id.tolist(), found.confidence.tolist()
@@ -92,13 +94,11 @@ class Identities:
             if sightings and matches.is_clear[row]:
                 track.future.append(sightings[row])
         self._lose(matches.lost)
-        self._waiting.append(
-            _Waiting(record, pool, matches, rows.tolist(), is_weak.tolist(), classes, sightings)
-        )
+        self._waiting.append(_Waiting(record, pool, matches, rows, is_weak.tolist(), classes, sightings))
 
-    def _for_matching(self, pool: Detections, rows: NDArray[np.intp], size_wh: tuple[int, int]) -> Detections:
+    def _for_matching(self, pool: Detections, rows: Sequence[int], size_wh: tuple[int, int]) -> Detections:
         """In pixels of the first frame, so that tracks carry on when the source changes its size."""
-        found = pool if len(rows) == len(pool) else pool.changed(box_masks=None)[rows]
+        found = pool if len(rows) == len(pool) else pool.changed(box_masks=None)[np.array(rows, np.intp)]
         if size_wh == self._first_wh:
             return found
         scaling = Scaling.between(self._first_wh, size_wh)
@@ -153,20 +153,16 @@ class Identities:
     def _reconsider(self, matches: Matches, time: float) -> None:
         """Where a track begins or comes clear, see whether it is another object that was out of sight."""
         last_step = time - (time if self._last_time is None else self._last_time)
+        shortest = max(last_step, SHORTEST_GAP)
         for serial, is_clear in zip(matches.serials, matches.is_clear, strict=True):
             if serial == NO_TRACK or not (track := self._tracks[serial]).future:
                 continue
-            own = track.shows
-            if (
-                own is None or (is_clear and own.is_missed(time, max(last_step, SHORTEST_GAP)))
-            ) and self._is_real(track):
+            if track.shows and not (is_clear and track.shows.is_missed(time, shortest)):
+                continue
+            if self._is_real(track):
+                objects = self._objects.values()
                 relink(
-                    track,
-                    (
-                        each
-                        for each in self._objects.values()
-                        if each.id != NO_ID and each.is_missed(time, last_step)
-                    ),
+                    track, [each for each in objects if each.id != NO_ID and each.is_missed(time, last_step)]
                 )
 
     def _lose(self, serials: list[int]) -> None:
@@ -189,3 +185,21 @@ class Identities:
         for serial in ended:
             del self._objects[serial]
         return tuple(ended)
+
+
+def _usable(record: Record, passes: Passes) -> tuple[Sequence[int], NDArray[np.bool_]]:
+    """The rows of the frame's pool that may be matched, and which of them are weak."""
+    (search, report, _), found = passes[0], record.found[0]
+    if len(passes) == 1 and report is search:
+        return range(len(found)), np.zeros(len(found), bool)
+    if len(passes) == 1 and report and search == _with_weak(report):
+        return range(len(found)), ~selection(found, report)
+    reports = [(own, each.report) for each, own in zip(passes, record.found, strict=False) if each.report]
+    is_reported = np.concatenate([selection(own, report) for own, report in reports])
+    is_usable = is_reported | np.concatenate([selection(own, _with_weak(report)) for own, report in reports])
+    return np.flatnonzero(is_usable).tolist(), ~is_reported[is_usable]
+
+
+@lru_cache(maxsize=64)
+def _with_weak(spec: DetectorSpec) -> DetectorSpec:
+    return spec.with_weak()

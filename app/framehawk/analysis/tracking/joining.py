@@ -32,27 +32,36 @@ MARGIN, COLOUR_MARGIN = 2.0, 1.0  # by which hindsight must be better, to overru
 
 class Sighting(NamedTuple):
     time: float
-    xyxy: list[float]
+    left: float
+    top: float
+    right: float
+    bottom: float
     kin: int
     colours: bytes | None
 
     @classmethod
     def all_of(cls, found: Detections, time: float) -> list[Self]:
-        kins = kins_of(found.class_names)[found.class_id].tolist()
+        kins = kins_of(found).tolist()
         colours = repeat(None) if found.appearance is None else _as_bytes(found.appearance)
-        rows = zip(repeat(time), found.xyxy.tolist(), kins, colours, strict=False)
+        rows = zip(repeat(time), *found.xyxy.T.tolist(), kins, colours, strict=False)
         return [tuple.__new__(cls, row) for row in rows]  # `_make` takes three times as long
 
     @property
     def centre(self) -> complex:
-        left, top, right, bottom = self.xyxy
-        return complex(left + right, top + bottom) / 2
+        return complex(self.left + self.right, self.top + self.bottom) / 2
+
+    @property
+    def xyxy(self) -> tuple[float, float, float, float]:
+        return self.left, self.top, self.right, self.bottom
 
     def may_lead_to(self, later: Self, sizes: float) -> bool:
         """A quick test: within so many of its sizes, and as many more for each second between them."""
-        (left, top, right, bottom), (later_left, later_top, _, _) = self.xyxy, later.xyxy
-        reach = sizes * max(right - left, bottom - top) * (1 + later.time - self.time)
-        return abs(later_left - left) < reach and abs(later_top - top) < reach and self.kin == later.kin
+        reach = sizes * max(self.right - self.left, self.bottom - self.top) * (1 + later.time - self.time)
+        return (
+            abs(later.left - self.left) < reach
+            and abs(later.top - self.top) < reach
+            and self.kin == later.kin
+        )
 
 
 class Tip(NamedTuple):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from framehawk.analysis.repeats import repeats_of
 from framehawk.analysis.tracking import costs, motion, rows
 from framehawk.analysis.tracking.appearance import NO_COLOURS
+from framehawk.analysis.tracking.assignment import best_rows
 from framehawk.detections import Detections
 from framehawk.project.vocabulary import spellings
 
@@ -70,16 +70,13 @@ class Matcher:
         boxes = rows.boxes_of(
             np.ascontiguousarray(found.xyxy, np.float32),
             np.ascontiguousarray(found.confidence, np.float32),
-            kins_of(found.class_names)[found.class_id],
+            kins_of(found),
             _evidence(found, is_weak, is_first=before is None),
             self._size_wh,
         )
         colours = NO_COLOURS if found.appearance is None else found.appearance
-        gains = costs.gains_of(tracks, boxes, colours, time)
-        pairs = linear_sum_assignment(gains, maximize=True)
-        self._tracks, serials, flags = motion.correct(
-            tracks, boxes, colours, gains, pairs, time, self._next_serial
-        )
+        row_of = best_rows(costs.gains_of(tracks, boxes, colours, time))
+        self._tracks, serials, flags = motion.correct(tracks, boxes, colours, row_of, time, self._next_serial)
         self._next_serial += len(self._tracks) - len(tracks)
         return Matches._make([serials.tolist(), *flags.tolist(), lost])
 
@@ -97,8 +94,12 @@ def _evidence(found: Detections, is_weak: Flags | None, is_first: bool) -> NDArr
     return evidence
 
 
+def kins_of(found: Detections) -> NDArray[np.int64]:
+    """For each box, a number that its class shares with those that it is mistaken for."""
+    return _kins(found.class_names)[found.class_id.astype(np.intp)]  # other indices give up the GIL
+
+
 @lru_cache(maxsize=16)
-def kins_of(class_names: tuple[str, ...]) -> NDArray[np.int64]:
-    """For each class, a number that it shares with those that it is mistaken for."""
+def _kins(class_names: tuple[str, ...]) -> NDArray[np.int64]:
     kins = {form: -number for number, kin in enumerate(KINS, 1) for word in kin for form in spellings(word)}
     return np.array([kins.get(name.casefold(), own) for own, name in enumerate(class_names)], np.int64)

@@ -43,7 +43,7 @@ from framehawk.analysis.tracking.rows import (
     reach,
     shared_area,
 )
-from framehawk.devices.cpu import inline, kernel
+from framehawk.devices.cpu import brief_kernel, inline
 
 PATIENCE = 2.0  # seconds that a track outlives its last reported box
 TENTATIVE_MISSES = 2  # frames that it does while it could be a flicker
@@ -58,10 +58,8 @@ HIDDEN = 0.5  # of a track without a box, inside another's
 MOVED = 0.4  # object sizes
 SHORTEST_STEP = 1e-3  # seconds
 
-Indices = NDArray[np.intp]
 
-
-@kernel
+@brief_kernel
 def predict(tracks: Table, time: float, step: float, size_wh: Row) -> tuple[Table, NDArray[np.int64]]:
     """The tracks that live on, as they are expected at that time, and the serials of the others."""
     is_alive = np.empty(len(tracks), np.bool_)
@@ -85,21 +83,16 @@ def predict(tracks: Table, time: float, step: float, size_wh: Row) -> tuple[Tabl
     return tracks[is_alive], tracks[:, SERIAL][~is_alive].astype(np.int64)
 
 
-@kernel
+@brief_kernel
 def correct(
     tracks: Table,
     boxes: Table,
     colours: NDArray[np.uint8],
-    gains: Table,
-    pairs: tuple[Indices, Indices],
+    row_of: NDArray[np.int64],
     time: float,
     next_serial: int,
 ) -> tuple[Table, NDArray[np.int64], NDArray[np.bool_]]:
     """The tracks, with new ones for the boxes that are left. Also the serials and the flags of `Matches`."""
-    row_of = np.full(len(boxes), NO_TRACK)
-    for pair, column in enumerate(pairs[1]):
-        if gains[pairs[0][pair], column] > 0:
-            row_of[column] = pairs[0][pair]
     for row, track in enumerate(tracks):
         if track[EVIDENCE] >= ENOUGH and row not in row_of:
             _note_hidden(track, tracks, boxes, row_of)

@@ -41,7 +41,7 @@ class Object:
     past: deque[Sighting] = field(default_factory=partial(deque, maxlen=MOST_SIGHTINGS))
     last: Sighting | None = None
 
-    def is_missed(self, time: float, shortest: float = 0.0) -> bool:
+    def is_missed(self, time: float, shortest: float) -> bool:
         """Whether it was in clear sight until a while ago."""
         return bool(self.past) and shortest < time - self.past[-1].time <= LONGEST_GAP
 

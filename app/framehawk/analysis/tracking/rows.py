@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.detections import APPEARANCE_BYTES
-from framehawk.devices.cpu import inline, kernel
+from framehawk.devices.cpu import brief_kernel, inline
 
 Table = NDArray[np.float64]
 Row = NDArray[np.float64]
@@ -31,7 +31,7 @@ SAME_BOX = 0.6  # intersection over union
 PART = 0.6  # of the smaller of two boxes, inside the other
 
 
-@kernel
+@brief_kernel
 def boxes_of(
     xyxy: NDArray[np.float32],
     scores: NDArray[np.float32],
