@@ -17,6 +17,7 @@ from time import perf_counter
 import numpy as np
 
 import framehawk
+from framehawk.analysis.sightings import Sightings
 from framehawk.outputs import open_writer
 from framehawk.outputs.base import Context
 from framehawk.record import Record
@@ -77,6 +78,19 @@ def time_seeks(path, frames):
     return seconds[0], seconds[1:]
 
 
+def time_dock(path):
+    """As the results dock does it: the tracks are read once, and a shape that moves is counted from them."""
+    with Store.open(path) as store:
+        project = store.description.project.changed(line=LINE, zone=ZONE)
+        times = [perf_counter()]
+        sightings = Sightings(Recall(store, project.passes).records(masks=False, ids=True), SIZE_WH)
+    times.append(perf_counter())
+    for count, [shape] in zip((sightings.crossings, sightings.visits), project.layout, strict=False):
+        assert count(shape, None)
+        times.append(perf_counter())
+    return np.diff(times)
+
+
 def time_single_runs(path, frames):
     seconds = []
     for frame in np.random.default_rng(2).integers(0, frames, 100).tolist():
@@ -115,6 +129,10 @@ def main():
         }.items():
             seconds, peak = time_process(*command)
             print(f"{title}: {frames / seconds:.0f} frames/s, {peak:.0f} MB")
+        read, line, zone = time_dock(path)
+        print(
+            f"The results dock: {read:.1f} s to read, then {line:.2f} s for a line and {zone:.2f} s for a zone"
+        )
         first, seeks = time_seeks(path, frames)
         print(f"A new line, the window's count to the last frame: {frames / first:.0f} frames/s")
         for title, seconds in {
