@@ -130,9 +130,7 @@ def main():
             seconds, peak = time_process(*command)
             print(f"{title}: {frames / seconds:.0f} frames/s, {peak:.0f} MB")
         read, line, zone = time_dock(path)
-        print(
-            f"The results dock: {read:.1f} s to read, then {line:.2f} s for a line and {zone:.2f} s for a zone"
-        )
+        print(f"The results dock: {read:.1f} s to read, {line:.2f} s for a line, {zone:.2f} s for a zone")
         first, seeks = time_seeks(path, frames)
         print(f"A new line, the window's count to the last frame: {frames / first:.0f} frames/s")
         for title, seconds in {

@@ -72,6 +72,12 @@ def _open_gate():
     return gate
 
 
+def _numbered_box(image):
+    number = number_in(image)
+    box = np.array([[20 + 2 * number, 150, 60, 60]])
+    return Detections.of_one_class(box, np.array([number]), "<b>thing</b>", NEIGHBOURS)
+
+
 class Engines:
     """Stands in for the engines. Its one box has the frame's number as its score, and moves with it."""
 
@@ -84,6 +90,7 @@ class Engines:
         self.held = False
         self.delay = 0.0
         self.masks = False
+        self.find = _numbered_box
         monkeypatch.setattr("framehawk.playback.devices.availability", self.availability)
         monkeypatch.setattr("framehawk.engine.scheduler.open_engine", self.engine)
 
@@ -119,9 +126,7 @@ class _Engine:
         time.sleep(engines.delay)
         if fault := engines.faults.get(self.device):
             raise fault
-        number = number_in(frame.image)
-        box = np.array([[20 + 2 * number, 150, 60, 60]])
-        found = Detections.of_one_class(box, np.array([number]), "<b>thing</b>", NEIGHBOURS)
+        found = engines.find(frame.image)
         if engines.masks:
             mask = np.zeros((1, 28, 28), np.float32)
             mask[:, :14] = 1

@@ -94,7 +94,7 @@ class Analyses(QObject):
             if source is session.source:
                 self._kept = session.outcome(done) or []
                 self._choose(renew=is_fresh)
-                if self._kept and not is_fresh:
+                if (self._kept or self._held) and not is_fresh:
                     self.wanted_on_show.emit()
 
         self._is_fresh = is_fresh

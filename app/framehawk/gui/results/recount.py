@@ -80,9 +80,15 @@ class Recounter:
 
     def __init__(self) -> None:
         self.is_abandoned = False  # the tracks are no longer wanted
+        self._reading: Reading | None = None
         self._sightings: Sightings | None = None
         self._coverage = Coverage()
         self._events: dict[tuple[str, Shape, str | None], list[Event]] = {}  # by kind, shape and anchor
+
+    @property
+    def share_read(self) -> float:
+        reading = self._reading
+        return min(reading.recalled / (reading.expected_frames or 1), 1) if reading else 0
 
     def counted(self, wish: Wish, give_up: threading.Event) -> Counted | None:
         """None if told to `give_up`."""
@@ -107,7 +113,7 @@ class Recounter:
     def _read(self, wish: Wish) -> Sightings:
         """It goes on when a shape moves meanwhile, as the next count needs the same."""
         stored, project = wish.analysis.description, wish.project
-        reading = Reading(Job(spec_text(wish.analysis.path), project, stored))
+        reading = self._reading = Reading(Job(spec_text(wish.analysis.path), project, stored))
         with closing(reading.results(wish.scheduler, pictures=False, masks=False)) as results:
             records = (result.record for result in takewhile(lambda _: not self.is_abandoned, results))
             with_ids = tracked(records, project.passes, stored.first_wh, not stored.is_live)

@@ -92,5 +92,5 @@ class EventList(QWidget):
         self.view.show_table(
             Table("", whole.event_columns if whole else [], [each.row for each in self.moments])
         )
-        self.heading.setText((f"{len(self.moments):,} of " if wanted else "") + counted(len(every), "event"))
+        self.heading.setText((f"{len(self.moments)} of " if wanted else "") + counted(len(every), "event"))
         self.filtered.emit(self.moments)

@@ -1,5 +1,6 @@
 """What the results dock holds, and when it is counted anew."""
 
+import html
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
@@ -68,6 +69,7 @@ class ResultsView(QWidget):
         self._lay_out()
         session.changed.connect(self._follow)
         analyses.changed.connect(self._follow)
+        session.ticked.connect(lambda: self.is_counting and self._show_state())
         session.closing.connect(self._forget_tracks)
         self._follow()
 
@@ -166,6 +168,7 @@ class ResultsView(QWidget):
             footnote = " · ".join([f"Find: {sought_by(self._session.project)}", *counted.tables[shape].facts])
         self.headline.setText("Counting…" if self._wish and self.is_counting else summary)
         self.footnote.setText(footnote)
+        self.footnote.setToolTip("<p>" + html.escape(footnote).replace(" · ", "<br>"))  # it may be cut off
 
     def _notice(self) -> str:
         session, current, offered = self._session, self._analyses.current, self._analyses.offered
@@ -178,7 +181,7 @@ class ResultsView(QWidget):
             (start, _), (_, end) = (self.counted.spans[place] for place in (0, -1))
             return f"Only {duration_text(start)} to {duration_text(end)} has been analysed."
         if current:
-            return "" if self.counted else "Reading the analysis…"
+            return "" if self.counted else f"Reading the analysis: {self._recounter.share_read:.0%}"
         if self._runs.is_busy:
             return "The counts and events appear here once the file has been analysed."
         if self._analyses.can_analyse:
