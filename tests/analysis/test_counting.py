@@ -1,9 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 
 from framehawk import Project
 from framehawk.analysis.analyser import counted, new_identities
 from framehawk.analysis.counting import Counter
+from framehawk.analysis.zones import Zone
 from framehawk.errors import UsageError
 from framehawk.project.shapes import Shape
 from scenes import analyse, box_at, result_of
@@ -92,6 +94,15 @@ def test_a_line_keeps_its_count_when_another_is_added():
     for index, box in enumerate(walk((160, 60), (160, 180))):
         lines_after(box, index, ACROSS)
     assert [line.inward for line in lines_after([], 99, ["0,0,9,9", ACROSS])] == [0, 1]
+
+
+def test_a_zone_contains_what_opencv_says():
+    random = np.random.default_rng(0)
+    for _ in range(100):
+        corners = random.integers(0, 8, (random.integers(3, 8), 2)).astype(np.float32)
+        zone = Zone(tuple(corners.ravel().tolist()))
+        for x, y in (random.integers(-1, 17, (30, 2)) / 2).tolist():
+            assert zone.contains(x, y) == (cv2.pointPolygonTest(corners, (x, y), False) >= 0)
 
 
 def test_shapes_from_python():

@@ -41,8 +41,7 @@ class Zone:
         is_far = (x < left > last_x) or (x > right < last_x) or (y < top > last_y) or (y > bottom < last_y)
         if is_far and not visit:
             return None, None
-        depth = cv2.pointPolygonTest(self._outline, (x, y), True)
-        if depth >= 0:
+        if is_inside := self.contains(x, y):
             visit = self._extend(track, time, time)
         elif not (is_far or visit) and (shares := self._meetings(complex(last_x, last_y), complex(x, y))):
             # It has stepped over the zone between two frames.
@@ -51,9 +50,21 @@ class Zone:
             )
         if visit and counts:
             self._count(visit)
-            if -depth > CLEARANCE * min(width, height) and time - visit.last_inside > GRACE:
+            if time - visit.last_inside > GRACE and self._distance(x, y) > CLEARANCE * min(width, height):
                 return None, self._open.pop(track)
-        return (visit if depth >= 0 else None), None
+        return (visit if is_inside else None), None
+
+    def contains(self, x: float, y: float) -> bool:
+        """With its outline. OpenCV's test would give up the GIL for every object in every frame."""
+        is_inside = False
+        for corner, edge in self._edges:
+            offset = complex(x, y) - corner
+            turned = offset * edge.conjugate()
+            if turned.imag == 0 and 0 <= turned.real <= edge.real**2 + edge.imag**2 != 0:
+                return True
+            if (offset.imag < 0) != (offset.imag < edge.imag) and (turned.imag > 0) == (edge.imag > 0):
+                is_inside = not is_inside
+        return is_inside
 
     def visit_of(self, track: int) -> Visit | None:
         """The one that is open, if it has been counted."""
@@ -75,6 +86,9 @@ class Zone:
         self.total_dwell += dwell - (visit.counted or 0)
         self.longest_dwell = max(self.longest_dwell, dwell)
         visit.counted = dwell
+
+    def _distance(self, x: float, y: float) -> float:
+        return abs(cv2.pointPolygonTest(self._outline, (x, y), True))
 
     def _meetings(self, start: complex, end: complex) -> list[float]:
         """At which shares of the way between two points it meets the outline."""
