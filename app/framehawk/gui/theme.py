@@ -52,10 +52,11 @@ ICON_NAMES = _ICONS.keys()
 class Style(QProxyStyle):
     """Fusion follows our palettes on every system, but its arrows and the icons of its buttons do not."""
 
-    ARROWS: ClassVar = {
+    ICONS: ClassVar = {
         QStyle.StandardPixmap.SP_ArrowBack: "left",
         QStyle.StandardPixmap.SP_ArrowForward: "right",
         QStyle.StandardPixmap.SP_FileDialogToParent: "up",
+        QStyle.StandardPixmap.SP_TitleBarCloseButton: "close",
     }
 
     def __init__(self) -> None:
@@ -64,8 +65,8 @@ class Style(QProxyStyle):
     def standardIcon(  # noqa: N802
         self, which: QStyle.StandardPixmap, option: QStyleOption | None = None, widget: QWidget | None = None
     ) -> QIcon:
-        if which in self.ARROWS:
-            return icon(self.ARROWS[which])
+        if which in self.ICONS:
+            return icon(self.ICONS[which])
         return QIcon() if which.name.startswith("SP_Dialog") else super().standardIcon(which, option, widget)
 
 

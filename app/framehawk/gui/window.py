@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QKeyEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from framehawk.bundled import bundled
@@ -30,6 +30,8 @@ from framehawk.project.kinds import Model
 from framehawk.project.project import OPTIONS, Project
 from framehawk.project.shapes import Layout
 from framehawk.project.specs import BY_MODEL_OPTION
+
+ROOM_FOR_PLOT = 560  # the least height of the side, in pixels
 
 
 class Window(Workspace):
@@ -99,9 +101,9 @@ class Window(Workspace):
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         rows = self.download, self.results.runs, self.results.files, self.controls
-        self.setCentralWidget(_stacked(self.canvas, *rows))
+        self.setCentralWidget(_Stack(self.canvas, *rows))
         self.side.setObjectName("side")
-        self.side.setWidget(_stacked(self.panel, self.plot, foot_share=2))
+        self.side.setWidget(_Side(self.panel, self.plot))
         self.side.setTitleBarWidget(QWidget())
         self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.side)
         self.resize(self.sizeHint().boundedTo(self.screen().availableSize() * 0.9))
@@ -179,12 +181,23 @@ def _model_option_for(suffix: str) -> str | None:
     )
 
 
-def _stacked(main: QWidget, *feet: QWidget, foot_share: int = 0) -> QWidget:
-    both = QWidget()
-    column = QVBoxLayout(both)
-    column.setContentsMargins(0, 0, 0, 0)
-    column.setSpacing(0)
-    column.addWidget(main, 7)
-    for foot in feet:
-        column.addWidget(foot, foot_share)
-    return both
+class _Stack(QWidget):
+    def __init__(self, main: QWidget, *feet: QWidget, foot_share: int = 0) -> None:
+        super().__init__()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(main, 7)
+        for foot in feet:
+            column.addWidget(foot, foot_share)
+
+
+class _Side(_Stack):
+    """Where it is short, as above the results, the plot gives way to the controls."""
+
+    def __init__(self, panel: Panel, plot: StagePlot) -> None:
+        super().__init__(panel, plot, foot_share=2)
+        self._plot = plot
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._plot.setVisible(self.height() >= ROOM_FOR_PLOT)
