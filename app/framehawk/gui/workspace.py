@@ -45,12 +45,15 @@ class Workspace(QMainWindow):
         self.canvas: Canvas = Canvas(self.session)
         self.banner = Banner(self.canvas, self.session)
         self.side: QDockWidget = QDockWidget("Settings", self)
-        self.added_commands: dict[str, list[Command | None]] = {}
+        self.added_commands: dict[str, list[Command | None]] = {}  # by the menu or command that they follow
         self.before_full_screen: tuple[QByteArray, QByteArray] | None = None
 
-    def add_commands(self, menu: str, *commands: Command | None) -> None:
-        """At the end of that menu, with their keys and their rows in the key help. None is a separator."""
-        self.added_commands.setdefault(menu, []).extend([None, *commands])
+    def add_commands(self, place: str, *commands: Command | None) -> None:
+        """At the end of the menu of that title, or after the command of that name. None is a separator.
+
+        They get their keys, and their rows in the key help.
+        """
+        self.added_commands.setdefault(place, []).extend(commands)
 
     def add_dock(self, title: str, keys: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
         """It starts hidden, has a switch in the View menu, and is remembered."""
@@ -64,7 +67,7 @@ class Workspace(QMainWindow):
         switch = Command(
             name, title, keys, lambda _: dock.setVisible(dock.isHidden()), lambda _: not dock.isHidden()
         )
-        self.added_commands.setdefault("View", []).append(switch)
+        self.add_commands("panel", switch)
         return dock
 
     @property

@@ -1,11 +1,12 @@
 """Makes actions, menus and the key help from the command table."""
 
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QDockWidget, QMenu
 
 from framehawk.addresses import is_file, is_project, public_name
 from framehawk.gui.menus.commands import MENUS, QUIT
@@ -18,12 +19,19 @@ def key_text(command: Command) -> str:
     return QKeySequence(command.keys.partition(" ")[0]).toString(QKeySequence.SequenceFormat.NativeText)
 
 
+def _commands_of(menu: str, added: Mapping[str, list[Command | None]]) -> Iterator[Command | None]:
+    for command in MENUS[menu]:
+        yield command
+        yield from added.get(command.name, ()) if command else ()
+    yield from (None, *added.get(menu, ()))
+
+
 class Menus(QObject):
     def __init__(self, window: Workspace) -> None:
         super().__init__(window)
         self._window = window
         self._pause_icon = ""
-        self.table = {title: [*own, *window.added_commands.get(title, ())] for title, own in MENUS.items()}
+        self.table = {title: list(_commands_of(title, window.added_commands)) for title in MENUS}
         self.table["File"] += [None, QUIT]
         self.commands = {each.name: each for commands in self.table.values() for each in commands if each}
         self.actions = {name: self._action(command) for name, command in self.commands.items()}
@@ -32,10 +40,11 @@ class Menus(QObject):
         self.recent, self.cameras = QMenu("Recent sources", window), QMenu("Open a camera", window)
         self.projects = QMenu("Recent projects", window)
         self.sources = QMenu("The project's sources", window)
+        docks = {dock.windowTitle() for dock in window.findChildren(QDockWidget)}
         for title, commands in self.table.items():
-            if not commands:
-                continue
             menu = window.menuBar().addMenu({"Draw": "Dr&aw", "Review": "Rev&iew"}.get(title, f"&{title}"))
+            if title in docks:
+                menu.addAction(self.actions[title.lower()])
             for command in commands:
                 if command:
                     menu.addAction(self.actions[command.name])

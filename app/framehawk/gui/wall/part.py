@@ -52,7 +52,7 @@ class Wall(Tool):
         self._session.changed.connect(self._share_settings)
         self._session.ticked.connect(self._share_stand_ins)
         window.add_commands(
-            "File",
+            "url",
             Command(
                 "add_camera",
                 "Add a camera beside this one…",
@@ -64,7 +64,7 @@ class Wall(Tool):
             ),
         )
         window.add_commands(
-            "View",
+            "full",
             Command(
                 "wall",
                 "All cameras",
