@@ -18,8 +18,9 @@ PEOPLE_PRESET: tuple[DetectorSpec, ...] = (NetworkSpec(), CascadeSpec())  # bund
 FACE_NETWORKS = ("yunet", "yunet-s")
 CUE_NETWORK = "yolox-nano"  # finds the people and vehicles that faces and plates are on
 ADDED_SEARCHES = (*FACE_NETWORKS, CUE_NETWORK, DetailSpec.kind)  # an older analysis may lack these
-# A face network may miss a face of several hundred pixels, so it also sees the frame small.
-CLOSE_UPS = {"input_size": 320, "min_size": 160, "max_size": None, "confidence": 0.3}
+# A face network misjudges faces of a hundred pixels and more, so it also sees the frame small.
+CLOSE_UP_SIZE = 480
+CLOSE_UPS = {"input_size": CLOSE_UP_SIZE, "min_size": 56, "max_size": None, "confidence": 0.3}
 DETAIL_LIMITS = {"proposals": 600, "max_detections": 200}  # of the bundled model, for each window
 # What may lose objects. The searches for covers also run without these.
 NARROWING = ("find", "classes", "suppress_across", "skip_still", "tiles", "input_size")
@@ -131,7 +132,7 @@ class Hiding:
             spec = running.get(model) or NetworkSpec(model=model, **fetching)
             plain, classes = self._plain(spec), sorted({*sought.get(model, ()), *cues.get(model, ())})
             yield plain if tuple(classes) == plain.known_classes else plain.changed(classes=classes)
-            if model in FACE_NETWORKS and not self.seeks_people:
+            if model in FACE_NETWORKS:
                 yield plain.changed(**CLOSE_UPS)
             if model in sought:
                 yield self._in_detail(spec, sought[model])

@@ -17,7 +17,8 @@ import numpy as np
 from framehawk.analysis.covers.cuts import Cuts
 from framehawk.analysis.covers.geometry import Box, between, moved, overlaps
 from framehawk.analysis.covers.outlines import cover_of, head_of
-from framehawk.analysis.covers.sightings import FRAGMENT, VEHICLE, Judge, Sighting
+from framehawk.analysis.covers.rules import VEHICLE
+from framehawk.analysis.covers.sightings import FRAGMENT, Judge, Sighting
 from framehawk.analysis.covers.tracks import GAP_FRAMES, LONGEST_GAP, Link, Track, Tracks, velocity_of
 from framehawk.analysis.scaling import Scaling
 from framehawk.covers import Cover, Covers, Doubt
@@ -103,21 +104,16 @@ class CoverPlanner:
             tracks.open.clear()
         scale = Scaling.between(self._first_wh, record.size_wh).xyxy
         links = tracks.follow(self._judge.sightings(record, scale), time)
-        guesses = {
-            track: _along_course(last, track, track.velocity, time)
-            for track in tracks.open
-            if track.step < tracks.step
-            and _is_held(track, time - (last := track.latest[-1]).time, tracks.step - track.step)
-        }
+        guesses = {}
+        for track in tracks.open:
+            last, missed = track.latest[-1], tracks.step - track.step
+            if missed and _is_held(track.is_sure, track.is_likely, time - last.time, missed):
+                guesses[track] = _along_course(last, track, track.velocity, time)
         return _Frame(record, tracks.step, links, guesses, begins_shot, self._judge.is_crowded(record))
 
     def _planned(self, frame: _Frame) -> Record:
         record = frame.record
-        seen = [
-            _Place(link.sighting, link.track, link.sighting.box)
-            for link in frame.links
-            if link.track.is_likely
-        ]
+        seen = [_Place(link.sighting, link.track, link.sighting.box) for link in frame.links if link.counts]
         places = seen + _unexplained([place for own in frame.guesses.values() for place in own], seen)
         rows = list(self._covers(places))
         doubts = self._doubts(places, rows) if self._judge else []
@@ -172,8 +168,8 @@ class CoverPlanner:
         return sorted(doubts)
 
 
-def _is_held(track: Track, seconds: float, frames: int) -> bool:
-    return track.is_likely and (frames <= GAP_FRAMES or (track.is_sure and seconds <= HOLD))
+def _is_held(is_sure: bool, is_likely: bool, seconds: float, frames: int) -> bool:
+    return (is_sure and seconds <= HOLD) or ((is_sure or is_likely) and frames <= GAP_FRAMES)
 
 
 def _spread(seconds: float) -> float:
@@ -197,8 +193,8 @@ def _along_course(sighting: Sighting, track: Track, velocity: complex, time: flo
 
 def _bridge_gaps(waiting: deque[_Frame]) -> None:
     """Where the newest frame has found an object again, the guesses lead straight to it."""
-    for after, track, before, missed in waiting[-1].links:
-        if before and track.is_likely:
+    for after, track, before, missed, is_likely in waiting[-1].links:
+        if before and is_likely:
             for frame in islice(reversed(waiting), 1, missed + 1):
                 since, until = frame.record.time - before.time, after.time - frame.record.time
                 box = between(before.box, after.box, since / (since + until or 1))
@@ -220,8 +216,8 @@ def _with_earlier_guesses(waiting: deque[_Frame]) -> _Frame:
         seconds, frames = later.record.time - time, later.step - frame.step
         if later.begins_shot or (seconds > HOLD and frames > GAP_FRAMES):
             break
-        for first, track, before, _ in later.links:
-            if not before and _is_held(track, seconds, frames):
+        for first, track, before, _, _ in later.links:
+            if not before and _is_held(track.is_sure, first.is_likely, seconds, frames):
                 frame.guesses[track] = _along_course(first, track, velocity_of(track.earliest), time)
     return frame
 

@@ -7,41 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.analysis.covers.geometry import Box, Boxes, centres_and_sizes, overlaps
+from framehawk.analysis.covers.rules import BEYOND, LARGE_FRAME, VEHICLE, rule_for
 from framehawk.covers import NO_SUBJECT
 from framehawk.detections import Detections
 from framehawk.masks import CUT
-from framehawk.project.hiding import FACE, HEAD, PEOPLE_PRESET, PERSON, PLATE, Hiding, class_named
-from framehawk.project.specs import DetectorSpec, Passes
+from framehawk.project.hiding import FACE, PEOPLE_PRESET, PERSON, PLATE, Hiding, class_named
+from framehawk.project.specs import Passes
 from framehawk.project.vocabulary import MOTOR_VEHICLES
 from framehawk.record import Record
-from framehawk.scores import PROBABILITY
 
-VEHICLE = "vehicle"
-
-
-class Rule(NamedTuple):
-    """The scores from which a find is covered. A large false one spoils the picture, so it needs more."""
-
-    least: float  # along a track that is covered, or where a cue supports it
-    small: float  # for a find up to `small_size`
-    large: float  # and from `large_size`
-    small_size: float = 0.1  # as shares of the frame's longer side
-    large_size: float = 0.4
-
-
-RULES = {
-    FACE: Rule(0.08, 0.2, 0.4, 0.035, 0.15),
-    PLATE: Rule(0.05, 0.06, 0.4, 0.008, 0.04),
-    PERSON: Rule(0.05, 0.05, 0.35, 0.25, 0.6),
-}
-USUAL_RULE = Rule(0.1, 0.2, 0.4)
-BOXED_PERSON_RULE = Rule(0.2, 0.3, 0.5)  # a box hides more of the picture than a mask, and tells less
-SURE = 0.5  # or the score that the model usually reports from, if that is lower
 ON_VEHICLE = 0.3  # of the score that a large plate needs elsewhere
+FAINT = 0.6  # of the score that a large find needs; below it, not even a track counts it
 CROWD_SCORE = 0.3  # a search that is full of weaker finds has lost nobody to its limit
 
 DUPLICATE, SAME_OBJECT = 0.7, 0.5  # IoU
 FRAGMENT = 0.8  # the share of a weak find that lies inside a person's box
+HALO_SCORE = 0.7
 HEAD_ZONE = 0.35  # of a person's height, from the top
 FACE_TO_WIDTH = (0.1, 1.3)  # a face's size, beside its person's width
 RECOGNISABLE = 10  # pixels; a smaller face is not worth covering on a weak score
@@ -76,7 +57,7 @@ class _Table(NamedTuple):
     """What is known of one search's classes."""
 
     classes: list[_Class]
-    numbers: NDArray[np.float32]  # for each class a `Rule`, the sure score, and a number for its kind
+    numbers: NDArray[np.float32]  # for each class a `Rule`, and a number for its kind
 
 
 class Judge:
@@ -84,7 +65,7 @@ class Judge:
         self._hiding, self._passes = hiding, passes
         models = sorted(dict.fromkeys(each.search.model_name for each in passes), key=_is_added)
         self._ranks = [models.index(each.search.model_name) for each in passes]
-        self._tables: dict[tuple[int, bool], _Table] = {}
+        self._tables: dict[tuple[int, bool, bool], _Table] = {}
         self._kinds = {kind: number for number, kind in enumerate((PERSON, VEHICLE, FACE, PLATE))}
 
     def is_crowded(self, record: Record) -> bool:
@@ -104,7 +85,7 @@ class Judge:
         parts, classes, masks = [], [], []
         for place, found in enumerate(record.found[: len(self._passes)]):
             if found:
-                table = self._table(place, found)
+                table = self._table(place, found, max(record.size_wh) > LARGE_FRAME)
                 numbers = table.numbers[found.class_id]
                 rows = np.flatnonzero(~(found.confidence < numbers[:, 0]))
                 parts.append(np.column_stack([found.xyxy, found.confidence, numbers])[rows])
@@ -114,7 +95,7 @@ class Judge:
         if not classes:
             return []
         table_of_finds = np.concatenate(parts)
-        scores = table_of_finds[:, 4] = np.nan_to_num(table_of_finds[:, 4], nan=np.inf)
+        scores = table_of_finds[:, 4] = np.fmin(table_of_finds[:, 4], BEYOND)  # a missing score is no low one
         order = np.lexsort([-scores, [each.rank for each in classes], table_of_finds[:, -1]])
         finds = _Finds(table_of_finds[order], scale, max(record.size_wh) / scale[0])
         classes, masks = ([each[row] for row in order.tolist()] for each in (classes, masks))
@@ -131,41 +112,18 @@ class Judge:
         ]
         return finds.grouped(sightings)
 
-    def _table(self, place: int, found: Detections) -> _Table:
-        key = place, found.box_masks is not None
+    def _table(self, place: int, found: Detections, is_large: bool) -> _Table:
+        key = place, found.box_masks is not None, is_large
         if key not in self._tables:
-            search, report, _ = self._passes[place]
-            classes, numbers = [], []
+            own, classes, numbers = self._passes[place], [], []
             for label in found.class_names:
-                name, is_hidden = class_named(label), self._hiding.covers(search, label)
+                name, is_hidden = class_named(label), self._hiding.covers(own.search, label)
                 kind = VEHICLE if name in MOTOR_VEHICLES and not is_hidden else name
                 classes.append(_Class(label, kind, self._ranks[place], is_hidden))
-                scores = self._scores(search, report, kind, is_hidden, found)
-                numbers.append((*scores, self._kinds.setdefault(kind, len(self._kinds))))
+                rule = rule_for(self._hiding, own, found, kind, is_hidden, is_large)
+                numbers.append((*rule, self._kinds.setdefault(kind, len(self._kinds))))
             self._tables[key] = _Table(classes, np.array(numbers, np.float32))
         return self._tables[key]
-
-    def _scores(
-        self, search: DetectorSpec, report: DetectorSpec | None, kind: str, is_hidden: bool, found: Detections
-    ) -> tuple[float, ...]:
-        """A `Rule`, and the score from which a find is sure."""
-        score_kind, classes = found.score_kinds[0], self._hiding.classes
-        is_cue = (
-            PLATE in classes if kind == VEHICLE else kind == PERSON and (FACE in classes or HEAD in classes)
-        )
-        if not (is_hidden or is_cue):
-            return *Rule(np.inf, np.inf, np.inf), np.inf
-        if is_hidden and self._hiding.takes_all_of(search):
-            return *Rule(-np.inf, -np.inf, -np.inf), -np.inf
-        if score_kind.name != PROBABILITY.name:
-            return *Rule(-np.inf, -np.inf, -np.inf), score_kind.strong
-        rule = RULES.get(kind, USUAL_RULE)
-        if kind == PERSON and not (found.box_masks is not None and self._hiding.seeks_people):
-            rule = BOXED_PERSON_RULE
-        # Whatever is reported is covered, so a low --confidence covers more.
-        reported = report.given.get("confidence", score_kind.usual) if report and is_hidden else np.inf
-        scores = (min(score, reported) for score in rule[:3])
-        return *scores, *rule[3:], min(SURE, score_kind.usual)
 
 
 def _is_added(model: str) -> bool:
@@ -189,8 +147,10 @@ class _Finds:
         small = np.where(is_supported, least, small)
         large[self._plates] *= np.where(is_supported[self._plates], ON_VEHICLE, 1)
         largeness = ((self._sizes / long_side - small_size) / (large_size - small_size)).clip(0, 1)
-        with np.errstate(invalid="ignore"):  # a rule that takes everything is infinite
-            self.is_likely = ~(self._scores < small + largeness * (large - small))
+        needed = small + largeness * (large - small)
+        self.is_likely = self._scores >= needed
+        self.is_sure &= self.is_likely
+        self._is_faint = ~self.is_likely & (self._scores < FAINT * largeness * needed)
 
     def _faces_on_people(self) -> NDArray[np.bool_]:
         """[face, person]: whether the face is where that person's should be, and of a fitting size."""
@@ -216,25 +176,33 @@ class _Finds:
         return supported
 
     def grouped(self, sightings: list[Sighting]) -> list[Sighting]:
-        """Without doubles, and with each one's host."""
-        doubles = set()
-        is_related = (self._kinds[:, None] == self._kinds) & (
-            (self._iou > SAME_OBJECT) | (self._inside > FRAGMENT)
-        )
-        for row, earlier in np.argwhere(np.tril(is_related, -1)).tolist():
+        """Without doubles and what is too faint, and with each one's host."""
+        dropped = set(np.flatnonzero(self._is_faint).tolist())
+        inside, iou = self._inside, self._iou
+        is_related = (iou > SAME_OBJECT) | (inside > FRAGMENT) | (inside.T > FRAGMENT)
+        for row, earlier in np.argwhere(
+            np.tril(is_related & (self._kinds[:, None] == self._kinds), -1)
+        ).tolist():
             own, other = sightings[row], sightings[earlier]
-            if row in doubles or earlier in doubles or own.is_hidden > other.is_hidden or not other.is_likely:
+            if row in dropped or earlier in dropped or own.is_hidden > other.is_hidden or not other.is_likely:
                 continue
-            iou = self._iou[row, earlier]
-            is_outlined = own.mask is None and other.mask is not None and other.is_sure
-            if iou > (SAME_OBJECT if is_outlined else DUPLICATE) and own.is_sure <= other.is_sure:
-                doubles.add(row)
-            elif not own.host and (iou > SAME_OBJECT or (not own.is_sure and _lies_on(own.box, other))):
+            is_same, is_inside = iou[row, earlier] > SAME_OBJECT, inside[row, earlier] > FRAGMENT
+            is_double = iou[row, earlier] > DUPLICATE and own.is_sure <= other.is_sure
+            is_outlined = (
+                is_same and is_inside and own.mask is None and other.mask is not None and other.is_sure
+            )
+            # A poor find of a face is often a far larger box around a good one.
+            is_halo = (
+                own.kind == FACE and not (is_same or is_inside) and other.is_sure and own.rank == other.rank
+            )
+            if is_double or is_outlined or (is_halo and self._scores[row] < HALO_SCORE):
+                dropped.add(row)
+            elif not own.host and (is_same or (is_inside and not own.is_sure and _lies_on(own.box, other))):
                 own.host = other.host or other
-        self._give_faces_to_people(sightings, doubles)
-        return [each for row, each in enumerate(sightings) if row not in doubles]
+        self._give_faces_to_people(sightings, dropped)
+        return [each for row, each in enumerate(sightings) if row not in dropped]
 
-    def _give_faces_to_people(self, sightings: list[Sighting], doubles: set[int]) -> None:
+    def _give_faces_to_people(self, sightings: list[Sighting], dropped: set[int]) -> None:
         """A person has one face. Another in the same place is a bystander's, who must stay apart."""
         pairs = [(self._faces[face], self._people[person]) for face, person in np.argwhere(self._on_person)]
         pairs.sort(
@@ -243,7 +211,7 @@ class _Finds:
         taken = set()
         for face_row, person_row in pairs:
             face, person = sightings[face_row], sightings[person_row]
-            if not (face.host or person.host or person_row in taken or {face_row, person_row} & doubles):
+            if not (face.host or person.host or person_row in taken or {face_row, person_row} & dropped):
                 face.host = person
                 taken.add(person_row)
 

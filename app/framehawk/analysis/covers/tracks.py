@@ -4,6 +4,7 @@ Counting has a tracker of its own, which must not invent an object. This one mus
 each model's finds apart, however weak, and where it is unsure who is who, it begins a new subject.
 """
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from itertools import count
@@ -36,14 +37,20 @@ class Track:
         self.earliest, self.latest = [first], deque([first], MOTION_SIGHTINGS)
         self.step = step  # of its last sighting
         self.velocity = 0j  # pixels a second
-        self.is_likely, self.is_sure = first.is_likely, first.is_sure
+        self.is_sure = first.is_sure
+        self._likely_at = first.time if first.is_likely else -math.inf
+
+    @property
+    def is_likely(self) -> bool:
+        """A doubtful find, as on a shelf, must not stay covered on the strength of one frame."""
+        return self.is_sure or self.latest[-1].time - self._likely_at <= SHORT_GAP
 
     def add(self, sighting: Sighting, step: int) -> None:
         if len(self.earliest) < MOTION_SIGHTINGS:
             self.earliest.append(sighting)
         self.latest.append(sighting)
         self.step, self.velocity = step, velocity_of(self.latest)
-        self.is_likely |= sighting.is_likely
+        self._likely_at = sighting.time if sighting.is_likely else self._likely_at
         self.is_sure |= sighting.is_sure
 
     def expected(self, time: float) -> Box:
@@ -69,6 +76,12 @@ class Link(NamedTuple):
     track: Track
     before: Sighting | None  # the track's previous one
     missed: int  # frames between the two
+    was_likely: bool  # the track, with this sighting
+
+    @property
+    def counts(self) -> bool:
+        """A sure sighting also vouches for the weak ones before it."""
+        return self.was_likely or self.track.is_sure
 
 
 class Tracks:
@@ -86,14 +99,14 @@ class Tracks:
         for row, sighting in enumerate(sightings):
             if row in matches:
                 track, is_certain = matches[row]
-                before = track.latest[-1]
-                links.append(Link(sighting, track, before, self.step - track.step - 1))
+                before, missed = track.latest[-1], self.step - track.step - 1
+                track.add(sighting, self.step)
+                links.append(Link(sighting, track, before, missed, track.is_likely))
                 if is_certain:
                     claims[sighting] = before
-                track.add(sighting, self.step)
             else:
                 self.open.append(track := Track(sighting, self.step))
-                links.append(Link(sighting, track, None, 0))
+                links.append(Link(sighting, track, None, 0, track.is_likely))
         self._name_subjects(sightings, claims)
         return links
 
