@@ -25,7 +25,8 @@ class Cover(NamedTuple):
     label: str = ""
     is_guess: bool = False
     subject: int = NO_SUBJECT
-    mask: NDArray[np.uint8] | None = None
+    mask: NDArray[np.float32] | None = None
+    inset: tuple[float, float] = (0.0, 0.0)
 
 
 class Doubt(NamedTuple):
@@ -45,12 +46,13 @@ class Covers:
     label: NDArray[Any]  # such as "person", "head", "face" or "plate"; empty for a region
     is_guess: NDArray[np.bool_]  # carried over from other frames
     subject: NDArray[np.int64]  # a person's body, head and face share one, and keep it along their track
-    mask: NDArray[Any]  # for `Outline.MASK`, a small map that is stretched over the box; else None
+    mask: NDArray[Any]  # for `Outline.MASK`, a small map of probability; else None
+    inset: NDArray[np.float32]  # of a mask from the box's sides, as shares of them. It is grown by as much
     doubts: tuple[Doubt, ...] = ()
 
     @classmethod
     def of(cls, rows: Sequence[Cover], doubts: Sequence[Doubt] = ()) -> Self:
-        xyxy, outline, label, is_guess, subject, mask = zip(*rows, strict=True) if rows else [()] * 6
+        xyxy, outline, label, is_guess, subject, mask, inset = zip(*rows, strict=True) if rows else [()] * 7
         return cls(
             np.array(xyxy, np.float32).reshape(-1, 4),
             np.array(outline, np.int8),
@@ -58,6 +60,7 @@ class Covers:
             np.array(is_guess, bool),
             np.array(subject, np.int64),
             np.fromiter(mask, object, len(mask)),
+            np.array(inset, np.float32).reshape(-1, 2),
             tuple(doubts),
         )
 

@@ -10,6 +10,7 @@ from time import perf_counter
 
 from framehawk.analysis.analyser import analysed
 from framehawk.analysis.counting import Counter
+from framehawk.analysis.covers.tracks import LONGEST_GAP
 from framehawk.analysis.reporting.clock import clock_of
 from framehawk.analysis.reporting.observation import Observation
 from framehawk.analysis.review.edits import Edits
@@ -128,7 +129,7 @@ class Runner:
             if job.project.is_tracking or job.project.is_covering:
                 if footage := reading.footage():
                     stack.callback(footage.close)
-                waiting = WaitingFrames(footage, pictures, is_followed)
+                waiting = WaitingFrames(footage, pictures, is_followed, self._waiting_pixels(first_wh))
                 results = self._analysed(results, first_wh, counter, waiting)
             # A caller who leaves the loop early must get the events of just the frames that it took.
             if not (self._is_prompt() or (is_followed and job.project.is_tracking)):
@@ -174,6 +175,13 @@ class Runner:
         done = map(waiting.result_of, records)
         style = project.analysis.cover_style
         return (covered(result, style) for result in done) if project.is_covering else done
+
+    def _waiting_pixels(self, first_wh: tuple[int, int]) -> float:
+        """At least, while covers are planned with hindsight."""
+        source = self.reading.source
+        if not (self.job.project.is_hiding and source and source.fps):
+            return 0
+        return min(LONGEST_GAP * source.fps, self.reading.expected_frames or 0) * first_wh[0] * first_wh[1]
 
     def _is_live(self) -> bool:
         origin = self.job.stored or self.reading.source

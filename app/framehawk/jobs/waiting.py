@@ -16,11 +16,14 @@ class WaitingFrames:
     """Pictures that are let go come from the `footage`. Without one, all are kept.
 
     If they are `needed`, they are decoded again in order; otherwise only when somebody asks for one.
+    None is kept if the `expected_pixels` that will wait at once leave no doubt that the room runs out.
     """
 
-    def __init__(self, footage: Footage | None, needed: bool, likely: bool) -> None:
+    def __init__(
+        self, footage: Footage | None, needed: bool, likely: bool, expected_pixels: float = 0
+    ) -> None:
         self._footage, self._needed = footage, needed
-        self._room = KEPT_PIXELS if needed or likely else 0
+        self._room = KEPT_PIXELS if (needed or likely) and expected_pixels <= KEPT_PIXELS else 0
         self._frames: deque[Frame | None] = deque()
 
     def records(self, results: Iterable[Result]) -> Iterator[Record]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import cv2
 import numpy as np
@@ -15,13 +14,10 @@ from framehawk.result import Result
 from framehawk.view import View
 
 # The most cells across a cover's shorter and its longer side, so it keeps that much however near it is.
-CELLS = {"mosaic": (5, 10), "blur": (2, 4)}
+CELLS = {"mosaic": (5, 6), "blur": (2, 4), "fill": (1, 1)}
 SMALLEST_CELL = 12  # pixels
-CELL_SAMPLES = 8  # a side; a mean of all pixels looks the same, and takes far longer
-BLUR_STEPS = 8  # for each cell, between which a blur is linear
 FILL_GREY = 96
 LIMITED_FILL_GREY, NO_COLOUR = round(16 + FILL_GREY * 219 / 255), 128
-OVAL_SIDE = 64
 
 Plane = NDArray[np.uint8]
 
@@ -80,62 +76,26 @@ def hidden(pixels: NDArray[np.uint8], covers: Covers, style: str) -> NDArray[np.
 
 def _paint(planes: list[tuple[Plane, int]], covers: Covers, style: str) -> None:
     """Each plane has its value for a fill. Those after the first have half its size."""
-    height, width = planes[0][0].shape[:2]
-    shorter_sides = (covers.xyxy[:, 2:] - covers.xyxy[:, :2]).min(axis=1)
-    boxes = np.hstack([np.floor(covers.xyxy[:, :2]), np.ceil(covers.xyxy[:, 2:])]).astype(int).tolist()
-    # Small covers first, so that a coarser one is never the one painted over.
-    for row in np.argsort(shorter_sides, kind="stable").tolist():
-        x1, y1, x2, y2 = boxes[row]
-        left, top, right, bottom = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
-        if left >= right or top >= bottom:
-            continue
-        inside = None
-        if covers.outline[row] != Outline.BOX:
-            mask = OVAL if covers.outline[row] == Outline.OVAL else covers.mask[row]
-            whole = cv2.threshold(cv2.resize(mask, (x2 - x1, y2 - y1)), 127, 255, cv2.THRESH_BINARY)[1]
-            inside = whole[top - y1 : bottom - y1, left - x1 : right - x1]
-        cells_wh = _cells(style, (x2 - x1, y2 - y1), (right - left, bottom - top))
-        for number, (plane, fill) in enumerate(planes):
-            if number == 1:
-                left, top, right, bottom = left // 2, top // 2, (right + 1) // 2, (bottom + 1) // 2
-                if inside is not None:
-                    inside = cv2.resize(inside, (right - left, bottom - top))
-            region = plane[top:bottom, left:right]
-            paint = np.full_like(region, fill) if style == "fill" else _coarse(region, cells_wh, style)
-            if inside is None:
-                region[:] = paint
-            else:
-                cv2.copyTo(paint, inside, region)
+    if not covers:
+        return
+    from framehawk.render import cover_kernel
 
-
-def _cells(style: str, cover_wh: tuple[int, int], visible_wh: tuple[int, int]) -> tuple[int, int]:
-    across_shorter, across_longer = CELLS.get(style, (1, 1))
-    cell = max(min(cover_wh) / across_shorter, max(cover_wh) / across_longer, SMALLEST_CELL)
-    return max(round(visible_wh[0] / cell), 1), max(round(visible_wh[1] / cell), 1)
-
-
-def _coarse(region: Plane, cells_wh: tuple[int, int], style: str) -> NDArray[Any]:
-    """Made from the cells' means alone, so that no filter can bring back more than those."""
-    size_wh, (columns, rows) = region.shape[1::-1], cells_wh
-    samples = cv2.resize(
-        region, (columns * CELL_SAMPLES, rows * CELL_SAMPLES), interpolation=cv2.INTER_LINEAR
+    sizes = covers.xyxy[:, 2:] - covers.xyxy[:, :2]
+    cells = np.maximum((np.sort(sizes) / CELLS[style]).max(axis=1), SMALLEST_CELL)
+    shapes = np.array([(0, 0) if mask is None else mask.shape for mask in covers.mask])
+    lengths = shapes.prod(axis=1)
+    table = np.column_stack(
+        [covers.xyxy, covers.inset * sizes, cells, covers.outline, lengths.cumsum() - lengths, shapes]
     )
-    cells = cv2.resize(samples, cells_wh, interpolation=cv2.INTER_AREA)
-    if style == "mosaic":
-        return cv2.resize(cells, size_wh, interpolation=cv2.INTER_NEAREST_EXACT)
-    steps = cv2.resize(cells, None, fx=BLUR_STEPS, fy=BLUR_STEPS, interpolation=cv2.INTER_NEAREST)
-    return cv2.resize(cv2.GaussianBlur(steps, (0, 0), BLUR_STEPS / 2), size_wh)
-
-
-def _oval() -> Plane:
-    y, x = np.ogrid[:OVAL_SIDE, :OVAL_SIDE]
-    distance = np.hypot(x + 0.5 - OVAL_SIDE / 2, y + 0.5 - OVAL_SIDE / 2)
-    return np.asarray(
-        255 * (OVAL_SIDE / 2 + 0.5 - distance).clip(0, 1), np.uint8
-    )  # its soft edge scales well
-
-
-OVAL = _oval()
+    table = table[np.argsort(cells, kind="stable")]  # a coarser cover must never be the one painted over
+    masks = np.concatenate(
+        [[], *(mask for mask in covers.mask if mask is not None)], axis=None, dtype=np.float32
+    )
+    for number, (plane, fill) in enumerate(planes):
+        step = 2 if number else 1
+        cover_kernel.paint(
+            plane.reshape(*plane.shape[:2], -1), step, table, masks, cover_kernel.STYLES.index(style), fill
+        )
 
 
 def _as_seen(covers: Covers, view: View) -> Covers:
