@@ -19,7 +19,15 @@ from framehawk.analysis.covers.geometry import Box, between, moved, overlaps
 from framehawk.analysis.covers.outlines import cover_of, head_of
 from framehawk.analysis.covers.rules import VEHICLE
 from framehawk.analysis.covers.sightings import FRAGMENT, Judge, Sighting
-from framehawk.analysis.covers.tracks import GAP_FRAMES, LONGEST_GAP, Link, Track, Tracks, velocity_of
+from framehawk.analysis.covers.tracks import (
+    GAP_FRAMES,
+    LONGEST_GAP,
+    STEADY_SIGHTINGS,
+    Link,
+    Track,
+    Tracks,
+    velocity_of,
+)
 from framehawk.analysis.scaling import Scaling
 from framehawk.covers import Cover, Covers, Doubt
 from framehawk.errors import FramehawkError
@@ -27,17 +35,18 @@ from framehawk.project.hiding import FACE, HEAD, PERSON, PLATE
 from framehawk.project.project import Project
 from framehawk.record import Record
 
-HOLD = 0.6  # seconds, for a track that has had a sure sighting. Any is held for `GAP_FRAMES`
+HOLD = 0.6  # seconds, for a track that has had a sure sighting
 GROWTH = 0.6  # the margin's increase for each second from the nearest sighting, up to `HOLD`
 LEAST_SPREAD = 1e-3
 MOST_COPIES = 4  # of a cover along its course
 EXPLAINED = (0.4, 0.9)  # the IoU with a sighting, and the share inside it, that make a guess needless
 EDGE = 0.02  # of the frame: an object last seen this near its side has probably left
+LARGE, LARGE_LOSS = 0.25, 0.3  # an object of that share of the frame's height adds that severity
 LEGIBLE_VEHICLE = 160  # pixels across, from which its plate may be read
 
 CROWDED = Doubt("the crowd reached --max-detections, so the whole picture was covered", 1.0)
-LOST = Doubt("a person was missed, and covered by guess", 0.7)
-LOST_OBJECT = Doubt("something was missed, and covered by guess", 0.7)
+LOST = Doubt("a person was missed, and covered by guess", 0.6)
+LOST_OBJECT = Doubt("something was missed, and covered by guess", 0.6)
 NO_PLATE = Doubt("no plate was found on a vehicle", 0.5)
 NO_FACE = Doubt("no face was found on a person, so their head was covered by guess", 0.4)
 NOBODY = Doubt("nobody was found", 0.2)
@@ -107,7 +116,7 @@ class CoverPlanner:
         guesses = {}
         for track in tracks.open:
             last, missed = track.latest[-1], tracks.step - track.step
-            if missed and _is_held(track.is_sure, track.is_likely, time - last.time, missed):
+            if missed and _is_held(track, time - last.time, missed):
                 guesses[track] = _along_course(last, track, track.velocity, time)
         return _Frame(record, tracks.step, links, guesses, begins_shot, self._judge.is_crowded(record))
 
@@ -141,24 +150,23 @@ class CoverPlanner:
                 yield cover_of(sighting, box, spread, as_head=HEAD in classes)
             if sighting.kind != PERSON:
                 continue
-            if self._hiding.seeks_people:  # a mask may lack the head, and a box has it
-                needs_head = sighting.mask is not None or not sighting.is_hidden
+            if self._hiding.seeks_people:  # a mask may lack the head; a box and a guess's margin have it
+                needs_head = not sighting.is_hidden or (sighting.mask is not None and not spread)
             else:
                 needs_head = FACE in classes and sighting.subject not in with_face
             if needs_head and (track.is_sure or not sighting.host):
                 yield head_of(sighting, box, spread)
 
     def _doubts(self, places: list[_Place], rows: list[Cover]) -> list[Doubt]:
-        classes, width = self._hiding.classes, self._first_wh[0]
+        classes, (width, height) = self._hiding.classes, self._first_wh
         present = {place.sighting.subject for place in places if not place.spread}
-        doubts = {
-            (LOST if sighting.kind in (PERSON, HEAD, FACE) else LOST_OBJECT)._replace(
-                subject=sighting.subject
-            )
+        lost = {
+            sighting.subject: sighting
             for sighting, track, _, _ in places
-            if sighting.subject not in present and sighting.kind != VEHICLE and track.is_sure
+            if sighting.subject not in present and sighting.kind != VEHICLE and track.is_steady
             if sighting.box[0] > EDGE * width and sighting.box[2] < (1 - EDGE) * width
         }
+        doubts = {_loss_of(sighting, height) for sighting in lost.values()}
         if FACE in classes and not self._hiding.seeks_people:
             doubts |= {NO_FACE._replace(subject=row.subject) for row in rows if row.label == HEAD}
         if PLATE in classes and _has_bare_vehicle(places):
@@ -168,8 +176,19 @@ class CoverPlanner:
         return sorted(doubts)
 
 
-def _is_held(is_sure: bool, is_likely: bool, seconds: float, frames: int) -> bool:
-    return (is_sure and seconds <= HOLD) or ((is_sure or is_likely) and frames <= GAP_FRAMES)
+def _loss_of(sighting: Sighting, frame_height: int) -> Doubt:
+    """The larger an object, the easier it is to recognise."""
+    doubt = LOST if sighting.kind in (PERSON, HEAD, FACE) else LOST_OBJECT
+    largeness = min((sighting.box[3] - sighting.box[1]) / (LARGE * frame_height), 1)
+    return Doubt(doubt.reason, round(doubt.severity + LARGE_LOSS * largeness, 2), sighting.subject)
+
+
+def _is_held(track: Track, seconds: float, frames: int) -> bool:
+    """That far from its nearest sighting. Most weak finds are false, and are gone in the next frame."""
+    if track.is_sure:
+        return seconds <= HOLD or frames <= GAP_FRAMES
+    is_real = len(track.earliest) >= STEADY_SIGHTINGS or track.earliest[0].kind == PLATE
+    return frames <= GAP_FRAMES and is_real and track.is_likely
 
 
 def _spread(seconds: float) -> float:
@@ -217,7 +236,7 @@ def _with_earlier_guesses(waiting: deque[_Frame]) -> _Frame:
         if later.begins_shot or (seconds > HOLD and frames > GAP_FRAMES):
             break
         for first, track, before, _, _ in later.links:
-            if not before and _is_held(track.is_sure, first.is_likely, seconds, frames):
+            if not before and _is_held(track, seconds, frames):
                 frame.guesses[track] = _along_course(first, track, velocity_of(track.earliest), time)
     return frame
 

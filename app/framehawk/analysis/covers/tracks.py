@@ -20,6 +20,7 @@ from framehawk.project.hiding import PLATE
 LONGEST_GAP = 2.0  # seconds, that are bridged once a track has had a sure sighting
 SHORT_GAP = 0.3  # for other tracks
 GAP_FRAMES = 2  # at least, however far apart the frames are
+STEADY_SIGHTINGS = 3
 MOTION_SIGHTINGS = 6  # at either end of a track, which give its velocity there
 
 # Distances from where a track is expected, in sizes of the object.
@@ -44,6 +45,13 @@ class Track:
     def is_likely(self) -> bool:
         """A doubtful find, as on a shelf, must not stay covered on the strength of one frame."""
         return self.is_sure or self.latest[-1].time - self._likely_at <= SHORT_GAP
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether it was surely there lately, so that losing it is worth a look."""
+        return sum(each.is_sure for each in self.latest) >= min(
+            STEADY_SIGHTINGS + 1, max(len(self.latest), 2)
+        )
 
     def add(self, sighting: Sighting, step: int) -> None:
         if len(self.earliest) < MOTION_SIGHTINGS:
