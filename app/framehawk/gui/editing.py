@@ -5,7 +5,8 @@ from typing import Any
 
 from framehawk.errors import UsageError
 from framehawk.project.inputs import ShapeOptions
-from framehawk.project.project import DETECTOR, MODEL_CHOICES, OPTIONS, Project
+from framehawk.project.project import DETECTOR, OPTIONS, Project
+from framehawk.project.searches import MODEL_CHOICES
 from framehawk.project.sections import SECTIONS
 from framehawk.project.shapes import SHAPE_KINDS, Layout, title_of
 from framehawk.project.specs import BY_DETECTOR_NAME, BY_MODEL_OPTION, FAMILIES, DetectionOptions

@@ -9,11 +9,12 @@ from typing import Any, Self
 
 from framehawk.addresses import Spec, is_analysis, spec_text
 from framehawk.errors import UsageError
-from framehawk.project.finding import check_find, detectors_for, may_serve
-from framehawk.project.hiding import HEAD, PEOPLE_PRESET, PERSON, Hiding, check_hide
+from framehawk.project.finding import check_find, may_serve
+from framehawk.project.hiding import check_hide
 from framehawk.project.inputs import Input, InputOptions, ShapeOptions
-from framehawk.project.kinds import Choice, Model, Names, Repeated
+from framehawk.project.kinds import Choice, Repeated
 from framehawk.project.options import Option, Options, flag_of
+from framehawk.project.searches import MODEL_CHOICES, Searches
 from framehawk.project.sections import (
     SECTION_OF,
     SECTIONS,
@@ -26,7 +27,6 @@ from framehawk.project.shapes import SHAPE_KINDS, Layout, merged
 from framehawk.project.specs import (
     BY_DETECTOR_NAME,
     BY_MODEL_OPTION,
-    DEFAULT_PRESET,
     FAMILIES,
     DetectionOptions,
     DetectorSpec,
@@ -34,10 +34,8 @@ from framehawk.project.specs import (
     Pass,
     Passes,
     families_with,
-    passes_of,
 )
 from framehawk.project.specs.base import FetchOptions
-from framehawk.project.vocabulary import ALL
 
 DETECTOR = Option(
     None,
@@ -47,17 +45,11 @@ DETECTOR = Option(
     unset="automatic",
     name="detector",
 )
-# A model that was chosen for something else, or a choice among its classes, may know no people.
-MODEL_CHOICES = [
-    name
-    for name, option in DetectionOptions.declared.items()
-    if isinstance(option.kind, Model | Names) or option.is_per_model
-]
 OPTIONS = {"detector": DETECTOR} | {name: SECTIONS[its].declared[name] for name, its in SECTION_OF.items()}
 
 
 @dataclass(frozen=True)
-class Project:
+class Project(Searches):
     """`input` and `detection` hold for every source and every detector that has no value of its own."""
 
     sources: tuple[Input, ...] = ()
@@ -68,7 +60,7 @@ class Project:
     outputs: OutputOptions = field(default_factory=OutputOptions)
     run: RunOptions = field(default_factory=RunOptions)
     permissions: Permissions = field(default_factory=Permissions)
-    unavailable: frozenset[str] = frozenset()  # models that `find` must do without. No project file holds it
+    unavailable: frozenset[str] = frozenset()  # models to do without. No project file holds it
     has_drawn_covers: bool = False  # in the analysis that is read. No project file holds it
     keeps_weak: bool | None = None  # whether it searches as for tracking, if `is_followed` is not to decide
 
@@ -125,64 +117,9 @@ class Project:
         """The sources, each with all options that hold for it."""
         return tuple(Input(each.source, self.input.with_own(each.options)) for each in self.sources)
 
-    @property
-    def find(self) -> tuple[str, ...]:
-        return tuple(self.detection.given.get("find", ()))
-
-    @cached_property
-    def named(self) -> tuple[DetectorSpec, ...]:
-        """The detectors that the user chose, each with all options that hold for it."""
-        lone = [NetworkSpec()] if self.find and "model" in self.detection.given else []
-        return self._completed(self.detectors or lone)
-
-    @cached_property
-    def reported(self) -> tuple[DetectorSpec, ...]:
-        """The first of `specs`. What the others find is only hidden."""
-        shared = self.detection.without("find", *BY_MODEL_OPTION).given
-        if self.find:
-            return tuple(detectors_for(self.find, self.named, self.unavailable, shared))
-        if self.named or not self.is_hiding:
-            return self.named or self._completed(DEFAULT_PRESET)
-        others = [name for name in self._asked.classes if name not in (PERSON, HEAD)]
-        people = self._completed(PEOPLE_PRESET[:1]) if self._asked.seeks_people else ()
-        return *people, *detectors_for(others, (), self.unavailable, shared)
-
-    @cached_property
-    def specs(self) -> tuple[DetectorSpec, ...]:
-        """The detectors that options apply to, each with all that hold for it. Hiding adds `passes`."""
-        if not (self.is_preset and self._asked.seeks_people):
-            return self.reported
-        if self.find:
-            return self.reported + self._completed(PEOPLE_PRESET, *MODEL_CHOICES)
-        return self.reported + self._completed(PEOPLE_PRESET[1:])
-
-    @property
-    def fetching(self) -> dict[str, Any]:
-        """`offline` and `models_dir`, which go on when one project takes another's place."""
-        return FetchOptions.picked({**self.specs[0].given, **self.detection.given})
-
-    @property
-    def networks(self) -> list[NetworkSpec]:
-        """All that run, each once."""
-        specs = (*self.specs, *(each.search for each in self.passes))
-        networks = {spec.model: spec for spec in reversed(specs) if isinstance(spec, NetworkSpec)}
-        return [
-            networks[name] for name in dict.fromkeys(spec.model_name for spec in specs) if name in networks
-        ]
-
-    @property
-    def is_preset(self) -> bool:
-        """Whether `anonymize` hides whole people, and not just what named detectors find."""
-        return bool(self.find) or not self.detectors
-
     @cached_property
     def passes(self) -> Passes:
-        passes = (
-            self.hiding.passes(self.specs, len(self.reported), self.unavailable, self.fetching)
-            if self.is_hiding
-            else passes_of(self.specs)
-        )
-        return tuple(map(Pass.for_tracking, passes)) if self.is_followed else passes
+        return tuple(map(Pass.for_tracking, self._passes)) if self.is_followed else self._passes
 
     @property
     def is_followed(self) -> bool:
@@ -192,18 +129,6 @@ class Project:
         return self.is_tracking or any(map(is_analysis, self.outputs.output))
 
     @cached_property
-    def hiding(self) -> Hiding:
-        is_all = self.analysis.anonymize or ALL in map(str.casefold, self._asked.words)
-        is_literal = self.analysis.anonymize and not self.is_preset
-        return Hiding(self._asked.words, self.specs if is_all else (), is_literal)
-
-    @cached_property
-    def _asked(self) -> Hiding:
-        """As far as it is known before the detectors are chosen."""
-        people = [PERSON] if self.analysis.anonymize and self.is_preset else []
-        return Hiding((*people, *(self.analysis.hide or ())))
-
-    @cached_property
     def layout(self) -> Layout:
         """Like `is_tracking` and `is_covering`, it goes by `input` alone: ask a project `for_input`."""
         return Layout(*(kind.named(getattr(self.input, noun)) for noun, kind in SHAPE_KINDS.items()))
@@ -211,11 +136,6 @@ class Project:
     @property
     def is_tracking(self) -> bool:
         return self.analysis.track or bool(self.input.line or self.input.zone or self.outputs.needs_events)
-
-    @property
-    def is_hiding(self) -> bool:
-        """Whether objects are sought to be hidden, so that every frame that leaves must be searched."""
-        return self.analysis.anonymize or bool(self.analysis.hide)
 
     @property
     def is_covering(self) -> bool:
@@ -328,14 +248,7 @@ class Project:
                     f"{flag_of(name)} cannot suit {len(takers)} models. Give each its own in a project file; "
                     "--save-project writes one."
                 )
-        # Whoever names a detector chooses what to hide, and may choose its sizes too.
-        sizes = ("min_size", "max_size") if self.is_preset and self.hiding.seeks_people else ()
-        for name in ("largest", "spin", *sizes):
-            if any(getattr(spec, name) for spec in self.specs) and self.is_hiding:
-                flag = "--anonymize" if self.analysis.anonymize else "--hide"
-                raise UsageError(
-                    f"{flag_of(name)} would leave people uncovered, so it cannot go with {flag}."
-                )
+        self._check_hiding()
         return self
 
     def check_find(self) -> None:
@@ -377,10 +290,6 @@ class Project:
                 raise UsageError(f"{flag_of(name, value)} has no effect without {need}.")
         sections = "detection", "analysis", "outputs"
         return replace(self, **{name: getattr(self, name).without(*needs) for name in sections})
-
-    def _completed(self, specs: Iterable[DetectorSpec], *but: str) -> tuple[DetectorSpec, ...]:
-        shared = self.detection.without("find", *but).given
-        return tuple(own.completed(shared) for own in specs)
 
     def _with_sources(self, sources: tuple[Input, ...]) -> Self:
         """A source that the project knows keeps its options. Another gets those that all of them have."""
