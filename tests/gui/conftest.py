@@ -136,7 +136,7 @@ class User:
         title = next(
             title
             for title, choice in CHOICES.items()
-            if choice.option == "output" and any(end.endswith(path.suffix) for end in choice.endings.split())
+            if choice.option == "output" and any(end.endswith(path.suffix) for end in choice.names.split())
         )
         dialog.choices.tick([title])
         dialog.choices.names[title].setCurrentText(str(path))

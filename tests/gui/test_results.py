@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QPushButton
 
 from clips import beep_times, read_clip, write_clip
 from framehawk.cli.main import main
@@ -100,10 +101,10 @@ def test_one_export_writes_every_output_of_a_range_without_detecting(analysed, e
     dialog = analysed.open_export()
     dialog.choices.tick(list(dialog.choices.ticks))
     analysed.click(dialog.overlay)
-    dialog.start.setText("0.4")
-    dialog.end.setText("soon")
+    dialog.range.start.setText("0.4")
+    dialog.range.end.setText("soon")
     assert analysed.confirm_export(dialog).problem.text().startswith("To takes ")
-    dialog.end.setText("0.45")
+    dialog.range.end.setText("0.45")
     assert analysed.confirm_export(dialog) is None
     assert "Exported 5 frames" in analysed.end_of_run()
     assert not engines.calls
@@ -120,7 +121,8 @@ def test_one_export_writes_every_output_of_a_range_without_detecting(analysed, e
         ".csv",
         ".txt",
     }
-    assert written >= {"-counts.csv", "-dataset", "-export.hawk", "-pictures"}
+    assert written >= {"-counts.csv", "-dataset", "-export.hawk"}
+    assert len(list(tmp_path.glob("results/pictures/*.png"))) == 5
     assert numbers_in_clip(next(tmp_path.glob("results/*-export.mp4"))) == list(range(40, 45))
 
 
@@ -140,3 +142,27 @@ def test_an_anonymized_export_has_no_boxes_unless_asked_and_can_keep_the_sound(l
     image = read_clip(public)[1][5].astype(int)
     assert np.ptp(image, axis=2).max() < 20  # all grey, where a box would have a colour
     assert np.ptp(image[160:200, 30:70]) < 20
+
+
+def test_a_range_is_kept_also_where_the_window_has_seen_earlier_frames(user, tmp_path):
+    user.play_through()
+    dialog = user.open_export()
+    dialog.choices.tick(["Detections"])
+    dialog.folder.suggest(tmp_path)
+    for frame, here in zip((40, 45), dialog.range.findChildren(QPushButton), strict=True):
+        user.pause_at(frame)
+        user.click(here)
+    user.confirm_export(dialog)
+    assert "5 of them without detecting" in user.end_of_run()
+    with (tmp_path / "numbers.csv").open() as file:
+        assert [int(row["frame"]) for row in csv.DictReader(file)] == list(range(40, 45))
+
+
+def test_closing_asks_before_it_cuts_a_run_short(user, engines, tmp_path):
+    user.pause_at(0)
+    engines.gates["cpu"].clear()
+    user.export_to(tmp_path / "all.csv")
+    user.window.close()
+    assert "quit" in user.answer("No")
+    engines.release()
+    assert "Exported 100 frames" in user.end_of_run()

@@ -172,7 +172,7 @@ def test_a_door_and_a_queue_are_saved_and_applied_to_the_next_days_folder(start,
     film(folder / "shop_20260505_110000.mp4", 12, [customer(0, 6)], scale=2)
     user = start(project)
     dialog = user.open_export("folder")
-    user.click(dialog.recordings.parent().findChild(QAbstractButton))
+    user.click(dialog.recordings.button)
     chooser = dialog.findChild(QFileDialog)
     chooser.fileSelected.emit(str(folder))
     chooser.reject()

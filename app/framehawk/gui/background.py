@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 Value = TypeVar("Value")
 
-THREADS = 6  # a picture, a snapshot, an export, a benchmark and the camera list never queue
+THREADS = 10  # so that a picture never queues behind a run, a recount, a chart or a review
 
 
 class Background(QObject):

@@ -159,8 +159,11 @@ class Window(Workspace):
                 self.session.open(spec)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._is_shut_down:
-            self.session.leave(self.shut_down)
+        leave = partial(self.session.leave, self.shut_down)
+        if self.results.runs.is_busy and not self._is_shut_down:
+            confirm(self, "A run is under way. Stop it and quit?", leave, "Quit")
+        elif not self._is_shut_down:
+            leave()
         event.setAccepted(self._is_shut_down)
 
     def shut_down(self) -> None:

@@ -112,7 +112,8 @@ class Reading:
             if self._job.is_analysis:
                 self._take_analysis(stack.enter_context(Store.open(Path(self._job.source))))
             following, done = None, 0
-            if self.recall and not pictures:
+            # What the window has found is read from its first frame on, so a later start asks frame by frame.
+            if self.recall and not pictures and not (self.recall.store.has_gaps and self._span.start):
                 stack.callback((footage := Footage(self.open_video)).close)
                 for record in self._leading_records(self.recall, masks):
                     if self.is_stopped.is_set() or (

@@ -17,8 +17,8 @@ Answer = QMessageBox.StandardButton
 Then = Callable[[], None]
 
 
-def confirm(window: Workspace, question: str, then: Then) -> None:
-    _ask(window, "Open the project", question, {Answer.No: None, Answer.Yes: then})
+def confirm(window: Workspace, question: str, then: Then, title: str = "Open the project") -> None:
+    _ask(window, title, question, {Answer.No: None, Answer.Yes: then})
 
 
 def ask_to_save(window: Workspace, work: Work, then: Then) -> None:

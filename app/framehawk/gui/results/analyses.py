@@ -55,7 +55,8 @@ class Analyses(QObject):
             path = new_path(video)
             project = project.changed(start=None, end=None, frames=None, force=None, resume=None)
             project = replace(project, outputs=OutputOptions(output=[spec_text(path)]))
-            jobs = partial(list, [Job(video, project, self._held and self._held.description)])
+            reviewed = self._held or next((each for each in self._kept if each.description.edits.all), None)
+            jobs = partial(list, [Job(video, project, reviewed and reviewed.description)])  # with its edits
         self._runs.start("Analysing", jobs, partial(self._analysed, path))
 
     def take_offered(self) -> None:
@@ -93,6 +94,8 @@ class Analyses(QObject):
         def found(done: "Future[list[Kept]]") -> None:
             if source is session.source:
                 self._kept = session.outcome(done) or []
+                if self._held and not self._held.path.exists():
+                    self._held = None  # so that the file can be analysed again
                 self._choose(renew=is_fresh)
                 if (self._kept or self._held) and not is_fresh:
                     self.wanted_on_show.emit()

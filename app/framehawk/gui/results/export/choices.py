@@ -13,35 +13,29 @@ from framehawk.outputs.names import STEM
 class Choice(NamedTuple):
     title: str
     option: str
-    endings: str  # of the suggested names, one for each format
+    names: str  # one for each format, with * for the input's
     tip: str
     is_per_input: bool = False
 
 
 GROUPS = {
     "Results": (
-        Choice("Workbook", "output", ".xlsx", "Counts for each interval, with a chart."),
-        Choice("Report", "output", ".html", "One page with charts, the shapes and the settings."),
-        Choice("Events", "events", "-events.csv -events.jsonl", "A row for each crossing or visit."),
-        Choice("Clips", "clips", "-clips", "A folder with a short video around each event."),
-        Choice("Heat map", "heatmap", "-heatmap.png", "Where objects spent their time."),
+        Choice("Workbook", "output", "*.xlsx", "Counts for each interval, with a chart."),
+        Choice("Report", "output", "*.html", "One page with charts, the shapes and the settings."),
+        Choice("Events", "events", "*-events.csv *-events.jsonl", "A row for each crossing or visit."),
+        Choice("Clips", "clips", "*-clips", "A folder with a short video around each event."),
+        Choice("Heat map", "heatmap", "*-heatmap.png", "Where objects spent their time."),
     ),
     "Footage": (
-        Choice("Video", "output", "-export.mp4 -export.mkv -export.avi", "Every frame.", True),
-        Choice(
-            "Pictures",
-            "output",
-            "-pictures/frame.png -pictures/frame.jpg",
-            "A numbered file for each frame.",
-            True,
-        ),
+        Choice("Video", "output", "*-export.mp4 *-export.mkv *-export.avi", "Every frame.", True),
+        Choice("Pictures", "output", "pictures/*.png pictures/*.jpg", "A file for each frame.", True),
     ),
     "Data": (
-        Choice("Detections", "output", ".csv .jsonl .json", "As a table, as JSON Lines, or as COCO."),
-        Choice("Tracks", "output", ".txt", "In the MOT format.", True),
-        Choice("Counts", "counts", "-counts.csv", "A row for every frame or, with an interval, for each."),
-        Choice("Data set", "output", "-dataset/data.yaml", "Pictures and labels in YOLO's format."),
-        Choice("Analysis", "output", "-export.hawk", "All that was found, without pixels.", True),
+        Choice("Detections", "output", "*.csv *.jsonl *.json", "As a table, as JSON Lines, or as COCO."),
+        Choice("Tracks", "output", "*.txt", "In the MOT format.", True),
+        Choice("Counts", "counts", "*-counts.csv", "A row for every frame or, with an interval, for each."),
+        Choice("Data set", "output", "*-dataset/data.yaml", "Pictures and labels in YOLO's format."),
+        Choice("Analysis", "output", "*-export.hawk", "All that was found, without pixels.", True),
     ),
 }
 CHOICES = {choice.title: choice for choices in GROUPS.values() for choice in choices}
@@ -91,7 +85,7 @@ class Choices(QWidget):
                 choice, place = CHOICES[title], max(name.findText(name.currentText()), 0)
                 start = STEM if choice.is_per_input and self._has_several_inputs else stem
                 name.clear()
-                name.addItems([start + ending for ending in choice.endings.split()])
+                name.addItems([each.replace("*", start) for each in choice.names.split()])
                 name.setCurrentIndex(place)
 
     def options(self, folder: Path) -> dict[str, Any]:

@@ -1,25 +1,17 @@
 """The one dialog for every output: of the file that is playing, or of a folder of recordings."""
 
-import os
 from concurrent.futures import Future
 from functools import partial
-from math import floor
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QDialogButtonBox,
-    QDoubleSpinBox,
-    QFileDialog,
     QFormLayout,
-    QHBoxLayout,
     QLabel,
-    QLineEdit,
     QMessageBox,
-    QPushButton,
     QWidget,
 )
 from shiboken6 import isValid
@@ -28,6 +20,7 @@ from framehawk.addresses import is_file
 from framehawk.errors import FramehawkError, UsageError
 from framehawk.gui.results.analyses import Analyses
 from framehawk.gui.results.export.choices import Choices
+from framehawk.gui.results.export.fields import ClipMargins, FolderField, RangeFields, Row
 from framehawk.gui.results.export.news import FilesBar
 from framehawk.gui.results.export.request import Export
 from framehawk.gui.results.kept import folder_for, safe_stem
@@ -37,10 +30,7 @@ from framehawk.gui.session import Session
 from framehawk.gui.theme import ALERT
 from framehawk.gui.words import in_users_words
 from framehawk.playback.client import explain
-from framehawk.project.kinds import Number
-from framehawk.project.project import OPTIONS
 from framehawk.project.times import is_pattern
-from framehawk.wording import clock_text
 
 RESULTS_FOLDER = "results"  # apart from the recordings, or a run over their folder would take exports in
 
@@ -62,13 +52,12 @@ class ExportDialog(QDialog):
         self._files = files
         self.setWindowTitle("Run over a folder" if of_folder else "Export")
         self.setMinimumWidth(560)
-        self.recordings = QLineEdit()
-        self.folder = QLineEdit()
+        self.recordings = FolderField("The folder of recordings")
+        self.folder = FolderField("Where to save")
         self.choices = Choices(of_folder)
+        self.range = RangeFields(session)
+        self.margins = ClipMargins(session.project.outputs)
         self.times = TimeFields(session)
-        self.start = QLineEdit(placeholderText="the start")
-        self.end = QLineEdit(placeholderText="the end")
-        self.margins: dict[str, QDoubleSpinBox] = {}
         self.overlay = QCheckBox("Draw boxes, captions and shapes")
         self.sound = QCheckBox("Keep the sound")
         self._is_hiding: bool | None = None
@@ -81,27 +70,22 @@ class ExportDialog(QDialog):
         buttons.rejected.connect(self.reject)
 
         form = QFormLayout(self)
-        if of_folder:
-            form.addRow("Recordings", self._with_chooser(self.recordings, "The folder of recordings"))
-            self.recordings.textChanged.connect(self._suggest_for_recordings)
-            self._fill_recordings()
-            if (clock := session.project.input.clock) and not is_pattern(clock):
-                self.problem.setText(
-                    f"{clock} is the start of one file. The others need a pattern for their names."
-                )
-        else:
-            self._suggest(folder_for(session.path), safe_stem(session.path))
+        form.addRow("Recordings", self.recordings)
         form.addRow(self.choices)
-        if not of_folder:
-            form.addRow("Range", self._range())
-        form.addRow("Clips", margins := self._clip_margins())
+        form.addRow("Range", self.range)
+        form.addRow("Clips", self.margins)
         form.addRow(self.times)
-        form.addRow("Footage", _side_by_side(self.overlay, self.sound, is_wide=False))
-        form.addRow("Save in", self._with_chooser(self.folder, "Where to save"))
+        form.addRow("Footage", Row(self.overlay, self.sound, fills=False))
+        form.addRow("Save in", self.folder)
         form.addRow(self.problem)
         form.addRow(buttons)
+        form.setRowVisible(self.range if of_folder else self.recordings, False)
+        if of_folder:
+            self._fill_recordings()
+        else:
+            self._suggest(session.path, session.path)
         self.choices.changed.connect(lambda: self.go.setEnabled(bool(self.choices.ticked)))
-        self.choices.changed.connect(lambda: form.setRowVisible(margins, "Clips" in self.choices.ticked))
+        self.choices.changed.connect(lambda: form.setRowVisible(self.margins, "Clips" in self.choices.ticked))
         self.choices.tick(self._usual_choices())
         self.finished.connect(parent.activateWindow)
         self.finished.connect(self.deleteLater)
@@ -118,110 +102,51 @@ class ExportDialog(QDialog):
 
     def _usual_choices(self) -> list[str]:
         project, source = self._session.project, self._session.source
-        if source and source.is_still and not self._of_folder:
+        if source and source.is_still:
             return ["Pictures"]
         if project.layout.line or project.layout.zone:
             return ["Workbook", "Report"]
         return ["Report"] if self._of_folder and not project.is_covering else ["Video"]
 
     def _fill_recordings(self) -> None:
-        origin = self._session.origin
+        session, field = self._session, self.recordings.field
+        origin, clock = session.origin, session.project.input.clock
+        field.textChanged.connect(
+            lambda: self._suggest(str(Path(self.recordings.name, "_")), self.recordings.name)
+        )
         if len(sources := origin.whole.sources) > 1:
-            self.recordings.setPlaceholderText(f"the project's {len(sources)} sources")
-            self._suggest(folder_for(origin.project_file or ""), safe_stem(origin.project_file or "results"))
-        elif origin.spec and self._session.source and is_file(self._session.path):
-            self.recordings.setText(str(Path(self._session.path).absolute().parent))
-            self.recordings.selectAll()
+            field.setPlaceholderText(f"the project's {len(sources)} sources")
+            self._suggest(origin.project_file or "_", origin.project_file or "")
+        elif origin.spec and session.source and is_file(session.path):
+            self.recordings.suggest(Path(session.path).absolute().parent)
+            field.selectAll()
         else:
             self.choices.suggest_names(RESULTS_FOLDER)
+        if clock and not is_pattern(clock):
+            self.problem.setText(f"{clock} is the start of one file. Others need a pattern for their names.")
 
-    def _suggest_for_recordings(self, name: str) -> None:
-        self._suggest(folder_for(os.path.join(name, "_")), safe_stem(name) or "results")  # noqa: PTH118
-
-    def _suggest(self, home: Path, stem: str) -> None:
-        if not self.folder.isModified():
-            self.folder.setText(str(home / RESULTS_FOLDER))
-        self.choices.suggest_names(stem)
-
-    def _with_chooser(self, field: QLineEdit, title: str) -> QWidget:
-        def take(name: str) -> None:
-            field.setText(name)
-            field.setModified(True)
-
-        def choose() -> None:
-            near = Path(field.text() or self._session.path).absolute()
-            start = next(filter(os.path.isdir, (near, *near.parents)))
-            chooser = QFileDialog(self, title, str(start), fileMode=QFileDialog.FileMode.Directory)
-            chooser.fileSelected.connect(take)
-            chooser.finished.connect(chooser.deleteLater)
-            chooser.open()
-
-        button = QPushButton("Choose…", autoDefault=False)
-        button.clicked.connect(choose)
-        return _side_by_side(field, button)
-
-    def _range(self) -> QWidget:
-        span = self._session.project.input
-        parts: list[QWidget] = []
-        for title, field, seconds in (("From", self.start, span.start), ("to", self.end, span.end)):
-            field.setText(clock_text(seconds) if seconds else "")
-            field.setAccessibleName(title)
-            here = QPushButton("Here", autoDefault=False)
-            here.setToolTip("The time of the frame on show")
-            here.clicked.connect(partial(self._take_time, field))
-            parts += [QLabel(title), field, here]
-        return _side_by_side(*parts)
-
-    def _clip_margins(self) -> QWidget:
-        parts: list[QWidget] = []
-        for name, words in (("clip_before", "seconds before each event, and"), ("clip_after", "after it")):
-            kind = OPTIONS[name].kind
-            assert isinstance(kind, Number)
-            box = self.margins[name] = QDoubleSpinBox(decimals=1, minimum=kind.low, maximum=kind.high)
-            box.setValue(getattr(self._session.project.outputs, name))
-            parts += [box, QLabel(words)]
-        return _side_by_side(*parts, is_wide=False)
-
-    def _take_time(self, field: QLineEdit) -> None:
-        if scene := self._session.scene:  # rounded down, so that this frame is the first at or after it
-            field.setText(clock_text(floor(100 * scene.display.frame.time) / 100))
-
-    def _span(self) -> dict[str, Any]:
-        span = {}
-        for name, title, field in (("start", "From", self.start), ("end", "To", self.end)):
-            try:
-                span[name] = OPTIONS[name].kind.parse(text) if (text := field.text().strip()) else None
-            except ValueError as expected:
-                raise UsageError(f"{title} takes {expected}, not {text!r}.") from None
-        if span["end"] is not None and span["end"] <= (span["start"] or 0):
-            raise UsageError("The range must end after it begins.")
-        return span | {"frames": None}
+    def _suggest(self, beside: str, named_after: str) -> None:
+        self.folder.suggest(folder_for(beside) / RESULTS_FOLDER)
+        self.choices.suggest_names(safe_stem(named_after) or RESULTS_FOLDER)
 
     def _export(self) -> Export:
-        recordings = os.path.expanduser(self.recordings.text().strip())  # noqa: PTH111
         if not all(field.typing.finish() for field in self.times.fields.values()):
             raise UsageError("Correct the field that is shown in red.")
-        if self._of_folder and not (recordings or self.recordings.placeholderText()):
+        if self._of_folder and not (self.recordings.name or self.recordings.field.placeholderText()):
             raise UsageError("Choose the folder that holds the recordings.")
-        if not self.folder.text().strip():
+        if not self.folder.name:
             raise UsageError("Choose the folder to save in.")
-        export = Export.of(self._session, self._analyses.current, recordings if self._of_folder else None)
-        return export.changed(
-            **self.choices.options(self._output_folder),
-            **({} if self._of_folder else self._span()),
-            **{
-                name: box.value() if "Clips" in self.choices.ticked else None
-                for name, box in self.margins.items()
-            },
+        folder = Path(self.folder.name).absolute()
+        recordings = self.recordings.name if self._of_folder else None
+        return Export.of(self._session, self._analyses.current, folder, recordings).changed(
+            **self.choices.options(folder),
+            **self.margins.options(),
+            **({} if self._of_folder else self.range.options()),
             overlay=self.overlay.isChecked(),
             audio=self.sound.isChecked(),
             force=None,
             resume=None,
         )
-
-    @property
-    def _output_folder(self) -> Path:
-        return Path(os.path.expanduser(self.folder.text().strip())).absolute()  # noqa: PTH111
 
     def _check(self) -> None:
         try:
@@ -256,16 +181,5 @@ class ExportDialog(QDialog):
             self.problem.setText("Another run is under way. Wait for it, or cancel it.")
             return
         title = "Running over the recordings" if self._of_folder else "Exporting"
-        self._runs.start(title, export.jobs, partial(self._files.tell, export, self._output_folder))
+        self._runs.start(title, export.jobs, partial(self._files.tell, export))
         self.accept()
-
-
-def _side_by_side(*widgets: QWidget, is_wide: bool = True) -> QWidget:
-    together = QWidget()
-    row = QHBoxLayout(together)
-    row.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        row.addWidget(widget)
-    if not is_wide:
-        row.addStretch()
-    return together

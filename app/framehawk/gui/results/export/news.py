@@ -39,28 +39,28 @@ class FilesBar(QWidget):
             row.addWidget(button)
         self.hide()
 
-    def tell(self, export: Export, folder: Path, outcome: Outcome) -> None:
-        news, warnings = _news(export, folder, outcome), _warnings(export, folder, outcome)
+    def tell(self, export: Export, outcome: Outcome) -> None:
+        news, warnings = _news(export, outcome), _warnings(export, outcome)
         brief = warnings[:MOST_WARNINGS]
         if len(warnings) > len(brief):
             brief.append(f"There are {len(warnings) - len(brief)} more. Point at the row below to see all.")
         self._session.tell_written(news, brief)
         paths = [Path(name) for name in export.project.outputs.output]
         places = {OPENED[path.suffix]: path for path in paths if path.suffix in OPENED} | {
-            "Show the folder": folder
+            "Show the folder": export.folder
         }
         self._places = {title: path for title, path in places.items() if os.path.exists(path)}  # noqa: PTH110
         for title, button in self.buttons.items():
             button.setVisible(title in self._places or title == "Close")
         self.label.setText(f"{counted(len(warnings), 'warning')}. {news}" if warnings else news)
-        self.label.setToolTip("<br>".join(map(html.escape, [news, *warnings])).join(("<p>", "</p>")))
+        self.label.setToolTip("<p>" + "<br>".join(map(html.escape, [news, *warnings])))
         self.show()
 
     def _open(self, title: str) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._places[title])))
 
 
-def _news(export: Export, folder: Path, outcome: Outcome) -> str:
+def _news(export: Export, outcome: Outcome) -> str:
     summaries, outputs = outcome.summaries, export.project.outputs
     frames, recalled = sum(each.frames for each in summaries), sum(each.recalled for each in summaries)
     if outcome.is_cancelled and not frames:
@@ -68,20 +68,18 @@ def _news(export: Export, folder: Path, outcome: Outcome) -> str:
     amount = counted(frames, "frame")
     if export.project.sources:
         amount += f" of {counted(sum(bool(each.frames) for each in summaries), 'recording')}"
-    names = [outputs.clips if name == outputs.clip_names else name for name in outputs.names]
-    news = f"Exported {amount} to {names[0] if len(names) == 1 else folder}"
     if outputs.clips:
-        news = news.replace(
-            "Exported", f"Exported {counted(sum(each.clips or 0 for each in summaries), 'clip')} from", 1
-        )
+        amount = f"{counted(sum(each.clips or 0 for each in summaries), 'clip')} from {amount}"
+    names = [outputs.clips if name == outputs.clip_names else name for name in outputs.names]
+    news = f"Exported {amount} to {names[0] if len(names) == 1 else export.folder}"
     if recalled:
         news += f", {recalled} of them without detecting again"
     return f"Cancelled. {news}" if outcome.is_cancelled else news
 
 
-def _warnings(export: Export, folder: Path, outcome: Outcome) -> list[str]:
+def _warnings(export: Export, outcome: Outcome) -> list[str]:
     warnings = list(outcome.warnings)
-    if skipped := export.skipped(folder):
+    if skipped := export.skipped():
         warnings.append(f"Skipped, as no video or image: {', '.join(Path(name).name for name in skipped)}")
     for summary in outcome.summaries:
         whose = f" of {Path(summary.source).name}" if export.project.sources else ""

@@ -13,6 +13,7 @@ from framehawk.jobs.job import Job, files_in_the_way, plan
 from framehawk.outputs.checks import check_free
 from framehawk.outputs.names import check_distinct
 from framehawk.playback.supply import check_here
+from framehawk.project.catalogue import HUB
 from framehawk.project.inputs import Input
 from framehawk.project.project import Project
 from framehawk.sources.names import skipped_in
@@ -23,24 +24,25 @@ class Export(NamedTuple):
     """A snapshot of the window, so that any thread can make the jobs."""
 
     project: Project  # with sources if it is not for the `video` alone
+    folder: Path  # in which it is saved
     video: str
     analysis: Kept | None  # that serves the project
     stored: Description | None  # of the analysis under review, with the edits
     protected: list[str]  # the other sources of the open project
 
     @classmethod
-    def of(cls, session: Session, analysis: Kept | None, folder: str | None = None) -> "Export":
-        """An empty `folder` stands for the sources of the open project."""
+    def of(cls, session: Session, analysis: Kept | None, folder: Path, recordings: str | None) -> "Export":
+        """Empty `recordings` stand for the sources of the open project."""
         opened, whole = session.player.opened, session.project_to_save
         project = session.project
-        if folder:
+        if recordings:
             first_wh = session.source.first_wh if session.source and not session.is_demo else None
             options = (project.in_percent(first_wh) if first_wh else project).input.for_another_source()
-            project = replace(project, sources=(Input(spec_text(Path(folder))),), input=options)
-        elif folder is not None:
+            project = replace(project, sources=(Input(spec_text(Path(recordings))),), input=options)
+        elif recordings is not None:
             project = whole
         stored = opened.reviewed.description if opened and opened.reviewed else None
-        return cls(project, session.path, analysis, stored, [each.source for each in whole.sources])
+        return cls(project, folder, session.path, analysis, stored, [each.source for each in whole.sources])
 
     def changed(self, **options: Any) -> "Export":
         return self._replace(project=self.project.changed(**options))
@@ -50,7 +52,8 @@ class Export(NamedTuple):
             for each in self.project.sources:
                 if not is_file(each.source):
                     raise UsageError(f"{public_name(each.source)} is no file. Choose a folder of recordings.")
-            check_here(self.project)
+            if any(spec.model.startswith(HUB) for spec in self.project.networks):
+                check_here(self.project)  # the user must have agreed to that download
             return plan(self.project)
         is_whole = self.analysis and self.analysis.is_whole
         source = spec_text(self.analysis.path) if self.analysis and is_whole else self.video
@@ -68,11 +71,11 @@ class Export(NamedTuple):
         check_free([output for job in jobs for output in job.outputs], existing, reads)
         return [path for paths in existing.values() for path in paths]
 
-    def skipped(self, output_folder: Path) -> list[str]:
+    def skipped(self) -> list[str]:
         """What the folders hold besides recordings and our own files."""
         return [
             name
             for name in skipped_in(each.source for each in self.project.sources)
             if not (is_analysis(name) or is_project(name) or Path(name).name.startswith("."))
-            and os.path.realpath(name) != os.path.realpath(output_folder)
+            and os.path.realpath(name) != os.path.realpath(self.folder)
         ]
