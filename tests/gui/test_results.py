@@ -106,7 +106,7 @@ def test_one_export_writes_every_output_of_a_range_without_detecting(analysed, e
     assert analysed.confirm_export(dialog).problem.text().startswith("To takes ")
     dialog.range.end.setText("0.45")
     assert analysed.confirm_export(dialog) is None
-    assert "Exported 5 frames" in analysed.end_of_run()
+    assert "1 clip from 5 frames" in analysed.end_of_run()
     assert not engines.calls
     written = {
         path.name.removeprefix("road_20260504_075959") for path in (tmp_path / "results").glob("road*")
