@@ -1,5 +1,6 @@
 import os
 import threading
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -29,7 +30,7 @@ def no_download_from_the_makers(monkeypatch):
     download = named._download
 
     def from_here(entry, progress):
-        if "//127.0.0.1:" not in named.address(entry):
+        if urlsplit(named.address(entry)).hostname != "127.0.0.1":
             raise ConnectionError("tests stay on this machine")
         return download(entry, progress)
 
