@@ -2,12 +2,14 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import av
 import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu, QProgressDialog
 
@@ -23,7 +25,13 @@ def user(launch, tmp_path):
     user.review = user.window.review
     user.pause_at(5)
     user.analyse()
-    user.until(lambda: user.review.overview.tracks and user.review.dock.isVisible())
+    user.until(
+        lambda: (
+            user.review.overview.tracks_at(5)
+            and user.review.overview.tracks_at(CUT + 5)
+            and user.review.dock.isVisible()
+        )
+    )
     return user
 
 
@@ -51,7 +59,6 @@ def click_on_tile(user, track, button):
 
 def followed(user):
     user.until(lambda: not user.window.findChild(QProgressDialog))
-    user.window.activateWindow()
     user.until(user.window.isActiveWindow)
     [cover] = user.review.editor.edits.of_kind("draw")
     return cover
@@ -96,6 +103,8 @@ def test_a_journalist_keeps_one_person_covers_a_miss_and_exports_with_sound(user
         images = [frame.to_ndarray(format="bgr24") for frame in public.decode(video=0)]
     assert np.abs(np.subtract(images, previews, dtype=int)).mean(axis=(1, 2, 3)).max() < 4
     assert not user.warnings
+    user.press("Ctrl+Shift+C")
+    assert "lacks your review" in user.window.banner.text
 
     user.leave()
     again = launch(tmp_path / "clip.hawk")
@@ -137,7 +146,7 @@ def test_moments_are_stepped_through_and_ticked_off(user):
     followed(user)
     user.press("J")
     assert user.sees().frame.index == CUT - 1
-    assert "lost its object" in user.window.banner.text
+    assert "lost its object" in user.review.checklist.currentIndex().data()
     user.press(*["K"] * len(user.review.overview.moments))
     assert "No moment is left" in user.window.banner.text
     assert user.review.tabs.tabText(1) == "To check (0)"
@@ -185,6 +194,20 @@ def test_edits_follow_the_video_into_another_analysis_and_never_to_another_video
     assert is_covered(user.pause_at(5).frame.image, face)
     with closing(sqlite3.connect(tmp_path / "clip-2.hawk")) as file:
         assert file.execute("SELECT count(*) FROM edits WHERE id != 'options'").fetchone() == (1,)
+
+
+def test_a_large_gallery_decodes_only_what_is_in_view_and_writes_no_picture(user, tmp_path, monkeypatch):
+    review, (track, _) = user.review, left_face(user)
+    user.until(lambda: review.overview.plan.is_done)
+    files, made = set(tmp_path.rglob("*")), []
+    monkeypatch.setattr("framehawk.gui.review.thumbnails._portrait", lambda *_: made.append(1) or QImage())
+    many = [replace(track, subject=100 + number) for number in range(1000)]
+    monkeypatch.setattr(type(review.overview.plan), "tracks", many)
+    review.overview._catch_up()
+    review.gallery.scrollToBottom()
+    user.until(lambda: review.gallery.tracks.index(999).data(Qt.ItemDataRole.DecorationRole) is not None)
+    assert len(made) < 40
+    assert set(tmp_path.rglob("*")) == files
 
 
 def test_another_detector_leaves_none_of_the_old_covers(launch, tmp_path):

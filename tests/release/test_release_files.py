@@ -8,7 +8,11 @@ import pandas as pd
 import pytest
 
 import framehawk
+from framehawk.analysis.review.boxes import FrameBoxes
+from framehawk.analysis.review.edits import Edit, Edits
 from framehawk.batch import run_all
+from framehawk.store.database import Store
+from framehawk.store.saving import save_edits
 
 HERE = Path(__file__).parent
 RUNS = {
@@ -116,6 +120,15 @@ def test_an_analysis_of_version_1_is_counted_again_and_left_as_it_is(version1, m
         *map(then.gate_crossed.tolist().count, ("in", "out")),
     )
     assert Path("street.hawk").read_bytes() == before
+
+
+def test_an_analysis_of_version_1_takes_a_drawn_cover_and_is_then_refused_by_its_release(version1):
+    with Store.open(path := Path("street.hawk")) as store:
+        stored = store.description
+    save_edits(path, stored, Edits(), Edits((Edit("draw", FrameBoxes.of({1: (10, 10, 50, 50)})),)))
+    assert [len(result.record.covers) for result in framehawk.run(path, frames=3)] == [0, 1, 0]
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
 
 
 def test_a_project_with_shapes_in_pixels_keeps_them(version1):

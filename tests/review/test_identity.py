@@ -26,7 +26,8 @@ def tracks_of(records):
     tracks = Tracks()
     for record in records:
         tracks.add(record)
-    return tracks.finish()
+    tracks.finish()
+    return tracks.ended
 
 
 def keeping(*tracks):
@@ -110,6 +111,8 @@ def test_edits_hold_under_other_numbers_and_wider_hiding():
     assert [track.subject for track in tracks_named(edits.all[0], tracks_of(records))] == [2]
     [with_child] = records_of([[face(101, 2), body, Cover((80, 150, 110, 180), subject=3)]])
     assert hidden_at(edits, with_child) == [70, 80, 101]
+    [with_speck] = records_of([[face(101, 2), body, Cover((80, 150, 90, 160), subject=3)]])
+    assert hidden_at(edits, with_speck) == [80]
 
 
 def test_no_edit_takes_away_a_fixed_cover():

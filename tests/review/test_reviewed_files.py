@@ -83,8 +83,9 @@ def test_a_part_is_as_it_is_in_the_whole(expected, options):
     assert are_equal(images_of("a.hawk", **options), expected)
 
 
-def test_a_copy_and_a_completed_analysis_have_the_edits(expected):
+def test_a_copy_and_a_completed_analysis_have_the_edits(capsys):
     assert main(["a.hawk", "--start", "1", "-o", "copy.hawk"]) == 0
+    assert "review: 1 track kept visible, 1 cover drawn" in capsys.readouterr().err
     assert main(["a.hawk", "--detector", "cascade", "--min-size", "20", "-o", "more.hawk"]) == 0
     assert ids_in("copy.hawk") == ids_in("more.hawk") == ids_in("a.hawk")
     assert is_covered(images_of("copy.hawk")[12], badge_at(12))

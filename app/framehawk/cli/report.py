@@ -138,6 +138,8 @@ def _details(summary: Summary) -> list[str]:
         lines.append(f"{'model' if len(summary.models) == 1 else 'models'}: {', '.join(summary.models)}")
     if summary.hidden:
         lines.append(f"hidden: {', '.join(summary.hidden)}")
+    if summary.review:
+        lines.append(f"review: {summary.review}")
     if summary.is_silenced:
         lines.append("sound: left out, as a voice can give a person away; --audio keeps it")
     return lines + [

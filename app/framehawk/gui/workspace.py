@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, Qt, Signal
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QWidget
 
-from framehawk.addresses import is_file
+from framehawk.addresses import is_analysis, is_file
 from framehawk.errors import UsageError
 from framehawk.gui import shelf
 from framehawk.gui.memory import Memory
@@ -108,4 +108,8 @@ class Workspace(QMainWindow):
             self.banner.warn(f"Not copied. {error}")
         else:
             QApplication.clipboard().setText(line)
-            self.banner.tell(f"Copied: {line}")
+            analysis = opened.reviewed if (opened := self.session.player.opened) else None
+            if analysis and analysis.description.edits.in_words and not is_analysis(self.session.origin.spec):
+                self.banner.warn(f"Copied: {line}\nIt lacks your review. For that, run {analysis.path}.")
+            else:
+                self.banner.tell(f"Copied: {line}")

@@ -56,6 +56,8 @@ class Runner:
     ) -> Generator[Result, None, None]:
         """Each result, once it has been written. Without `masks`, stored ones are read only for an output."""
         summary, reading = self.summary, self.reading
+        if self.job.stored and self.job.project.is_covering:
+            summary.review = self.job.stored.edits.in_words
         started = perf_counter()
         try:
             yield from self._written(scheduler, shared, masks)

@@ -34,6 +34,7 @@ class Summary:
     peak_occupancy: list[int] = field(default_factory=list)  # by zone
     to_check: list[Stretch] = field(default_factory=list)  # when hiding
     hidden: list[str] = field(default_factory=list)  # the classes that were sought to be hidden
+    review: str = ""  # what a person's edits did to that, in words
     is_silenced: bool = False  # hiding left the sound out of a video
     damage: list[str] = field(default_factory=list)
     output_warnings: list[str] = field(default_factory=list)

@@ -4,6 +4,7 @@ An edit names frames and boxes, never an id. It therefore means the same under a
 tracks, and where the plan has no such box it uncovers nothing.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,14 +15,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.analysis.covers.geometry import Boxes, overlaps
-from framehawk.analysis.review.boxes import FrameBoxes
+from framehawk.analysis.review.boxes import FrameBoxes, area
 from framehawk.covers import NO_SUBJECT, Cover, Covers
 from framehawk.record import Record
+from framehawk.wording import counted
 
 Kind = Literal["keep", "drop", "draw", "check"]
 
 SAME_BOX = 0.7  # the IoU from which a planned cover is the one that an edit names
 ENTANGLED = 0.15  # the IoU from which two subjects could be taken for each other
+RIVAL_AREA = 0.25  # of a named cover's; what is smaller is farther away
 DRAWN_MARGIN = 0.1  # of the shorter side, for the follower's lag
 
 
@@ -62,6 +65,13 @@ class Edits:
     @cached_property
     def has_drawn(self) -> bool:
         return bool(self.of_kind("draw"))
+
+    @property
+    def in_words(self) -> str:
+        """Empty if none changes a picture."""
+        done = ("keep", "track", "kept visible"), ("drop", "track", "dropped"), ("draw", "cover", "drawn")
+        counts = Counter[str](edit.kind for edit in self.all)
+        return ", ".join(f"{counted(counts[kind], noun)} {verb}" for kind, noun, verb in done if counts[kind])
 
     def changed(self, removed: Iterable[Edit] = (), added: Iterable[Edit] = ()) -> Self:
         gone = set(removed)
@@ -105,8 +115,9 @@ def _without(covers: Covers, named: Boxes) -> Covers:
         return covers
     is_free = np.isin(subjects, subjects[is_named])
     iou, inside = overlaps(boxes, boxes)
-    # A cover that the edit does not know, such as the body of a kept face, must hold nobody else.
-    is_entangled = (iou > ENTANGLED) | (~is_named[:, None] & (inside.T > 0.5))
+    # A cover that the edit does not know, such as a kept face's body, might belong to another face in it.
+    is_rival = area(boxes) >= RIVAL_AREA * area(boxes[is_named]).min()
+    is_entangled = (iou > ENTANGLED) | (~is_named[:, None] & is_rival & (inside.T > 0.5))
     while (is_held := is_free & is_entangled[:, ~is_free & (subjects != NO_SUBJECT)].any(axis=1)).any():
         is_free &= ~np.isin(subjects, subjects[is_held])
     doubts = tuple(doubt for doubt in covers.doubts if doubt.subject not in subjects[is_free])

@@ -15,6 +15,7 @@ from framehawk.record import Record
 
 LONGEST_PAUSE = 0.5  # seconds between two frames of one moment
 LOOSE_END = Doubt("a drawn cover lost its object here", 0.95)
+DRAWN = Doubt("a drawn cover may slip off its object, so play it through", 0.6)
 HIDDEN_AGAIN = Doubt("a kept person is hidden again, as this may be somebody else", 0.2)
 HIDDEN_BEFORE = Doubt("a kept person is not yet shown, as this may be somebody else", 0.2)
 
@@ -29,13 +30,6 @@ class Moment(NamedTuple):
 
     def as_checked(self) -> Edit:
         return Edit("check", FrameBoxes.of(dict.fromkeys((self.first, self.last), np.zeros(4))))
-
-    def checks_in(self, edits: Edits) -> list[Edit]:
-        return [
-            edit
-            for edit in edits.at(self.first)
-            if edit.kind == "check" and (edit.boxes.first, edit.boxes.last) == (self.first, self.last)
-        ]
 
 
 class Doubts:
@@ -70,6 +64,8 @@ def worst_first(
         bare[track.subject].append(track.boxes)
     moments = [moment for moment in planned if not _lies_in(moment, bare.get(moment.doubt.subject, ()))]
     moments += [Moment(LOOSE_END, end, end, end) for edit in edits.all for end in edit.loose_ends]
+    drawn = [edit.boxes for edit in edits.of_kind("draw")]
+    moments += [Moment(DRAWN, each.first, each.first, each.last) for each in drawn if each.first < each.last]
     moments += _beside_kept(tracks, verdicts)
     return sorted(moments, key=lambda each: (-each.doubt.severity, each.first - each.last, each.first))
 
@@ -84,4 +80,4 @@ def _beside_kept(tracks: Sequence[Track], verdicts: Mapping[Track, Edit]) -> Ite
             is_kept = kept in verdicts and verdicts[kept].kind == "keep"
             if is_kept and other.subject == kept.subject and other not in verdicts:
                 own = doubt._replace(subject=other.subject)
-                yield Moment(own, other.portrait_frame, other.boxes.first, other.boxes.last)
+                yield Moment(own, other.portrait_frame, other.first, other.last)

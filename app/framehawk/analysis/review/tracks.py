@@ -21,6 +21,7 @@ from framehawk.covers import NO_SUBJECT
 from framehawk.record import Record
 
 LONGEST_GAP = 0.3  # seconds without a sighting
+PATIENCE = 3.0  # seconds without a cover, after which a subject has gone
 FARTHEST_STEP = 1.5  # from one frame to the next, in its own sizes
 RIVAL_STEP = 2.0  # another subject that was less than this many times as far away could have come instead
 COINCIDING = 0.5  # the IoU from which two subjects can change places without either being seen to move
@@ -35,6 +36,8 @@ class Track:
     subject: int  # the parts of one subject share it
     label: str
     boxes: FrameBoxes  # of all its covers
+    first: int  # frame
+    last: int
     start: float  # seconds
     end: float
     portrait_frame: int  # where it is seen best
@@ -59,7 +62,7 @@ class _Part:
     def track(self) -> Track:
         _, frame, box, label = self.portrait
         boxes = FrameBoxes(np.array(self.frames, np.int64), np.array(self.xyxy, np.float32).reshape(-1, 4))
-        return Track(self.subject, label, boxes, self.start, self.end, frame, box)
+        return Track(self.subject, label, boxes, boxes.first, boxes.last, self.start, self.end, frame, box)
 
 
 @dataclass(slots=True)
@@ -86,6 +89,7 @@ class _Subject:
         self.gap: list[_Sighting] = []  # the guesses since then
         self.place = first.box  # before it became entangled
         self.may_have_swapped = False
+        self.covered_at = first.time
         self.is_new = True
         self.looks: dict[str, NDArray[np.float64]] = {}  # the latest, by label
 
@@ -107,7 +111,7 @@ class _Subject:
             )
         else:
             self.place, self.may_have_swapped = now.box, False
-        self.is_new = False
+        self.is_new, self.covered_at = False, now.time
         self.gap.append(now)
         if not now.is_guess:
             self.seen_at = now.time
@@ -132,6 +136,7 @@ class Tracks:
     """Takes records with planned covers, in order."""
 
     def __init__(self) -> None:
+        self.ended: list[Track] = []  # it only grows
         self._subjects: dict[int, _Subject] = {}
         self._before = np.empty((0, 4), np.float32), np.empty(0, np.int64)
 
@@ -141,6 +146,13 @@ class Tracks:
         covers = covers[covers.subject != NO_SUBJECT]
         boxes, subjects = covers.xyxy, covers.subject
         (old_boxes, old_subjects), self._before = self._before, (boxes, subjects)
+        self._end(
+            [
+                key
+                for key, each in self._subjects.items()
+                if record.time - each.covered_at > PATIENCE and key not in subjects
+            ]
+        )
         if not len(boxes):
             return
         areas = area(boxes)
@@ -174,11 +186,14 @@ class Tracks:
                 self._subjects[subject] = _Subject(subject, sighting)
             self._subjects[subject].add(sighting)
 
-    def finish(self) -> list[Track]:
-        """By their subject's first sighting, so that its parts stand together."""
-        for subject in self._subjects.values():
+    def finish(self) -> None:
+        self._end(list(self._subjects))
+
+    def _end(self, subjects: list[int]) -> None:
+        """The parts of each stand together, in order."""
+        for subject in map(self._subjects.pop, subjects):
             subject.end_gap()
-        return [part.track() for each in self._subjects.values() for part in each.parts if part.frames]
+            self.ended += [part.track() for part in subject.parts if part.frames]
 
 
 def _looks_at(covers: Boxes, record: Record) -> list[NDArray[np.float64] | None]:
@@ -198,8 +213,10 @@ def tracks_named(edit: Edit, tracks: Sequence[Track]) -> list[Track]:
     """The one that it was made on. If the covers have been planned otherwise since, those that it fits."""
     named = edit.boxes
     first, last = named.first, named.last
-    during = [track for track in tracks if track.boxes.first <= last and first <= track.boxes.last]
-    same = [track for track in during if all(map(np.array_equal, track.boxes, named))]
+    during = [track for track in tracks if track.first <= last and first <= track.last]
+    same = [
+        track for track in during if track.first == first and np.array_equal(track.boxes.xyxy, named.xyxy)
+    ]
     return same or [track for track in during if _fits(named, track.boxes)]
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QListView
 
 from framehawk.analysis.review.moments import Moment
@@ -48,8 +49,11 @@ class Checklist(QListView):
         self._next_row = 0  # where stepping goes on, if the current moment has left the list
         self.setAccessibleName("Moments to check")
         self.setModel(self._moments)
-        self.setUniformItemSizes(True)
-        self.setAlternatingRowColors(True)
+        self.setWordWrap(True)
+        self.setSpacing(3)
+        self.setResizeMode(self.ResizeMode.Adjust)
+        self.setLayoutMode(self.LayoutMode.Batched)
+        self.viewport().setBackgroundRole(QPalette.ColorRole.Window)  # against which an empty box shows
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.clicked.connect(self._go_to)
         self.activated.connect(self._go_to)
@@ -76,14 +80,16 @@ class Checklist(QListView):
             self._go_to(self.currentIndex())
 
     def tick(self) -> None:
-        if (moment := self.current) and not self._overview.is_checked(moment):
+        if moment := self.current:
             self._overview.set_checked(moment, True)
 
     def _go_to(self, index: QModelIndex) -> None:
         moment = self._moments.shown[index.row()]
         self._session.transport.pause()
         self._session.seek(moment.frame)
-        self._session.told.emit(f"Check this: {moment.doubt.reason}. Hold B to see the original.")
+        self._session.told.emit(
+            "Hold B to see the original. K ticks this moment off, and J goes to the next."
+        )
 
     def _fill(self) -> None:
         model, current, moments = self._moments, self.current, self._overview.moments

@@ -88,6 +88,7 @@ class Drawing(QObject):
             session.ticked.disconnect(show_progress)
             dialog.hide()
             dialog.deleteLater()
+            self._window.activateWindow()
             if followed := session.outcome(done):
                 self._editor.change(title, [cover] if cover else [], [followed])
                 self.select(followed)

@@ -35,7 +35,7 @@ class Editor(QObject):
         self._opened: Opened | None = None
         self._project = Project()  # as last seen
         self._saved = Edits()
-        self._removed: list[Edit] = []  # since the source was opened
+        self._removed: set[Edit] = set()  # since the source was opened
         self._retry = QTimer(self, interval=RETRY)
         self._retry.timeout.connect(self._save)
         self._session.changed.connect(self._follow)
@@ -77,7 +77,7 @@ class Editor(QObject):
             then()
 
     def _swap(self, removed: Sequence[Edit], added: Sequence[Edit]) -> None:
-        self._removed = [edit for edit in (*self._removed, *removed) if edit not in added]
+        self._removed = self._removed.union(removed).difference(added)
         self._set(self.edits.changed(removed, added))
 
     def _set(self, edits: Edits) -> None:
@@ -120,7 +120,7 @@ class Editor(QObject):
         """Edits belong to the video, so they go on into another analysis of the same source."""
         self._save()
         is_same_source = bool(opened and self._opened and opened.source is self._opened.source)
-        earlier, self._removed = (self.edits.all, self._removed) if is_same_source else ((), [])
+        earlier, self._removed = (self.edits.all, self._removed) if is_same_source else ((), set())
         self._opened, self.analysis = opened, opened.reviewed if opened else None
         self._saved = self.edits
         if not is_analysis(self._session.origin.spec):

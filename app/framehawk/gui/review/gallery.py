@@ -33,7 +33,11 @@ class _Tracks(QAbstractListModel):
         self._overview, self._thumbnails = overview, thumbnails
 
     def show(self, tracks: list[Track]) -> None:
-        if tracks != self.shown:
+        if self.shown and tracks[: len(self.shown)] == self.shown != tracks:  # the selection stays
+            self.beginInsertRows(QModelIndex(), len(self.shown), len(tracks) - 1)
+            self.shown = tracks
+            self.endInsertRows()
+        elif tracks != self.shown:
             self.beginResetModel()
             self.shown = tracks
             self.endResetModel()
@@ -73,11 +77,13 @@ class Gallery(QListView):
         self.setResizeMode(self.ResizeMode.Adjust)
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
         self.setUniformItemSizes(True)
+        self.verticalScrollBar().valueChanged.connect(self._ask_anew)
         self.clicked.connect(self._go_to)
         self.choice.currentIndexChanged.connect(self._fill)
         self._thumbnails.arrived.connect(self.viewport().update)
         overview.changed.connect(self.viewport().update)
         overview.replanned.connect(self._renew)
+        overview.grown.connect(self._grow)
         session.ticked.connect(self._follow_frame)
 
     @property
@@ -115,28 +121,42 @@ class Gallery(QListView):
         self._session.transport.pause()
         self._session.seek(self.tracks.shown[index.row()].portrait_frame)
 
+    def _ask_anew(self) -> None:
+        self._thumbnails.forget_wishes()
+        self.viewport().update()
+
     def _renew(self) -> None:
         self._thumbnails.clear()
         self.tracks.show([])
+
+    def _grow(self) -> None:
+        """No tile moves away from under the pointer, or a click could bare the wrong person."""
         self.tracks.titles = _titles(self._overview.tracks)
-        self._fill()
+        shown, chosen = self.tracks.shown, self._chosen()
+        is_in_use = self.underMouse() or self.selectionModel().hasSelection()
+        self.tracks.show(list(dict.fromkeys([*shown, *chosen])) if is_in_use else chosen)
 
     def _follow_frame(self) -> None:
         if self.choice.currentText() == IN_FRAME and self.isVisible():
             self._fill()
 
     def _fill(self) -> None:
-        overview, choice, tracks = self._overview, self.choice.currentText(), self._overview.tracks
-        if choice == LONGEST:  # a subject's parts stay together
+        self.tracks.show(self._chosen())
+
+    def _chosen(self) -> list[Track]:
+        """A subject's parts stay together."""
+        overview, choice = self._overview, self.choice.currentText()
+        tracks = sorted(overview.tracks, key=lambda track: track.subject)  # they are numbered as they appear
+        if choice == LONGEST:
             seconds: defaultdict[int, float] = defaultdict(float)
             for track in tracks:
                 seconds[track.subject] += track.end - track.start
-            tracks = sorted(tracks, key=lambda track: -seconds[track.subject])
+            tracks = sorted(tracks, key=lambda track: -round(seconds[track.subject], 1))
         elif choice == IN_FRAME:
             tracks = overview.tracks_at(self._session.position)
         elif choice == DECIDED:
             tracks = [track for track in tracks if track in overview.verdicts]
-        self.tracks.show(tracks)
+        return tracks
 
 
 def _titles(tracks: list[Track]) -> dict[Track, str]:
@@ -146,5 +166,5 @@ def _titles(tracks: list[Track]) -> dict[Track, str]:
     for track in tracks:
         seen[track.subject] += 1
         part = f", part {seen[track.subject]}" if parts[track.subject] > 1 else ""
-        titles[track] = f"{track.label} {len(seen)}{part}"
+        titles[track] = f"{track.label} {track.subject}{part}"
     return titles

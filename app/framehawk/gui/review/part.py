@@ -29,7 +29,7 @@ class Review:
         self.gallery, self.checklist = Gallery(session, self.overview), Checklist(session, self.overview)
         self.covers = CoverList(session, self.editor, self.overview, self.drawing)
         self.status = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self.tabs = QTabWidget(documentMode=True)
+        self.tabs = QTabWidget(documentMode=True, usesScrollButtons=False)
         self._buttons: dict[QPushButton, Command] = {}
         commands = {command.name: command for command in self._commands()}
         window.add_commands("Review", *commands.values())

@@ -1,6 +1,6 @@
 """The tracks' portraits. They show bare faces, so they are made on request and stay in memory."""
 
-from collections import OrderedDict, deque
+from collections import OrderedDict
 from concurrent.futures import Future
 from functools import partial
 
@@ -17,7 +17,7 @@ from framehawk.sources.cursor import Cursor
 
 SIDE = 160  # pixels
 SURROUNDINGS = 1.15  # of the cover's longer side
-MOST_KEPT, MOST_WANTED = 500, 60
+MOST_KEPT = 500
 NEAR = 30  # frames that are decoded rather than sought past
 OUTLINE = (255, 255, 255)
 
@@ -29,7 +29,8 @@ class Thumbnails(QObject):
         super().__init__(session)
         self._session = session
         self._images: OrderedDict[Track, QImage] = OrderedDict()
-        self._wanted: deque[Track] = deque(maxlen=MOST_WANTED)  # those scrolled past drop out
+        self._wanted: set[Track] = set()
+        self._is_busy = False
         self._under_way: list[Track] = []
 
     def of(self, track: Track) -> QImage | None:
@@ -38,22 +39,26 @@ class Thumbnails(QObject):
             self._images.move_to_end(track)
             return self._images[track]
         if track not in self._wanted and track not in self._under_way:
-            self._wanted.append(track)
+            self._wanted.add(track)
             self._session.background.call_in_window(self._start)  # once the view has asked for all
         return None
 
     def clear(self) -> None:
         self._images.clear()
+        self.forget_wishes()
+
+    def forget_wishes(self) -> None:
+        """So that those in view need not wait for those that were scrolled past."""
         self._wanted.clear()
         self._under_way = []
 
     def _start(self) -> None:
-        if self._under_way or not self._wanted:
+        if self._is_busy or not self._wanted:
             return
         session, background = self._session, self._session.background
         path, options = session.path, session.project.input
         tracks = self._under_way = sorted(self._wanted, key=lambda track: track.portrait_frame)
-        self._wanted.clear()
+        self._wanted, self._is_busy = set(), True
 
         def work() -> None:
             with open_source(path, options) as source:
@@ -72,8 +77,8 @@ class Thumbnails(QObject):
                 session.outcome(done)
                 for track in tracks:  # one that failed is not asked for again and again
                     self._images.setdefault(track, QImage())
-                self._under_way = []
-                self._start()
+            self._under_way, self._is_busy = [], False
+            self._start()
 
         background.run(work, ended)
 

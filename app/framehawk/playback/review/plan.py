@@ -26,8 +26,6 @@ class Plan:
     """
 
     def __init__(self, recall: Recall, frames: range, project: Project) -> None:
-        self.tracks: list[Track] = []  # once it `is_done`
-        self.moments: list[Moment] = []
         self.is_done = False
         self._span, stored = frames, recall.store.description
         records = recall.records(frames.start, frames.stop)
@@ -43,6 +41,15 @@ class Plan:
     @property
     def progress(self) -> float:
         return (self._frames[-1] - self._span.start) / len(self._span) if self._frames else 0.0
+
+    @property
+    def tracks(self) -> list[Track]:
+        """Those that have ended so far."""
+        return list(self._tracks.ended)
+
+    @property
+    def moments(self) -> list[Moment]:
+        return list(self._doubts.moments)
 
     def reach(self, frame: int, give_up: Callable[[], bool]) -> bool:
         """Plans that far. False if told to `give_up` meanwhile."""
@@ -79,8 +86,8 @@ class Plan:
         if self.is_done:
             return
         if (record := next(self._records, None)) is None:
-            self.tracks, self.moments = self._tracks.finish(), self._doubts.moments
-            self._tracks, self.is_done = Tracks(), True
+            self._tracks.finish()
+            self.is_done = True
             return
         self._tracks.add(record)
         self._doubts.add(record)

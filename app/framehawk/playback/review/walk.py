@@ -29,7 +29,7 @@ class Step(NamedTuple):
 
 
 class _Small(NamedTuple):
-    index: int
+    frame: int
     time: float
     size_wh: tuple[int, int]  # of the frame itself
     image: NDArray[np.uint8]
@@ -57,7 +57,7 @@ def walk(source: Source, first: int, box: Boxes, last: int) -> Iterator[Step]:
         likeness = cv2.matchTemplate(_look(now.image, xywh), look, cv2.TM_CCOEFF_NORMED).item()
         seen_at = now.time if is_found and likeness >= LEAST_LIKENESS else seen_at
         moved = box + (_corners(xywh) - _corners(drawn)) / scale
-        yield Step(now.index, abs(now.time - start.time), moved, abs(now.time - seen_at) >= PATIENCE)
+        yield Step(now.frame, abs(now.time - start.time), moved, abs(now.time - seen_at) >= PATIENCE)
 
 
 def _forwards(source: Source, first: int, last: int, scale: float) -> Iterator[_Small]:
