@@ -93,6 +93,8 @@ def test_a_journalist_keeps_one_person_covers_a_miss_and_exports_with_sound(user
         6,
     ]
     assert np.array_equal(rendered(tmp_path / "clip.hawk"), previews)
+    list(framehawk.run(tmp_path / "clip.hawk", output=tmp_path / "copy.hawk"))
+    assert np.array_equal(rendered(tmp_path / "copy.hawk"), previews)
 
     user.export(tmp_path / "still.png")
     assert np.array_equal([cv2.imread(path) for path in sorted(tmp_path.glob("still*.png"))], previews)

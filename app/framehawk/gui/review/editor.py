@@ -85,7 +85,9 @@ class Editor(QObject):
         if not self.analysis:
             return
         stored, project = self.analysis.description, self._session.project
-        options = hiding_options(project, not searches_lacking(stored, project.passes))
+        # An unfinished analysis can be continued only with the searches that it began with.
+        is_served = stored.is_complete and not searches_lacking(stored, project.passes)
+        options = hiding_options(project, with_objects=is_served)
         if not options.items() <= hiding_options(stored.reviewed_project).items():
             edits = replace(edits, options={**edits.options, **options})
         stored.edits = edits
