@@ -85,6 +85,18 @@ def test_a_fixed_export_takes_another_shape(fixed, shape):
     np.testing.assert_allclose(answer_of(sliced, noise(shape)), expected, atol=2e-3)
 
 
+@pytest.mark.parametrize(("groups", "bias"), [(6, True), (3, False)])
+def test_grouped_layers_are_spelled_out_for_cuda(tmp_path, groups, bias):
+    module = torch.nn.Sequential(
+        torch.nn.Conv2d(3, 6, 1), torch.nn.Conv2d(6, 12, 3, groups=groups, bias=bias)
+    )
+    pixels = noise((1, 3, 9, 11))
+    torch.onnx.export(module, (torch.from_numpy(pixels),), path := tmp_path / "a.onnx", dynamo=False)
+    dense = for_cuda(Graph.of(onnx.load(path)))
+    assert (12, 6, 3, 3) in [weights.shape for weights in dense.weights.values()]
+    np.testing.assert_allclose(answer_of(dense, pixels), module(torch.from_numpy(pixels)).detach(), atol=1e-5)
+
+
 def test_what_was_learned_for_each_cell_is_not_reshaped(tmp_path, device):
     module = SmallYolo(learned_places=True)
     path = export(module, tmp_path / "learned.onnx")

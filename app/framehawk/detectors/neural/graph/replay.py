@@ -10,6 +10,7 @@ from framehawk.detectors.neural.graph.precision import HALVED
 REPLAYABLE = HALVED | {"BatchNormalization", "Cast", "Sub", "Div", "Pow", "Sqrt", "Exp", "Log", "Erf", "Tanh"}
 REPLAYABLE |= {"Squeeze", "Unsqueeze", "Gather", "GatherElements", "Tile", "Expand", "GridSample", "TopK"}
 REPLAYABLE |= {"ReduceMax", "ReduceMean", "ReduceSum", "Mod", "Neg", "Softplus", "Where", "Sin", "Cos"}
+MOST_DENSE_CHANNELS = 256  # beyond it, the zeros would cost more than tensor cores gain
 MOST_PARTS = 32  # of a Concat or a Split, whose addresses fit a kernel's arguments
 
 
@@ -31,8 +32,8 @@ def for_cuda(graph: Graph) -> Graph:
             _add_slices(new, graph, node)
         elif is_fixed and node.op_type == "MatMul" and min(len(graph.shape(name)) for name in node.input) > 2:
             _add_even_product(new, graph, node)
-        elif node.op_type == "Conv" and len(node.input) == 3 and node.input[2] in graph.weights:
-            _add_bias_apart(new, node)
+        elif node.op_type == "Conv":
+            _add_convolution(new, _without_groups(new, node))
         else:
             new.append(node)
     return new.ending_in(graph.outputs)
@@ -57,8 +58,25 @@ def _add_even_product(new: Graph, old: Graph, product: NodeProto) -> None:
     new.add("MatMul", *factors, output=product.output[0])
 
 
-def _add_bias_apart(new: Graph, layer: NodeProto) -> None:
+def _without_groups(new: Graph, layer: NodeProto) -> NodeProto:
+    """For each depthwise layer, cuDNN would compile a kernel at every start, for a third of a second."""
+    groups, weights = attribute(layer, "group", 1), new.weights.get(layer.input[1])
+    if groups == 1 or weights is None or groups * weights.shape[1] > MOST_DENSE_CHANNELS:
+        return layer
+    parts = weights.reshape(groups, -1, *weights.shape[1:])
+    dense = np.zeros((groups, parts.shape[1], groups, *weights.shape[1:]), weights.dtype)
+    dense[range(groups), :, range(groups)] = parts
+    name = new.constant(dense.reshape(len(weights), -1, *weights.shape[2:]))
+    plain = rewired(layer, [layer.input[0], name, *layer.input[2:]], layer.output)
+    next(each for each in plain.attribute if each.name == "group").i = 1
+    return plain
+
+
+def _add_convolution(new: Graph, layer: NodeProto) -> None:
     """cuDNN takes longer to add a bias than to convolve."""
+    if len(layer.input) < 3 or layer.input[2] not in new.weights:
+        new.append(layer)
+        return
     unbiased = layer.output[0] + "/unbiased"
     new.append(rewired(layer, layer.input[:2], [unbiased]))
     bias = new.weights[layer.input[2]].reshape(-1, *[1] * (len(new.shape(layer.input[1])) - 2))
