@@ -26,11 +26,16 @@ def tune_process() -> None:
     if _glibc:  # with a heap for each thread, every one of them grows to its own peak and stays there
         _glibc.mallopt(M_ARENA_MAX, 1)
     # Loading Numba makes a great many objects that all stay, and the collector would sift them often.
-    restore = threading.Timer(START_SECONDS, gc.set_threshold, gc.get_threshold())
+    restore = threading.Timer(START_SECONDS, _collect_as_usual, gc.get_threshold())
     restore.daemon = True
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     with suppress(RuntimeError):  # with no thread to be had, the work itself fails and says why
         restore.start()
+
+
+def _collect_as_usual(*thresholds: int) -> None:
+    gc.freeze()  # or each full pass over the libraries' objects would stop all cameras for 0.1 s
+    gc.set_threshold(*thresholds)
 
 
 def stop_signals() -> list[signal.Signals]:

@@ -91,7 +91,9 @@ def test_grouped_layers_are_spelled_out_for_cuda(tmp_path, groups, bias):
         torch.nn.Conv2d(3, 6, 1), torch.nn.Conv2d(6, 12, 3, groups=groups, bias=bias)
     )
     pixels = noise((1, 3, 9, 11))
-    torch.onnx.export(module, (torch.from_numpy(pixels),), path := tmp_path / "a.onnx", dynamo=False)
+    torch.onnx.export(
+        module, (torch.from_numpy(pixels),), path := tmp_path / "a.onnx", input_names=["images"], dynamo=False
+    )
     dense = for_cuda(Graph.of(onnx.load(path)))
     assert (12, 6, 3, 3) in [weights.shape for weights in dense.weights.values()]
     np.testing.assert_allclose(answer_of(dense, pixels), module(torch.from_numpy(pixels)).detach(), atol=1e-5)

@@ -5,7 +5,6 @@ wait a few seconds. When one leaves, each track in it is known for that much lon
 which class most of its boxes have, and which object it continues.
 """
 
-import threading
 from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
@@ -27,9 +26,6 @@ HINDSIGHT = 5.0  # seconds
 MOST_WAITING = 3000  # records, whatever their times
 SURE = 0.6  # the mean probability from which a thing that never moves is not taken for scenery
 SHORTEST_WATCH = 1.0  # seconds; in a shorter input nothing has had time to move
-
-# Matching gives up the GIL a dozen times a frame. The cameras of one batch would pass it around each time.
-_matching = threading.Lock()
 
 
 class _Waiting(NamedTuple):
@@ -59,10 +55,9 @@ class Identities:
 
     def add(self, record: Record) -> list[Record]:
         """The records that are ready."""
-        with _matching:
-            self._take(record)
-            if not self._hindsight:
-                return [self._release()]
+        self._take(record)
+        if not self._hindsight:
+            return [self._release()]
         waiting, ready = self._waiting, []
         while record.time - waiting[0].record.time >= HINDSIGHT or len(waiting) > MOST_WAITING:
             ready.append(self._release())
