@@ -114,7 +114,7 @@ class _Checks:
         ):
             images = Preprocessor(Device(), colour=False)([frame.picture], [view], search)
             found.append(in_source(list(map(rival, images)), view, search))
-        return reported(self._passes, tuple(found))[0]
+        return reported(self._passes, tuple(found))
 
 
 def _same_boxes(found: Detections, expected: Detections, tolerance: float) -> bool:

@@ -89,7 +89,7 @@ class Decoder:
         shown before them. Empty `data` gives the rest, and the next must begin with a key frame.
         """
         packet = self._packet
-        packet.bsl_data = ctypes.cast(data, ctypes.c_void_p).value if data else 0
+        packet.bsl_data = ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value if data else 0
         packet.bsl, packet.pts, packet.decode_flag = len(data), tag + TAG_OFFSET, self._flags
         with _reported():
             if self._has_begun:

@@ -57,7 +57,8 @@ class Bitstream:
 
 def _with_start_codes(data: bytes) -> bytes:
     """FFmpeg's filter for this would give up the GIL three times for each packet."""
-    parts, at = [], 0
+    parts: list[bytes] = []
+    at = 0
     while at < len(data):
         start = at + len(START_CODE)
         at = start + int.from_bytes(data[at:start])

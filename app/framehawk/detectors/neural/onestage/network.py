@@ -117,7 +117,8 @@ class OneStageNetwork:
                 self._recover(program)
                 return self.detect(images, spec)
             found += self._detections(program, len(part), image_wh, box, spec)
-            capped += program.keys.host[: len(part), : _most_kept(spec)].all(axis=1).tolist()
+            keys: Any = program.keys.host[: len(part), : _most_kept(spec)]
+            capped += keys.all(axis=1).tolist()
         most = spec.most_detections
         return Found(
             found, capped=[full or len(each) == most for full, each in zip(capped, found, strict=True)]
