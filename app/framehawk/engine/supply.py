@@ -45,9 +45,14 @@ def supplied(
             errors[spec.model] = error
             project = project.doing_without([spec.model])
     if missing := [spec.model for spec in asked.networks if spec.model in errors]:
-        before = {spec.model for spec in asked.networks}
+        before = {spec.model_name for spec in (*asked.specs, *asked.networks)}
+        hiders = [
+            spec
+            for spec in project.networks
+            if any(project.hiding.covers(spec, name) for name in spec.known_classes or ())
+        ]
         stand_ins = [spec.model_name for spec in project.reported if spec not in asked.reported]
-        stand_ins = stand_ins or [spec.model for spec in project.networks if spec.model not in before]
+        stand_ins = stand_ins or [spec.model for spec in hiders if spec.model not in before]
         if stand_ins:
             news = f"Using {' and '.join(stand_ins)}, as {' and '.join(missing)} cannot be had."
         else:
@@ -62,6 +67,6 @@ def _with_way_out(error: ModelUnavailableError, spec: NetworkSpec, project: Proj
         return error
     bundled = " --hide heads and --anonymize need no download." if FACE in needed else ""
     return ModelUnavailableError(
-        f"--hide {needed[0]} needs a network, and nothing weaker takes its place. {error} "
+        f"Hiding a {needed[0]} needs a network that knows one, and nothing weaker takes its place. {error} "
         f"Or give a network of your own with --model.{bundled}"
     )

@@ -18,7 +18,6 @@ from framehawk.outputs import Output
 from framehawk.outputs.checks import Existing, check_free, existing_files
 from framehawk.outputs.formats import ANALYSIS, CLIPS
 from framehawk.outputs.names import Target, check_distinct, targets_of
-from framehawk.project.hiding import ADDED_SEARCHES
 from framehawk.project.inputs import Input
 from framehawk.project.kinds import File
 from framehawk.project.options import Options
@@ -221,8 +220,9 @@ def _from_analysis(source: str, typed: Project) -> Job:
             if typed.permissions.resume and not stored.is_complete:
                 return _continuation(source, stored, project)
             lacking = Recall(store, project.passes).lacking
-            if lacking and project.is_hiding and not _gives_pictures(Job(source, project, stored)):
-                as_stored = project.doing_without(ADDED_SEARCHES)
+            hides_as_stored = stored.project.is_hiding and project.hiding.words == stored.project.hiding.words
+            if lacking and hides_as_stored and not _gives_pictures(Job(source, project, stored)):
+                as_stored = replace(project, searches_further=False)
                 project = project if searches_lacking(stored, as_stored.passes) else as_stored
     except SourceError as error:
         return Job(source, typed, error=str(error))

@@ -1,6 +1,6 @@
 """`--hide` and `--anonymize`: what is to be hidden, and the searches of a frame that this calls for."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,6 @@ PARTS = {PERSON: (HEAD, FACE), HEAD: (FACE,)}  # which are hidden with the whole
 PEOPLE_PRESET: tuple[DetectorSpec, ...] = (NetworkSpec(), CascadeSpec())  # bundled; the first is reported
 FACE_NETWORKS = ("yunet", "yunet-s")
 CUE_NETWORK = "yolox-nano"  # finds the people and vehicles that faces and plates are on
-ADDED_SEARCHES = (*FACE_NETWORKS, CUE_NETWORK, DetailSpec.kind)  # an older analysis may lack these
 # A face network misjudges faces of a hundred pixels and more, so it also sees the frame small.
 CLOSE_UP_SIZE = 480
 CLOSE_UPS = {"input_size": CLOSE_UP_SIZE, "min_size": 56, "max_size": None, "confidence": 0.3}
@@ -75,44 +74,22 @@ class Hiding:
         is_named = any(spec.model_name == search.model_name for spec in self.in_full)
         return self.is_literal and is_named and not isinstance(search, DetailSpec)
 
-    def passes(
-        self,
-        specs: Sequence[DetectorSpec],
-        shown: int,
-        unavailable: Collection[str],
-        fetching: Mapping[str, Any],
-    ) -> Passes:
+    def passes(self, specs: Sequence[DetectorSpec], shown: int, further: Iterable[DetectorSpec]) -> Passes:
         """The first `shown` of the project's `specs` are reported, and come first."""
         passes: list[HidingPass] = []
-        further: list[DetectorSpec] = []
+        own: list[DetectorSpec] = []
         for number, spec in enumerate(specs):
             search = spec.without("skip_still", "largest")
             searches = search.searches_to_hide(not self.is_literal) if self._concerns(spec) else (search,)
             if number < shown:
                 passes.append(HidingPass(searches[0], spec))
-            further += searches
-        further += self._further_searches(specs, unavailable, fetching)
-        for search in further:
-            is_new = isinstance(search, DetailSpec) or not any(
-                each.search.includes(search) for each in passes
-            )
-            if is_new and search.kind not in unavailable:
+            own += searches
+        for search in (*own, *further):
+            if isinstance(search, DetailSpec) or not any(each.search.includes(search) for each in passes):
                 passes.append(HidingPass(search, None))
         return tuple(dict.fromkeys(passes))
 
-    @cached_property
-    def _labels(self) -> frozenset[str]:
-        parts = [part for name in self.classes for part in PARTS.get(name, ())]
-        return frozenset().union(
-            *map(spellings, [*self.words, *self.classes, *parts, *(PERSONAL if self.is_literal else ())])
-        )
-
-    def _concerns(self, spec: DetectorSpec) -> bool:
-        labels = spec.wanted_classes or spec.known_classes
-        is_cue = PERSON in (labels or ()) and self.seeks_people
-        return labels is None or is_cue or any(self.covers(spec, label) for label in labels)
-
-    def _further_searches(
+    def further_searches(
         self, specs: Sequence[DetectorSpec], unavailable: Collection[str], fetching: Mapping[str, Any]
     ) -> Iterator[DetectorSpec]:
         """Each network at its own size and in detail, whatever the options of `specs` leave out."""
@@ -138,6 +115,18 @@ class Hiding:
                 yield self._in_detail(spec, sought[model])
         if self.seeks_people and not any(spec.kind == CascadeSpec.kind for spec in specs):
             yield CascadeSpec()
+
+    @cached_property
+    def _labels(self) -> frozenset[str]:
+        parts = [part for name in self.classes for part in PARTS.get(name, ())]
+        return frozenset().union(
+            *map(spellings, [*self.words, *self.classes, *parts, *(PERSONAL if self.is_literal else ())])
+        )
+
+    def _concerns(self, spec: DetectorSpec) -> bool:
+        labels = spec.wanted_classes or spec.known_classes
+        is_cue = PERSON in (labels or ()) and self.seeks_people
+        return labels is None or is_cue or any(self.covers(spec, label) for label in labels)
 
     def _in_detail(self, spec: NetworkSpec, classes: Sequence[str]) -> DetailSpec:
         """With `find`, so that a class that no model knows is refused when they load."""

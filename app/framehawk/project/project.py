@@ -63,6 +63,7 @@ class Project(Searches):
     unavailable: frozenset[str] = frozenset()  # models to do without. No project file holds it
     has_drawn_covers: bool = False  # in the analysis that is read. No project file holds it
     keeps_weak: bool | None = None  # whether it searches as for tracking, if `is_followed` is not to decide
+    searches_further: bool = True  # False for tables from an analysis that hid with its own detectors alone
 
     @classmethod
     def of(cls, *sources: Spec, **options: Any) -> Self:

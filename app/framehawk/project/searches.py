@@ -35,6 +35,7 @@ class Searches:
     detection: Options
     analysis: AnalysisOptions
     unavailable: frozenset[str]
+    searches_further: bool
 
     @property
     def find(self) -> tuple[str, ...]:
@@ -105,9 +106,10 @@ class Searches:
 
     @cached_property
     def _passes(self) -> Passes:
-        if self.is_hiding:
-            return self.hiding.passes(self.specs, len(self.reported), self.unavailable, self.fetching)
-        return passes_of(self.specs)
+        if not self.is_hiding:
+            return passes_of(self.specs)
+        further = self.hiding.further_searches(self.specs, self.unavailable, self.fetching)
+        return self.hiding.passes(self.specs, len(self.reported), further if self.searches_further else ())
 
     def _check_hiding(self) -> None:
         # Whoever names a detector chooses what to hide, and may choose its sizes too.
