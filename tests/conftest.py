@@ -8,6 +8,8 @@ from framehawk.detectors.neural import named
 from framehawk.devices import availability
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Or with an empty cache, tests would compare OpenCV with itself.
+os.environ["FRAMEHAWK_WAIT_FOR_KERNELS"] = "1"
 
 DEVICE_MARKS = {"gpu": "gpu", "opencv_cuda": "opencv-cuda"}
 

@@ -43,14 +43,15 @@ class CascadeClassifier:
         self._preprocess = preprocessor_for(self._device)
         self._finder: Finder | None = None
         self._cascade: Cascade | None = None
+        self._by_opencv = False
         self._lock = threading.Lock()
         if filename is not None:
             self.load(filename)
 
     @property
     def device(self) -> str:
-        """The device that does the work: never `auto`."""
-        return self._device.name
+        """The device that does the work: never `auto`, and `cpu` while OpenCV stands in for its choice."""
+        return "cpu" if self._by_opencv else self._device.name
 
     def load(self, filename: str | os.PathLike[str]) -> bool:
         """Load a file, or a stock cascade by name."""
@@ -119,7 +120,7 @@ class CascadeClassifier:
             search = _search(scaleFactor, minSize, maxSize)
             if (images := self._grey(image)) is None:
                 return (), ()
-            boxes, neighbours = finder.find(images, search, int(minNeighbors)).per_image[0]
+            [(boxes, neighbours)], _, self._by_opencv = finder.find(images, search, int(minNeighbors))
         return (boxes, neighbours) if len(boxes) else ((), ())
 
     def detectMultiScale3(

@@ -111,6 +111,7 @@ class Record(NamedTuple):
     planned: Covers | None = None  # what is to be hidden
     tracks: Tracks | None = None
     is_spared: bool = False  # nothing moved, so it repeats the last frame that was detected
+    by_opencv: bool = False  # it stood in on the CPU while kernels compiled, so the timings are not ours
 
     @property
     def covers(self) -> NDArray[np.int32] | None:

@@ -18,6 +18,7 @@ from framehawk.detections import Detections
 from framehawk.detectors.angles import in_source
 from framehawk.devices import availability
 from framehawk.devices.base import Device
+from framehawk.devices.stand_in import waiting_for_kernels
 from framehawk.engine.feed import Feed
 from framehawk.engine.scheduler import Request, Scheduler, Work
 from framehawk.errors import DeviceError, SourceError
@@ -43,6 +44,7 @@ WARM_UP_FRAMES = 3  # the GPU records its graphs on the second
 NETWORK_TOLERANCE = 0.05  # of a box's size: devices differ in precision
 
 
+@waiting_for_kernels()
 def measure(
     source: str | None,
     project: Project,

@@ -13,6 +13,7 @@ class Found(NamedTuple):
     per_image: list[Detections]  # in pixels of the images that were passed
     flat_shares: Sequence[float] = ()  # of each image's windows, that were rejected for want of contrast
     capped: Sequence[bool] = ()  # for each image, where the number found does not tell
+    by_opencv: bool = False  # it stood in on the CPU, while the kernels compile
 
     def are_capped(self, most: int | None) -> Sequence[bool]:
         """For each image, whether objects may have been left out."""

@@ -38,6 +38,15 @@ def group_weighted(
     return objects, best[clusters]
 
 
+def in_our_order(boxes: Any, scores: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[Any]] | None:
+    """OpenCV's objects as `group_boxes` gives them; None if two tie, as their windows would then decide."""
+    rows = np.array(boxes, np.int32).reshape(-1, 4)
+    order = np.lexsort(rows.T[[WIDTH, LEFT, TOP]])
+    rows, scores = rows[order], scores.ravel()[order]
+    steps = np.diff(np.column_stack([rows, scores]), axis=0)
+    return None if steps[~steps[:, : WIDTH + 1].any(axis=1)].any() else (rows, scores)
+
+
 @kernel
 def _group(boxes: Any, threshold: int, image_wh: tuple[int, int], margins: Any) -> tuple[Any, Any, Any, Any]:
     if threshold > 0:

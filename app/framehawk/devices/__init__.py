@@ -67,11 +67,17 @@ def describe_choice(requested: str) -> str:
 
 def open_device(requested: str) -> Device:
     chosen = choose_device(requested)
-    if chosen == "gpu":
+    device = _device_named(chosen)
+    device.lets_cpu_stand_in = requested in ("auto", "cpu")
+    return device
+
+
+def _device_named(name: str) -> Device:
+    if name == "gpu":
         from framehawk.devices.gpu import GpuDevice
 
         return GpuDevice()
-    if chosen == "opencv-cuda":
+    if name == "opencv-cuda":
         from framehawk.devices.opencv_cuda import OpenCvCudaDevice
 
         return OpenCvCudaDevice()

@@ -69,6 +69,7 @@ class Device:
     """One thread's use of a device. Steps run in order, but may still be running until `wait`."""
 
     name = "cpu"
+    lets_cpu_stand_in = True  # while kernels compile; a GPU that was asked for by name does not
 
     def active(self) -> AbstractContextManager[None]:
         """Wrap all work in this. It reports the device's failures as `DeviceError`."""

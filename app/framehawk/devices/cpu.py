@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -108,11 +109,15 @@ def share_out(worker: Callable[..., None], jobs: int, *arguments: Any) -> None:
     balance themselves with no Python in between.
     """
     ticket = np.zeros(1, np.int64)
-    helpers = [_pool().submit(worker, ticket, *arguments) for _ in range(min(jobs, CORES) - 1)]
-    worker(ticket, *arguments)
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    helpers = [
+        _pool().submit(copy_context().run, worker, ticket, *arguments) for _ in range(min(jobs, CORES) - 1)
+    ]
+    try:
+        worker(ticket, *arguments)
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
 
 
 @intrinsic  # type: ignore[untyped-decorator]

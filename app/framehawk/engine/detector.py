@@ -45,12 +45,13 @@ class Detector:
         self._images = 0
         self._lock = threading.Lock()
         self._engine = Engine(project.run.device)
+        self._device = self._engine.device
         self._class_names = self._engine.load(self._passes)
 
     @property
     def device(self) -> str:
-        """The one that does the work: never `auto`."""
-        return self._engine.device
+        """The one that does the work: never `auto`, and `cpu` while OpenCV stands in for its choice."""
+        return self._device
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -61,7 +62,7 @@ class Detector:
     def __call__(self, image: Any) -> Detections:
         frame = Frame("", 0, 0.0, as_picture(image))
         with self._lock:
-            return self._engine.process([frame], self._passes, self._next_spins(1))[0].detections
+            return self._detect([frame], self._next_spins(1))[0]
 
     def batch(self, images: Iterable[Any]) -> list[Detections]:
         """For each image. Those of one size go through the device together."""
@@ -76,11 +77,14 @@ class Detector:
                 length = self._batch or max(min(BATCH_PIXELS // (width * height), BATCH_FRAMES), 1)
                 for first in range(0, len(places), length):
                     part = places[first : first + length]
-                    results = self._engine.process(
-                        [frames[place] for place in part], self._passes, [spins[place] for place in part]
-                    )
-                    found |= {place: result.detections for place, result in zip(part, results, strict=True)}
+                    each = self._detect([frames[place] for place in part], [spins[place] for place in part])
+                    found |= zip(part, each, strict=True)
         return [found[place] for place in range(len(frames))]
+
+    def _detect(self, frames: list[Frame], spins: list[float]) -> list[Detections]:
+        results = self._engine.process(frames, self._passes, spins)
+        self._device = results[0].device
+        return [result.detections for result in results]
 
     def _next_spins(self, count: int) -> list[float]:
         first, self._images = self._images, self._images + count

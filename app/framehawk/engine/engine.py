@@ -43,6 +43,7 @@ class _Search(NamedTuple):
     detections: Detections
     is_capped: bool
     is_flat: bool
+    by_opencv: bool
 
 
 class Engine:
@@ -159,7 +160,7 @@ class Engine:
     def _record(
         self, frame: Frame, passes: Passes, searches: Sequence[_Search], spin: float, timings: Timings
     ) -> Record:
-        found, capped, flat = zip(*searches, strict=True)
+        found, capped, flat, by_opencv = zip(*searches, strict=True)
         if passes[0].is_followed:
             from framehawk.analysis.tracking.appearance import with_appearance
 
@@ -175,12 +176,13 @@ class Engine:
             found,
             capped,
             detections,
-            self._device.name,
+            "cpu" if all(by_opencv) else self._device.name,
             spin,
             too_flat,
             timings,
             tuple(step.model.defaults for step in self._steps),
             thumbnail=thumbnail_of(frame.picture) if isinstance(passes[0], HidingPass) else None,
+            by_opencv=any(by_opencv),
         )
 
 
@@ -195,6 +197,7 @@ def _searched(model: Model, spec: DetectorSpec, images: Array, views: list[View]
                 in_source(found.per_image[own], view, spec),
                 any(capped[own]),
                 sum(found.flat_shares[own]) >= NEARLY_ALL * angles,
+                found.by_opencv,
             )
         )
     return searches

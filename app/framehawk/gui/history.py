@@ -55,7 +55,8 @@ class History:
             self.has_found |= bool(result.detections)
             self._empty = None if result.detections else (self._empty[0] if self._empty else time, time)
         if result and not display.is_recalled and not (before and before.result is result):
-            self._samples.append(Sample(result.record.device, result.record.timings))
+            if not result.record.by_opencv:
+                self._samples.append(Sample(result.record.device, result.record.timings))
             if result.record.detections:
                 self._mark(display, None if is_afresh else before)
         return is_afresh

@@ -11,6 +11,8 @@ import numpy as np
 
 from framehawk.devices.cpu import inline, kernel, next_job, share_out
 from framehawk.devices.simd import LANES
+from framehawk.devices.stand_in import until_compiled
+from framehawk.preprocess import in_numpy
 from framehawk.preprocess.pixels import colour_of, interpolated, turn_source, turned
 from framehawk.preprocess.sampling import resize_row
 
@@ -66,6 +68,7 @@ def _next_band(ticket: Any, out: Any) -> tuple[int, int, int]:
     return plane, band * BAND, min((band + 1) * BAND, out.shape[1])
 
 
+@until_compiled(in_numpy.count_levels)
 @kernel
 def _count_levels(pixels: Any, out: Any) -> None:
     out[:] = 0
@@ -73,6 +76,7 @@ def _count_levels(pixels: Any, out: Any) -> None:
         out[level] += 1
 
 
+@until_compiled(in_numpy.split_yuv)
 @kernel
 def _split_yuv(ticket: Any, luma: Any, u: Any, v: Any, matrix: Any, out: Any) -> None:
     plane, first, end = _next_band(ticket, out)
@@ -87,6 +91,7 @@ def _split_yuv(ticket: Any, luma: Any, u: Any, v: Any, matrix: Any, out: Any) ->
         plane, first, end = _next_band(ticket, out)
 
 
+@until_compiled(in_numpy.turn)
 @kernel
 def _turn(ticket: Any, planes: Any, matrices: Any, channels: int, angles: int, out: Any) -> None:
     plane, first, end = _next_band(ticket, out)
@@ -100,6 +105,7 @@ def _turn(ticket: Any, planes: Any, matrices: Any, channels: int, angles: int, o
         plane, first, end = _next_band(ticket, out)
 
 
+@until_compiled(in_numpy.resize)
 @kernel
 def _resize(ticket: Any, planes: Any, x_taps: Any, y_taps: Any, out: Any) -> None:
     width = out.shape[2]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from framehawk.detections import APPEARANCE_BYTES, Detections
 from framehawk.devices.cpu import brief_kernel
+from framehawk.devices.stand_in import interpreted_until_compiled
 from framehawk.frame import Picture
 
 CHANNELS = 3  # luma, U and V
@@ -30,6 +31,7 @@ def with_appearance(found: Sequence[Detections], picture: Picture) -> tuple[Dete
     return tuple(each.changed(appearance=_colours(luma, u, v, each.xyxy / step)) for each in found)
 
 
+@interpreted_until_compiled
 @brief_kernel
 def colour_cost(one: NDArray[np.float64], other: NDArray[Any]) -> Any:
     """How unlike two appearances are. It is bounded, as shade or a passer-by may change one."""
@@ -39,20 +41,22 @@ def colour_cost(one: NDArray[np.float64], other: NDArray[Any]) -> Any:
     return min(COLOUR_WEIGHT * total / APPEARANCE_BYTES, MOST_COLOUR_COST)
 
 
+@interpreted_until_compiled
 @brief_kernel
 def _colours(luma: Plane, u: Plane, v: Plane, boxes: NDArray[Any]) -> NDArray[np.uint8]:
     colours = np.empty((len(boxes), APPEARANCE_BYTES), np.uint8)
     height, width = luma.shape
     for row in range(len(boxes)):
-        left, top, right, bottom = boxes[row]
+        left, top = np.float64(boxes[row, 0]), np.float64(boxes[row, 1])
+        across_box, down_box = boxes[row, 2] - left, boxes[row, 3] - top
         for band in range(BANDS):
             sum_luma = sum_u = sum_v = 0
             for down in range(band * SAMPLES, (band + 1) * SAMPLES):
                 depth = END_MARGIN + (1 - 2 * END_MARGIN) * (down + 0.5) / (BANDS * SAMPLES)
-                y = min(max(int(top + depth * (bottom - top)), 0), height - 1)
+                y = min(max(int(top + depth * down_box), 0), height - 1)
                 for across in range(SAMPLES):
                     share = SIDE_MARGIN + (1 - 2 * SIDE_MARGIN) * (across + 0.5) / SAMPLES
-                    x = min(max(int(left + share * (right - left)), 0), width - 1)
+                    x = min(max(int(left + share * across_box), 0), width - 1)
                     sum_luma += int(luma[y, x])
                     sum_u += int(u[y, x])
                     sum_v += int(v[y, x])

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from framehawk.detections import APPEARANCE_BYTES
 from framehawk.devices.cpu import brief_kernel, inline
+from framehawk.devices.stand_in import interpreted_until_compiled
 
 Table = NDArray[np.float64]
 Row = NDArray[np.float64]
@@ -31,6 +32,7 @@ SAME_BOX = 0.6  # intersection over union
 PART = 0.6  # of the smaller of two boxes, inside the other
 
 
+@interpreted_until_compiled
 @brief_kernel
 def boxes_of(
     xyxy: NDArray[np.float32],
@@ -43,7 +45,7 @@ def boxes_of(
     boxes = np.zeros((len(xyxy), BOX_COLUMNS))
     for row, box in enumerate(boxes):
         for axis, side in enumerate(size_wh):
-            low, high = xyxy[row, axis], xyxy[row, axis + 2]
+            low, high = np.float64(xyxy[row, axis]), np.float64(xyxy[row, axis + 2])
             box[CENTRE + axis], box[SIZE + axis] = (low + high) / 2, max(high - low, 1)
             box[IS_CUT + axis] = side > 0 and min(low, side - high) < max(EDGE * (high - low), 1)
         box[KIN], box[EVIDENCE], box[IS_CLEAR], box[MAY_START] = kins[row], evidence[row], 1, 1

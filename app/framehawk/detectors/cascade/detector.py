@@ -28,7 +28,7 @@ class CascadeDetector(Model):
         found = [
             Detections.of_one_class(*each, self.class_names[0], spec.score_kind) for each in objects.per_image
         ]
-        return Found(found, objects.flat_shares)
+        return Found(found, objects.flat_shares, by_opencv=objects.by_opencv)
 
 
 create = CascadeDetector

@@ -1,6 +1,6 @@
 """Runs a cascade over grey images on `cpu` or `gpu`: plan, scan, group."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -10,10 +10,13 @@ from framehawk.detectors.cascade.marks import Marks, marked_boxes, marked_origin
 from framehawk.detectors.cascade.model import Cascade
 from framehawk.detectors.cascade.objects import Objects
 from framehawk.detectors.cascade.plan import Plan, make_plan
+from framehawk.detectors.cascade.stand_in import OpenCvFinder
 from framehawk.detectors.cascade.tables import TileShape
 from framehawk.detectors.grouping import group_boxes, group_weighted
 from framehawk.detectors.limits import Search
+from framehawk.devices import open_device
 from framehawk.devices.base import Array, Device, image_size
+from framehawk.devices.stand_in import Compilation
 
 if TYPE_CHECKING:
     from framehawk.detectors.cascade.certainty import LastStage
@@ -37,19 +40,32 @@ def make_finder(cascade: Cascade, device: Device) -> Finder:
     if device.name == "gpu":
         from framehawk.detectors.cascade.gpu import GpuScanner
 
-        return TileFinder(cascade, GpuScanner(cascade, device))
+        return TileFinder(cascade, GpuScanner(cascade, device), device)
     from framehawk.detectors.cascade.cpu import CpuScanner
 
-    return TileFinder(cascade, CpuScanner(cascade))
+    return TileFinder(cascade, CpuScanner(cascade), device)
 
 
 class TileFinder:
-    def __init__(self, cascade: Cascade, scanner: Scanner) -> None:
+    def __init__(self, cascade: Cascade, scanner: Scanner, device: Device) -> None:
         self._cascade = cascade
         self._window_wh = cascade.window_wh
         self._scanner = scanner
+        self._device = device
+        self._compilation = Compilation(partial(_rehearse, cascade, device.name), device.lets_cpu_stand_in)
+        self._opencv: OpenCvFinder | None = None
 
     def find(self, images: Array, search: Search, min_neighbors: int) -> Objects:
+        arguments = images, search, min_neighbors
+        return self._compilation.run(
+            partial(self._by_kernels, *arguments), partial(self._by_opencv, *arguments)
+        )
+
+    def _by_opencv(self, images: Array, search: Search, min_neighbors: int) -> Objects | None:
+        self._opencv = self._opencv or OpenCvFinder(self._cascade)
+        return self._opencv.find(self._device.download(images), search, min_neighbors)
+
+    def _by_kernels(self, images: Array, search: Search, min_neighbors: int) -> Objects:
         count, height, width = images.shape
         plan = make_plan(self._window_wh, images.shape, search, self._scanner.shape)
         marks = self._scanner.mark(images, plan)
@@ -73,3 +89,10 @@ class TileFinder:
         from framehawk.detectors.cascade.certainty import LastStage
 
         return LastStage(self._cascade)
+
+
+def _rehearse(cascade: Cascade, device_name: str) -> None:
+    device = open_device(device_name)
+    with device.active():
+        images = device.constant(np.zeros((1, *cascade.window_wh[::-1]), np.uint8))
+        make_finder(cascade, device).find(images, Search(), 0)

@@ -12,3 +12,4 @@ class Objects(NamedTuple):
 
     per_image: list[tuple[NDArray[np.int32], NDArray[Any]]]
     flat_shares: Sequence[float] = ()
+    by_opencv: bool = False  # while the kernels compile

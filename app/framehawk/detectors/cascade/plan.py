@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from framehawk.detectors.cascade.tables import TileShape
 from framehawk.detectors.limits import Search, Size
 from framehawk.devices.cpu import kernel
+from framehawk.devices.stand_in import interpret
 from framehawk.errors import UsageError
 from framehawk.preprocess.sampling import pyramid_taps
 
@@ -51,11 +52,23 @@ def make_plan(window_wh: Size, images_shape: tuple[int, int, int], search: Searc
     """The scan of a stack of grey images whose shape is (count, height, width)."""
     count, height, width = images_shape
     factors = level_factors(window_wh, (width, height), search)
-    widths = np.rint(np.float32(width) / factors).astype(np.int64)
-    heights = np.rint(np.float32(height) / factors).astype(np.int64)
+    widths, heights = _level_sizes((width, height), factors)
     taps = pyramid_taps((width, height), widths, heights)
     tiles = _deal_tiles(factors, widths, heights, window_wh, count, shape.columns, shape.rows)
     return Plan(factors, taps, tiles, count)
+
+
+def scanned_levels(window_wh: Size, image_wh: Size, search: Search) -> list[tuple[int, ...]]:
+    """Each level's width and height, its columns and rows of windows, and their step. It needs no kernel."""
+    factors = level_factors(window_wh, image_wh, search)
+    widths, heights = _level_sizes(image_wh, factors)
+    whole = max(image_wh)
+    tiles = interpret(_deal_tiles, factors, widths, heights, window_wh, 1, whole, (whole, whole))
+    return [(widths[tile[LEVEL]], heights[tile[LEVEL]], *tile[[COLUMNS, ROWS, STEP]]) for tile in tiles]
+
+
+def _level_sizes(image_wh: Size, factors: NDArray[np.float32]) -> list[NDArray[np.int64]]:
+    return [np.rint(np.float32(side) / factors).astype(np.int64) for side in image_wh]
 
 
 @kernel

@@ -47,6 +47,8 @@ def figures_of(session: Session) -> Figures:
     timing = f"Detection {milliseconds(seconds)}, enough for {1 / seconds:.{int(seconds > 0.1)}f} frames/s"
     if scene.display.is_recalled:
         timing = "From the stored analysis"
+    elif record.by_opencv:
+        timing = "OpenCV stands in while the detector compiles, once"
     facts = [
         f"Find: {sought_by(project)}",
         titles_of(specs),

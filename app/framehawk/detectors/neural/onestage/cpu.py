@@ -57,7 +57,9 @@ def keep_strongest(
     for image in range(len(rows)):
         waiting, rank = keys[image, : counts[image]], 0
         while rank < rules[MOST_KEPT] and len(waiting):
-            best, left = waiting.max(), 0
+            best, left = waiting[0], 0
+            for key in waiting:  # `max` of an array takes most of a second to compile
+                best = max(best, key)
             for key in waiting:
                 if key != best and not suppresses(best, key, boxes[image], rules, classes):
                     waiting[left] = key
