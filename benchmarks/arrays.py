@@ -11,6 +11,7 @@ from statistics import median
 from time import perf_counter
 
 import cv2
+import kernels_only  # noqa: F401
 
 import framehawk
 from framehawk.bundled import bundled

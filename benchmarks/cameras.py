@@ -25,6 +25,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import av
+import kernels_only  # noqa: F401
 import numpy as np
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))

@@ -16,6 +16,7 @@ from contextlib import ExitStack, chdir
 from pathlib import Path
 from time import perf_counter
 
+import kernels_only  # noqa: F401
 from distributed import Client
 
 from framehawk.batch import run_all

@@ -13,6 +13,7 @@ from statistics import mean, median
 from time import perf_counter
 
 import cv2
+import kernels_only  # noqa: F401
 
 from framehawk import CascadeClassifier, Detector
 from framehawk.benchmark.rival import opencv_detector

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import av
+import kernels_only  # noqa: F401
 from looped import write_looped
 
 import framehawk

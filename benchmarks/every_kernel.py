@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cupy
 import cv2
+import kernels_only  # noqa: F401
 import numpy as np
 
 import framehawk

@@ -19,6 +19,8 @@ from pathlib import Path
 from time import perf_counter
 from unittest.mock import patch
 
+import kernels_only  # noqa: F401
+
 SIZES = {"320x240": (320, 240), "1080p": (1920, 1080), "4K": (3840, 2160)}
 INTERFACES = ("Python", "command line", "window")
 BAND = {"min_size": "30", "max_size": "34"}

@@ -14,6 +14,7 @@ from time import perf_counter
 
 import av
 import cv2
+import kernels_only  # noqa: F401
 import numpy as np
 from everything import SETTLING
 from looped import write_looped

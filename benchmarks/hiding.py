@@ -15,6 +15,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import cv2
+import kernels_only  # noqa: F401
 import numpy as np
 from pycocotools.coco import COCO
 

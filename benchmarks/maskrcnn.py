@@ -21,6 +21,7 @@ from time import perf_counter
 
 import av
 import cv2
+import kernels_only  # noqa: F401
 import numpy as np
 import torch
 from torchvision.models.detection import maskrcnn_resnet50_fpn

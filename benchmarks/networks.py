@@ -18,6 +18,7 @@ from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
 
+import kernels_only  # noqa: F401
 from everything import INTERFACES, SETTLING, figure, time_interface, time_process
 
 SIZES = {"360p": (640, 360), "1080p": (1920, 1080), "4K": (3840, 2160)}

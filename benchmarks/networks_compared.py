@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 import cv2
+import kernels_only  # noqa: F401
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 

@@ -15,6 +15,7 @@ from time import perf_counter, process_time
 
 import av
 import cv2
+import kernels_only  # noqa: F401
 import numpy as np
 from looped import write_looped
 

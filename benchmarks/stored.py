@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
+import kernels_only  # noqa: F401
 import numpy as np
 
 import framehawk

@@ -16,6 +16,8 @@ from itertools import islice
 from pathlib import Path
 from time import perf_counter, process_time, sleep
 
+import kernels_only  # noqa: F401
+
 LINE = {"line": "50%,0,50%,100%"}
 ROWS = {
     "yolo": {"output": "out.jsonl"},

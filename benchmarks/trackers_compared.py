@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import kernels_only  # noqa: F401
 import motmetrics
 import numpy as np
 import supervision

@@ -140,6 +140,8 @@ def time_keys(seconds):
 
 
 def main():
+    import kernels_only  # noqa: F401  # here, as first_start.py borrows from this file
+
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=10, help="for the rate, and again for the keys")
     parser.add_argument("--device", default="auto")

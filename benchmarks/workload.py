@@ -16,6 +16,7 @@ from statistics import median
 from time import perf_counter
 
 import cv2
+import kernels_only  # noqa: F401
 import numpy as np
 from gpu_pipeline import settled_rate, write_clip
 

@@ -27,6 +27,7 @@ from framehawk.preprocess import cpu, in_numpy
 from framehawk.preprocess.sampling import linear_positions, to_taps
 from framehawk.preprocess.tables import colour_matrix
 from framehawk.project.specs import HogSpec
+from framehawk.scores import PROBABILITY
 
 TINY_KERNEL = """
 from framehawk.devices.cpu import kernel
@@ -166,11 +167,8 @@ def test_interpreted_tracking_gives_what_its_kernels_give(monkeypatch):
     for frame in range(25):
         corners = (starts + frame * speeds + rng.normal(0, 1, (8, 2)))[rng.random(8) < 0.8]
         xywh = np.hstack([corners, rng.normal((50, 110), 3, corners.shape)])
-        found = Detections.of_one_class(xywh, rng.uniform(0.3, 1, len(xywh)), "person", "probability")
+        found = Detections.of_one_class(xywh, rng.uniform(0.3, 1, len(xywh)), "person", PROBABILITY)
         tracker.update(*appearance.with_appearance([found], picture))
-            Detections.of_one_class(xywh, rng.uniform(0.3, 1, len(xywh)), "person", "probability"),
-            image=image,
-        )
     assert compared == {kernel for _, kernel in kernels}
 
 
