@@ -224,10 +224,7 @@ class Scheduler:
         seconds, work = perf_counter() - started, batch[0].work
         with self._lock:
             self._calls += 1
-            place = worker.places[worker.place_for(work, self._sharing)]
-            if results[0].record.by_opencv:  # the warm-up is still to come
-                place.calls = 0
-            if place.calls > WARM_UP_CALLS:
+            if worker.places[worker.place_for(work, self._sharing)].calls > WARM_UP_CALLS:
                 self._worked += seconds
                 self._quickest[work] = min(seconds / len(results), self._quickest.pop(work, math.inf))
                 if len(self._quickest) > len(self._clients) + 1:
