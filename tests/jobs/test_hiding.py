@@ -111,8 +111,8 @@ def test_the_bundled_models_cover_small_people_in_a_large_frame(no_models, caplo
     [result] = framehawk.run([frame], anonymize=True, offline=True, cover_style="fill")
     assert "Going on without yunet and yolox-nano" in caplog.text
     assert len(people) >= 3
+    assert min(people[:, 3] - people[:, 1]) < 65
     for x1, y1, x2, y2 in np.add(people, (left, 0, left, 0)):
-        assert y2 - y1 < 80
         spine = result.frame.image[round(y1) + 2 : round(y1 + 0.6 * (y2 - y1)), round((x1 + x2) / 2)]
         assert (spine == FILL_GREY).all()
 
