@@ -4,6 +4,7 @@ import math
 
 from framehawk.devices.base import CORES
 from framehawk.engine.requests import Work
+from framehawk.project.specs import HidingPass
 
 # Quick frames go several to a batch, as handing each from thread to thread would cost more than its scan.
 BATCH_SECONDS = 0.016
@@ -21,7 +22,9 @@ def network_length(work: Work, device: str) -> int:
         (LIVE_BATCH_PIXELS, LIVE_BATCH_FRAMES) if work.is_live else (2 * BATCH_PIXELS, BATCH_FRAMES)
     )
     fitting = min(pixels / math.prod(work.size_wh), frames)
-    return work.batch or power_of_two(min(fitting, CORES) if device == "cpu" else fitting)
+    # On the CPU each image of a batch has buffers of its own, and hiding's searches at full size are large.
+    cores = CORES / 2 if isinstance(work.passes[0], HidingPass) else CORES
+    return work.batch or power_of_two(min(fitting, cores) if device == "cpu" else fitting)
 
 
 def live_length(work: Work, device: str, cameras: int) -> int:

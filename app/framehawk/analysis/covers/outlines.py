@@ -20,8 +20,8 @@ HEAD_TO_HEIGHT, HEAD_TO_WIDTH = 0.2, 0.6  # a standing person's head is the firs
 HEAD_MARGIN = 0.1
 
 
-def cover_of(sighting: Sighting, box: Box, spread: float, as_head: bool = False) -> Cover:
-    """For the object where `box` is. `spread` adds to the margin of a guess, and is 0 for a sighting."""
+def cover_of(sighting: Sighting, box: Box, spread: float, as_head: bool, slack: float) -> Cover:
+    """For the object where `box` is. `spread` adds to a guess's margin, and `slack` to a mask's."""
     width, height = box[2] - box[0], box[3] - box[1]
     outline, mask, inset, shorter = Outline.BOX, None, (0.0, 0.0), min(width, height)
     if sighting.kind in (FACE, HEAD):
@@ -33,7 +33,7 @@ def cover_of(sighting: Sighting, box: Box, spread: float, as_head: bool = False)
         margin = (PLATE_MARGIN + spread) * shorter + SLACK
         box = grown(box, margin + spread * width, margin)
     elif sighting.mask is not None and shorter > 1 and sighting.mask[::2, ::2].max() > CUT:
-        outline, mask, margin = Outline.MASK, sighting.mask, (MASK_MARGIN + spread) * shorter + SLACK
+        outline, mask, margin = Outline.MASK, sighting.mask, (MASK_MARGIN + spread) * shorter + slack
         inset = margin / (width + 2 * margin), margin / (height + 2 * margin)
         box = grown(box, margin, margin)
     else:

@@ -16,7 +16,7 @@ import numpy as np
 
 from framehawk.analysis.covers.cuts import Cuts
 from framehawk.analysis.covers.geometry import Box, between, moved, overlaps
-from framehawk.analysis.covers.outlines import cover_of, head_of
+from framehawk.analysis.covers.outlines import SLACK, cover_of, head_of
 from framehawk.analysis.covers.rules import VEHICLE
 from framehawk.analysis.covers.sightings import FRAGMENT, Judge, Sighting
 from framehawk.analysis.covers.tracks import (
@@ -42,6 +42,7 @@ MOST_COPIES = 4  # of a cover along its course
 EXPLAINED = (0.4, 0.9)  # the IoU with a sighting, and the share inside it, that make a guess needless
 EDGE = 0.02  # of the frame: an object last seen this near its side has probably left
 LARGE, LARGE_LOSS = 0.25, 0.3  # an object of that share of the frame's height adds that severity
+CROWD, CROWD_SLACK = 55, 0.5  # sure people, and the share of a usual one's width that their masks grow by
 LEGIBLE_VEHICLE = 160  # pixels across, from which its plate may be read
 
 CROWDED = Doubt("the crowd reached --max-detections, so the whole picture was covered", 1.0)
@@ -145,9 +146,10 @@ class CoverPlanner:
         with_face = {
             place.sighting.subject for place in places if place.sighting.kind == FACE and place.track.is_sure
         }
+        slack = _slack_among(places)
         for sighting, track, box, spread in places:
             if sighting.is_hidden:
-                yield cover_of(sighting, box, spread, as_head=HEAD in classes)
+                yield cover_of(sighting, box, spread, HEAD in classes, slack)
             if sighting.kind != PERSON:
                 continue
             if self._hiding.seeks_people:  # a mask may lack the head; a box and a guess's margin have it
@@ -174,6 +176,16 @@ class CoverPlanner:
         if not rows and (self._hiding.seeks_people or self._hiding.is_literal or FACE in classes):
             doubts.add(NOBODY)
         return sorted(doubts)
+
+
+def _slack_among(places: list[_Place]) -> float:
+    """In a crowd, masks grow until they meet, as the gaps between them hold those who were missed."""
+    widths = sorted(
+        box[2] - box[0]
+        for sighting, _, box, spread in places
+        if sighting.kind == PERSON and sighting.mask is not None and sighting.is_sure and not spread
+    )
+    return max(CROWD_SLACK * widths[len(widths) // 2], SLACK) if len(widths) >= CROWD else SLACK
 
 
 def _loss_of(sighting: Sighting, frame_height: int) -> Doubt:
