@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 from collections import deque
 
 import pytest
@@ -17,7 +18,7 @@ from memory import gpu_megabytes, host_megabytes
 
 ACTIONS = int(os.environ.get("FRAMEHAWK_STRESS", "0"))
 ROUNDS = 8
-LEFT_OUT = {"quit", "full", "analyse", "larger", "save"}  # the last makes a frame ever larger
+LEFT_OUT = {"quit", "full", "larger", "save"}  # the last makes a frame ever larger
 
 if ACTIONS:
     tune_process()  # as the program does, before any test has started a thread
@@ -45,13 +46,13 @@ def edit_the_project(user, chance, folder):
     chance.choice(actions)()
 
 
-def use_at_random(user, folder, sources, actions, belongs, seed=6):
+def use_at_random(user, folder, sources, actions, belongs, seed=6, left_out=LEFT_OUT):
     """`belongs` tells whether a result is the right one for its frame."""
     session, chance, wrong = user.session, random.Random(seed), []
     keys = [
         command.keys.split()[0]
         for name, command in user.window.menus.commands.items()
-        if command.keys and name not in LEFT_OUT and not command.title.endswith("…")  # which opens a dialog
+        if command.keys and name not in left_out and not command.title.endswith("…")  # which opens a dialog
     ]
 
     def check():
@@ -89,6 +90,9 @@ def use_at_random(user, folder, sources, actions, belongs, seed=6):
 
 def test_with_a_stand_in_detector_on_two_devices(launch, engines, clip, tmp_path):
     engines.usable.add("gpu")
+    clip = shutil.copy(clip, tmp_path)  # its analyses are kept beside it
+    find = engines.find  # an analysis refuses to hide people if its model knew none
+    engines.find = lambda image: find(image).changed(class_names=("person",))
     other = write_clip(tmp_path / "other.mkv", 30, first=110)
 
     def belongs(shown):
@@ -124,7 +128,15 @@ def test_with_the_real_detectors(launch, device, tmp_path):
 
     user, held = launch(FACES, device=device), []
     for _ in range(ROUNDS):
-        use_at_random(user, tmp_path, [FACES, PEDESTRIANS], ACTIONS // ROUNDS, belongs, seed=len(held))
+        use_at_random(
+            user,
+            tmp_path,
+            [FACES, PEDESTRIANS],
+            ACTIONS // ROUNDS,
+            belongs,
+            len(held),
+            LEFT_OUT | {"analyse"},
+        )
         check_afresh()
         user.qtbot.wait(TIDY_DELAY + 500)
         held.append((round(host_megabytes()), round(gpu_megabytes())))

@@ -198,6 +198,21 @@ def test_edits_follow_the_video_into_another_analysis_and_never_to_another_video
         assert file.execute("SELECT count(*) FROM edits WHERE id != 'options'").fetchone() == (1,)
 
 
+def test_the_next_day_the_video_has_its_edits_also_in_an_analysis_with_other_settings(user, launch, tmp_path):
+    track, face = left_face(user)
+    click_on_tile(user, track, "keep")
+    user.leave()
+    for settings in ({}, {"min_size": 20}):
+        later = launch(tmp_path / "clip.mp4", **HIDING, **settings)
+        later.review = later.window.review
+        if settings:
+            later.until(lambda later=later: later.window.results.analyses.offered)
+            later.analyse()
+        later.until(lambda later=later: later.review.overview.verdicts)
+        assert not is_covered(preview(later, 5), face)
+        later.leave()
+
+
 def test_a_large_gallery_decodes_only_what_is_in_view_and_writes_no_picture(user, tmp_path, monkeypatch):
     review, (track, _) = user.review, left_face(user)
     user.until(lambda: review.overview.plan.is_done)

@@ -69,7 +69,7 @@ class ResultsView(QWidget):
         self._lay_out()
         session.changed.connect(self._follow)
         analyses.changed.connect(self._follow)
-        session.ticked.connect(lambda: self.is_counting and self._show_state())
+        session.ticked.connect(lambda: self._show_state() if self.is_counting else None)
         session.closing.connect(self._forget_tracks)
         self._follow()
 
