@@ -130,6 +130,8 @@ def test_without_a_display_only_the_demo_runs(framehawk, monkeypatch):
     monkeypatch.setattr(launch, "display_problem", lambda: "There is no display; add --headless.")
     status, out, err = framehawk("--frames 2")
     assert (status, len(out.splitlines()), "demo headless" in err) == (0, 2, True)
+    assert out.startswith("faces.avi  frame 0")
+    assert "--hide faces" in err.splitlines()[-3]
     assert framehawk("a.mp4") == (1, "", "Error: There is no display; add --headless.\n")
 
 

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
+from dataclasses import replace
 from time import monotonic
 from typing import Any, TextIO, cast
 
@@ -41,14 +42,14 @@ class _Messages:
         return getattr(self._stream, name)
 
 
-def run_headless(project: Project) -> int:
+def run_headless(project: Project, is_demo: bool = False) -> int:
     with redirect_stderr(cast(TextIO, _Messages(sys.stderr))):
-        return _run(project)
+        return _run(project, is_demo)
 
 
-def _run(project: Project) -> int:
+def _run(project: Project, is_demo: bool) -> int:
     started = monotonic()
-    jobs = plan(project)
+    jobs = [replace(job, is_demo=True) if is_demo else job for job in plan(project)]
     prints_frames = not (project.outputs.webhook or any(job.targets for job in jobs))
     pool = pool_for(jobs)
     _tell(pool.describe())

@@ -28,6 +28,13 @@ DETECTING = {
     *AnalysisOptions.declared,
     *ShapeOptions.declared,
 }
+NEXT_STEPS = """
+That was a bundled demo clip. Try these on a video of your own:
+  framehawk VIDEO --find person,vehicle -o found.mp4
+  framehawk VIDEO --find vehicle --line 0,60%,100%,60% -o counts.xlsx
+  framehawk VIDEO --hide faces -o public.mp4
+  framehawk VIDEO --model best.onnx -o found.csv
+framehawk --help lists every option."""
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -79,9 +86,12 @@ def _dispatch(command: Command) -> int:
 
     from framehawk.cli.headless import run_headless
 
-    if not command.sources:
-        project = replace(project, sources=(Input(str(demo_clip(project))),))
-    return run_headless(project)
+    if command.sources:
+        return run_headless(project)
+    status = run_headless(replace(project, sources=(Input(str(demo_clip(project))),)), is_demo=True)
+    if status == DONE:
+        print(NEXT_STEPS, file=sys.stderr)
+    return status
 
 
 def _save(project: Project, path: str) -> int:

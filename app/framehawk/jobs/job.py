@@ -42,6 +42,7 @@ class Job:
     arrays: Source | None = field(default=None, compare=False)
     error: str | None = None  # why the source cannot be read, if that is known already
     number: int = 1  # among URLs that differ only in their secrets
+    is_demo: bool = False  # then the folder that it is installed in is of no interest
 
     def __post_init__(self) -> None:
         if self.stored and self.stored.edits.has_drawn:  # whatever else the project says
@@ -52,6 +53,8 @@ class Job:
 
     @property
     def name(self) -> str:
+        if self.is_demo:
+            return Path(self.source).name
         return self.stored.name if self.stored else with_twin_number(public_name(self.source), self.number)
 
     @property

@@ -11,7 +11,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import chain, islice, pairwise, takewhile
+from itertools import chain, islice, takewhile
 from math import inf
 
 import av
@@ -22,15 +22,16 @@ from framehawk.errors import SourceError
 from framehawk.frame import Frame
 from framehawk.sources.base import USUAL_FPS, Sound, Source
 from framehawk.sources.card.file import CONTAINERS, CardFile, Decoded
-from framehawk.sources.clock import MOST_REORDERED, MOST_STRAYS, Clock, Timeline
+from framehawk.sources.clock import MOST_STRAYS, Clock, Timeline
 from framehawk.sources.container import creation_time, open_video, raise_if_out_of_memory
 from framehawk.sources.damage import FRAMES_LOST, DamageLog
 from framehawk.sources.decoding import prepare, readable_part, with_ending
 from framehawk.sources.limits import check_size
 from framehawk.sources.location import Location
-from framehawk.sources.packets import JUMP, PLACEHOLDER_BYTES, UNFINISHED_AVI_COUNT, Packets
+from framehawk.sources.packets import JUMP, UNFINISHED_AVI_COUNT, Packets
 from framehawk.sources.picture import Presenter, decoder_of
-from framehawk.sources.strays import FAR, without_strays
+from framehawk.sources.scan import scan
+from framehawk.sources.strays import without_strays
 
 Stamped = tuple[int, av.VideoFrame]
 
@@ -39,7 +40,6 @@ NEAR_FRAMES = 60  # are decoded sooner than the packets are scanned
 JUMP_FRAMES = 24  # are decoded sooner than the decoder starts anew
 SCAN_SPEED = 100  # packets that are scanned in the time that one frame takes to decode
 SEEK_LEADS = (0, 1, 4, 16, 64)  # seconds; some containers land after the point asked for
-HIDDEN_FRAME_CODECS = ("vp8", "theora", "wmv3", "vc1")
 WITHOUT_INDEX = {"seekable": "0"}  # FFmpeg then reads an AVI's chunks as they come
 
 
@@ -293,47 +293,9 @@ class VideoFile(Source):
         self._scanned = not self._interrupted
         if self._interrupted or self._timeline.is_irregular:
             return
-        faults: list[str] = []
         container, stream = open_video(self.name, self._location, self._options)
         with container:
-            codec = stream.codec_context.codec.canonical_name
-            if codec in HIDDEN_FRAME_CODECS:
-                return
-            packets = Packets(container, stream, lambda what, _: faults.append(what))
-            stamps, keys = [], []
-            for packet in Clock(container, packets, self._timeline).read():
-                stamp = packets.stamp_of(packet)
-                if (
-                    self._interrupted
-                    or stamp is None
-                    or (codec == "mpeg4" and packet.size < PLACEHOLDER_BYTES)
-                ):
-                    return
-                if stamp >= decoded[0] and not packet.is_discard:
-                    stamps.append(stamp)
-                    if packet.is_keyframe:
-                        keys.append(stamp)
-                elif len(stamps) > 2 and not packet.is_discard:  # no longer a frame that leads the first
-                    return
-        ordered = sorted(set(stamps))
-        agrees = all(list(known) == ordered[: len(known)] for known in (decoded, self._stamps))
-        is_regular = not faults and not self._timeline.is_irregular
-        if agrees and len(ordered) == len(stamps) and is_regular and not self._may_stray(stamps, ordered):
-            self._stamps.extend(ordered[len(self._stamps) :])
-            self._key_frames = sorted(bisect_left(ordered, stamp) for stamp in keys)
-
-    def _may_stray(self, stored: list[int], ordered: list[int]) -> bool:
-        """Whether only decoding can tell the times, as a frame is stored far from where its stamp puts it."""
-        reach = 2 * MOST_REORDERED if self._stream.codec_context.has_b_frames else 0
-        last = len(ordered) - 1
-        if any(
-            not ordered[max(place - reach, 0)] <= stamp <= ordered[min(place + reach, last)]
-            for place, stamp in enumerate(stored)
-        ):
-            return True
-        leaps = [after - before for before, after in pairwise(ordered[-2 * MOST_REORDERED :])]
-        return (
-            bool(leaps)
-            and max(leaps) > max(float(JUMP / self._tick), FAR * min(leaps))
-            and self._clock.is_broadcast
-        )
+            found = scan(container, stream, self._timeline, decoded[0], lambda: self._interrupted)
+        if found and all(list(known) == found.stamps[: len(known)] for known in (decoded, self._stamps)):
+            self._stamps.extend(found.stamps[len(self._stamps) :])
+            self._key_frames = sorted(bisect_left(found.stamps, stamp) for stamp in found.key_stamps)
