@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -14,6 +16,7 @@ from cascade_files import random_cascade, stock_file
 from footage import FACES, PEDESTRIANS, bgr_frame, grey_frame
 from framehawk import Detections, Tracker
 from framehawk.analysis.tracking import appearance, assignment, costs, matching, motion, rows
+from framehawk.covers import Cover, Covers, Outline
 from framehawk.detectors.cascade.finder import make_finder
 from framehawk.detectors.cascade.stand_in import OpenCvFinder
 from framehawk.detectors.cascade.stock import load_cascade
@@ -27,6 +30,8 @@ from framehawk.preprocess import cpu, in_numpy
 from framehawk.preprocess.sampling import linear_positions, to_taps
 from framehawk.preprocess.tables import colour_matrix
 from framehawk.project.specs import HogSpec
+from framehawk.render import cover_kernel
+from framehawk.render.covers import hidden
 from framehawk.scores import PROBABILITY
 
 TINY_KERNEL = """
@@ -170,6 +175,19 @@ def test_interpreted_tracking_gives_what_its_kernels_give(monkeypatch):
         found = Detections.of_one_class(xywh, rng.uniform(0.3, 1, len(xywh)), "person", PROBABILITY)
         tracker.update(*appearance.with_appearance([found], picture))
     assert compared == {kernel for _, kernel in kernels}
+
+
+@pytest.mark.parametrize("style", cover_kernel.STYLES)
+def test_interpreted_covers_are_the_kernels(style, monkeypatch):
+    rng, image = np.random.default_rng(0), bgr_frame(FACES)[:90, :120]
+    covers = replace(
+        Covers.of([Cover((0, 0, 1, 1), outline, mask=rng.random((7, 5), np.float32)) for outline in Outline]),
+        xyxy=np.float32([[-9.3, -5.5, 41.7, 38.2], [70.1, 40.6, 131.4, 97.9], [20.5, 10.2, 85.3, 80.7]]),
+        inset=np.full((3, 2), 0.03, np.float32),
+    )
+    expected = hidden(image, covers, style)
+    monkeypatch.setattr(cover_kernel, "paint", partial(interpret, cover_kernel.paint))
+    assert np.array_equal(hidden(image, covers, style), expected)
 
 
 def test_a_first_run_compiles_nothing_and_finds_the_same(tmp_path):

@@ -68,7 +68,7 @@ class Compilation:
         self._is_over = not has_stand_in
 
     def run(self, work: Callable[[], Value], stand_in: Callable[[], Value | None]) -> Value:
-        """`stand_in` gives None if it cannot give the same. `work` may be broken off at any kernel."""
+        """`stand_in` gives None if it cannot serve. `work` may be broken off at any kernel, and repeated."""
         if self._is_over or _only_from_cache.get():
             return work()
         if self._done is None and not _must_wait():
@@ -83,11 +83,12 @@ class Compilation:
                 self._done = compile_queue.submit(partial(_insist, self._rehearse), *missing.args)
             finally:
                 _only_from_cache.reset(restore)
-        if self._done is not None:
-            if not (self._done.is_set() or _must_wait()) and (instead := stand_in()) is not None:
+        if self._done is not None and not self._done.is_set():
+            if _must_wait():
+                self._done.wait()  # or it would take a core from what is timed
+            elif (instead := stand_in()) is not None:
                 _tell_once()
                 return instead
-            self._done.wait()
         self._is_over = True
         return work()
 
@@ -106,11 +107,18 @@ def _tell_once() -> None:
     )
 
 
-def until_compiled(stand_in: Callable[..., Any]) -> Callable[[Function], Function]:
-    """For a kernel: calls from Python go to `stand_in` until it is compiled for their types."""
+def until_compiled(
+    stand_in: Callable[..., Any] | None = None, is_quick: Callable[..., bool] = lambda *_: True
+) -> Callable[[Function], Function]:
+    """For a kernel: until it is compiled for their types, calls from Python go to `stand_in`.
+
+    By default that is the kernel as plain Python, which needs types that NumPy's scalars promote as Numba
+    does. A call waits for the compiler instead, unless `is_quick` says so of its arguments.
+    """
 
     def decorate(kernel: Any) -> Any:
         compilations: dict[tuple[Any, ...], Compilation] = {}
+        instead = stand_in or partial(interpret, kernel)
 
         def function_for(*arguments: Any) -> Any:
             types = tuple(map(typeof, arguments))
@@ -119,17 +127,12 @@ def until_compiled(stand_in: Callable[..., Any]) -> Callable[[Function], Functio
                     partial(_compile, kernel.__module__, kernel.__name__, types)
                 )
             load = partial(type(kernel)._compile_for_args, kernel, *arguments)
-            return compilations[types].run(load, lambda: stand_in)
+            return compilations[types].run(load, lambda: instead if is_quick(*arguments) else None)
 
         kernel._compile_for_args = function_for  # Numba asks only at new types, so later calls pay nothing
         return kernel
 
     return decorate
-
-
-def interpreted_until_compiled(kernel: Function) -> Function:
-    """For a kernel that does little work, in types that NumPy's scalars promote as Numba does."""
-    return until_compiled(partial(interpret, kernel))(kernel)
 
 
 def interpret(kernel: Any, *arguments: Any) -> Any:

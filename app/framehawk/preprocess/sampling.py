@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from framehawk.devices.cpu import inline, kernel
 from framehawk.devices.lanes import Values, load, store
 from framehawk.devices.simd import LANES, gather_pairs
-from framehawk.devices.stand_in import interpreted_until_compiled
+from framehawk.devices.stand_in import until_compiled
 
 TAP_BITS = 8
 TAP_ONE = 1 << TAP_BITS
 TAP_FRACTION = TAP_ONE - 1
 
 
-@interpreted_until_compiled
+@until_compiled()
 @kernel
 def linear_positions(source: int, target: int) -> NDArray[np.float64]:
     """Where OpenCV's bilinear resize of an axis takes each target pixel from."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from framehawk.covers import Outline
 from framehawk.devices.cpu import inline, kernel
+from framehawk.devices.stand_in import until_compiled
 from framehawk.masks import CUT
 
 # The columns of the table of covers. Positions are pixels of the frame.
@@ -20,6 +21,7 @@ MOSAIC, BLUR, FILL = range(3)
 OVAL, MASK = int(Outline.OVAL), int(Outline.MASK)
 CELL_SAMPLES = 8  # a side; a mean of all pixels looks the same, and takes far longer
 ONE = 256  # as a weight
+FEW_PIXELS = 2**17  # plain Python paints them in under a second
 
 
 @kernel
@@ -48,6 +50,11 @@ def _neighbours(pixel: int, length: int, cells: int, style: int) -> tuple[int, i
     return max(first, 0), min(first + 1, cells - 1), share * share * (3 - 2 * share)
 
 
+@inline
+def _mixed(first: Any, second: Any, share: float) -> Any:
+    return np.float64(first) * (1 - share) + np.float64(second) * share
+
+
 @kernel
 def _lines(means: Any, width: int, style: int) -> Any:
     """Each row of cells as a row of pixels."""
@@ -57,7 +64,7 @@ def _lines(means: Any, width: int, style: int) -> Any:
         first, second, share = _neighbours(x, width, columns, style)
         for row in range(rows):
             for channel in range(channels):
-                value = means[row, first, channel] * (1 - share) + means[row, second, channel] * share
+                value = _mixed(means[row, first, channel], means[row, second, channel], share)
                 lines[row, x * channels + channel] = int(value + 0.5)
     return lines
 
@@ -68,7 +75,7 @@ def _raise_to_row(profile: Any, mask: Any, place: float) -> None:
     place = min(max(place, 0.0), len(mask) - 1.0)
     upper, lower, share = mask[int(place)], mask[min(int(place) + 1, len(mask) - 1)], place - int(place)
     for column in range(len(profile)):
-        profile[column] = max(profile[column], upper[column] * (1 - share) + lower[column] * share)
+        profile[column] = max(profile[column], _mixed(upper[column], lower[column], share))
 
 
 @inline
@@ -111,6 +118,11 @@ def _spans(cover: Any, masks: Any, y: float, profile: Any, spans: Any) -> int:
     return 2 if half > 0 else 0
 
 
+def _are_small(_plane: Any, _step: int, covers: Any, *_: Any) -> bool:
+    return bool(((covers[:, RIGHT] - covers[:, LEFT]) @ (covers[:, BOTTOM] - covers[:, TOP])) <= FEW_PIXELS)
+
+
+@until_compiled(is_quick=_are_small)
 @kernel
 def paint(plane: Any, step: int, covers: Any, masks: Any, style: int, fill: int) -> None:
     """`plane` is [y, x, channel], and has a pixel for every `step` of the frame's."""

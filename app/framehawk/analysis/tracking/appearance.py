@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from framehawk.detections import APPEARANCE_BYTES, Detections
 from framehawk.devices.cpu import brief_kernel
-from framehawk.devices.stand_in import interpreted_until_compiled
+from framehawk.devices.stand_in import until_compiled
 from framehawk.frame import Picture
 
 CHANNELS = 3  # luma, U and V
@@ -31,7 +31,7 @@ def with_appearance(found: Sequence[Detections], picture: Picture) -> tuple[Dete
     return tuple(each.changed(appearance=_colours(luma, u, v, each.xyxy / step)) for each in found)
 
 
-@interpreted_until_compiled
+@until_compiled()
 @brief_kernel
 def colour_cost(one: NDArray[np.float64], other: NDArray[Any]) -> Any:
     """How unlike two appearances are. It is bounded, as shade or a passer-by may change one."""
@@ -41,7 +41,7 @@ def colour_cost(one: NDArray[np.float64], other: NDArray[Any]) -> Any:
     return min(COLOUR_WEIGHT * total / APPEARANCE_BYTES, MOST_COLOUR_COST)
 
 
-@interpreted_until_compiled
+@until_compiled()
 @brief_kernel
 def _colours(luma: Plane, u: Plane, v: Plane, boxes: NDArray[Any]) -> NDArray[np.uint8]:
     colours = np.empty((len(boxes), APPEARANCE_BYTES), np.uint8)

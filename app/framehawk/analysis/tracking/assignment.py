@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from framehawk.analysis.tracking.rows import NO_TRACK, Table
 from framehawk.devices.cpu import brief_kernel
-from framehawk.devices.stand_in import interpreted_until_compiled
+from framehawk.devices.stand_in import until_compiled
 
 
-@interpreted_until_compiled
+@until_compiled()
 @brief_kernel
 def best_rows(gains: Table) -> NDArray[np.int64]:
     """For each column a different row, or `NO_TRACK`, so that the gains add up to the most. None is negative.

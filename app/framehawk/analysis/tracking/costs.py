@@ -31,7 +31,7 @@ from framehawk.analysis.tracking.rows import (
     Table,
 )
 from framehawk.devices.cpu import brief_kernel, inline
-from framehawk.devices.stand_in import interpreted_until_compiled
+from framehawk.devices.stand_in import until_compiled
 
 # Standard deviations.
 POSITION_NOISE = 0.07  # object sizes
@@ -50,7 +50,7 @@ WEAK_PATIENCE = 1.0  # seconds for which weak boxes alone continue a track
 LESSER_SHARE = 0.3  # of its gain that a match is worth, unless its box is strong
 
 
-@interpreted_until_compiled
+@until_compiled()
 @brief_kernel
 def gains_of(tracks: Table, boxes: Table, colours: NDArray[np.uint8], time: float) -> Table:
     """[track, box]: what a match is worth. No match is worth 0, so two poor ones cannot outbid a good one."""

@@ -44,7 +44,7 @@ from framehawk.analysis.tracking.rows import (
     shared_area,
 )
 from framehawk.devices.cpu import brief_kernel, inline
-from framehawk.devices.stand_in import interpreted_until_compiled
+from framehawk.devices.stand_in import until_compiled
 
 PATIENCE = 2.0  # seconds that a track outlives its last reported box
 TENTATIVE_MISSES = 2  # frames that it does while it could be a flicker
@@ -60,7 +60,7 @@ MOVED = 0.4  # object sizes
 SHORTEST_STEP = 1e-3  # seconds
 
 
-@interpreted_until_compiled
+@until_compiled()
 @brief_kernel
 def predict(tracks: Table, time: float, step: float, size_wh: Row) -> tuple[Table, NDArray[np.int64]]:
     """The tracks that live on, as they are expected at that time, and the serials of the others."""
@@ -85,7 +85,7 @@ def predict(tracks: Table, time: float, step: float, size_wh: Row) -> tuple[Tabl
     return tracks[is_alive], tracks[:, SERIAL][~is_alive].astype(np.int64)
 
 
-@interpreted_until_compiled
+@until_compiled()
 @brief_kernel
 def correct(
     tracks: Table,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from framehawk.detections import APPEARANCE_BYTES
 from framehawk.devices.cpu import brief_kernel, inline
-from framehawk.devices.stand_in import interpreted_until_compiled
+from framehawk.devices.stand_in import until_compiled
 
 Table = NDArray[np.float64]
 Row = NDArray[np.float64]
@@ -32,7 +32,7 @@ SAME_BOX = 0.6  # intersection over union
 PART = 0.6  # of the smaller of two boxes, inside the other
 
 
-@interpreted_until_compiled
+@until_compiled()
 @brief_kernel
 def boxes_of(
     xyxy: NDArray[np.float32],
