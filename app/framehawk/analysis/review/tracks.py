@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from framehawk.analysis.covers.geometry import Boxes, overlaps
 from framehawk.analysis.review.boxes import FrameBoxes, area, iou
 from framehawk.analysis.review.edits import ENTANGLED, Edit, named_rows
-from framehawk.analysis.tracking.appearance import colour_cost
 from framehawk.covers import NO_SUBJECT
 from framehawk.record import Record
 
@@ -125,6 +124,8 @@ class _Subject:
     def _looks_different(self, now: _Sighting) -> bool:
         if now.look is None:
             return False
+        from framehawk.analysis.tracking.appearance import colour_cost  # the window starts without Numba
+
         before, self.looks[now.label] = self.looks.get(now.label, now.look), now.look
         return bool(colour_cost(before, now.look) > OTHER_LOOK)
 
