@@ -17,6 +17,7 @@ from framehawk.gui.undo import Work
 from framehawk.playback.opening import Opened, open_input
 from framehawk.playback.player import Player
 from framehawk.project.inputs import Input
+from framehawk.project.limits import check_cameras
 from framehawk.project.project import Project
 from framehawk.project.shapes import Layout
 from framehawk.sources.base import Source
@@ -121,6 +122,7 @@ class Session(Steering):
             self.player.change(lambda _: settings)
             self.notice_changes()
         try:
+            check_cameras(len(origin.cameras) if origin.is_on_wall else 0)
             question = origin.question()
         except FramehawkError as error:
             self.warned.emit(str(error))

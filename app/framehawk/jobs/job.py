@@ -20,13 +20,14 @@ from framehawk.outputs.formats import ANALYSIS, CLIPS
 from framehawk.outputs.names import Target, check_distinct, targets_of
 from framehawk.project.inputs import Input
 from framehawk.project.kinds import File
+from framehawk.project.limits import check_cameras
 from framehawk.project.options import Options
 from framehawk.project.paths import from_environment
 from framehawk.project.project import Project
 from framehawk.project.times import is_pattern
 from framehawk.sources.base import Source
 from framehawk.sources.image_formats import is_one_picture
-from framehawk.sources.names import is_recording, pictures_of, skipped_in, stem_of
+from framehawk.sources.names import is_recording, is_surely_live, pictures_of, skipped_in, stem_of
 from framehawk.store.database import Store
 from framehawk.store.description import Description
 from framehawk.store.recall import Recall, searches_lacking
@@ -114,6 +115,7 @@ def plan(project: Project) -> list[Job]:
         for source in sources_of(from_environment(each.source), shared):
             if own.setdefault(source, shared).input != shared.input:
                 raise UsageError(f"{public_name(source)} is in the project twice, with different options.")
+    check_cameras(sum(map(is_surely_live, own)))
     _refuse_one_start_for_many(own)
     refuse_idle({source: its for source, its in own.items() if not is_analysis(source)})
     return checked_jobs(

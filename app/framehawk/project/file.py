@@ -1,6 +1,7 @@
 """Reads and writes project files, which are TOML."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -19,16 +20,21 @@ from framehawk.project.tables import from_tables, to_tables
 Built = TypeVar("Built")
 
 MAX_BYTES = 2**22
+# A key of a hundred parts, whose parsing takes time and memory by the square of their number.
+DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
 HEADER = "# A Framehawk project. Paths are relative to this file.\n"
 
 
 def read_project(path: str | os.PathLike[str], build: Callable[[dict[str, Any]], Built]) -> Built:
     """`build` makes the project of its parts, and what it refuses is blamed on the file too."""
+    content = ""
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise ProjectError(f"It is larger than the limit of {MAX_BYTES >> 20} MB for a project.")
+        if DEEP_KEY.search(content):
+            raise ProjectError("It has a key of more than the limit of 100 parts.")
         tables = tomllib.loads(content)
         if not tables:
             raise ProjectError("It is empty.")
@@ -37,11 +43,11 @@ def read_project(path: str | os.PathLike[str], build: Callable[[dict[str, Any]],
         raise ProjectError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeError:
         raise ProjectError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = " Write / for each \\ in a path." if "\\" in content else ""
-        raise ProjectError(f"{path} is not valid TOML: {error}.{hint}") from None
     except UsageError as error:
         raise ProjectError(f"{path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        hint = " Write / for each \\ in a path." if "\\" in content else ""
+        raise ProjectError(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
 def write_project(

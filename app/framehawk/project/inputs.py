@@ -99,6 +99,8 @@ class InputOptions(SourceOptions, SpanOptions, ShapeOptions, ClockOptions):
 
     def with_own(self, own: "InputOptions") -> "InputOptions":
         """These options for all sources, and one source's own. Its shapes come on top."""
+        if not own.given:
+            return self
         shapes = {
             noun: merged(getattr(self, noun), getattr(own, noun)) for noun in ShapeOptions.picked(own.given)
         }

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from framehawk.addresses.urls import public_url, server_of
+from framehawk.project.limits import LONGEST_PATH, MOST_NAMES
 
 
 class Mover(Protocol):
@@ -64,7 +65,7 @@ class File(Kind):
     def parse(self, value: Any) -> str:
         if not isinstance(value, str | os.PathLike) or not value or "\0" in str(value):
             raise ValueError(self.metavar)
-        return str(os.fspath(value))
+        return short_enough(str(os.fspath(value)))
 
     def moved(self, value: Any, move: Mover) -> Any:
         return move(value)
@@ -194,6 +195,8 @@ class Names(Kind):
         parts = value.split(",") if isinstance(value, str) else value
         if isinstance(parts, list | tuple | set) and all(isinstance(part, str) for part in parts):
             names = tuple(part.strip() for part in parts if part.strip())
+            if len(names) > MOST_NAMES:
+                raise ValueError(f"at most {MOST_NAMES:,} names")
             if names:
                 return names
         raise ValueError("class names, such as person,car")
@@ -258,6 +261,12 @@ class Repeated(Kind):
 
     def moved(self, value: Any, move: Mover) -> Any:
         return tuple(self.each.moved(each, move) for each in value)
+
+
+def short_enough(path: str) -> str:
+    if len(path) > LONGEST_PATH:
+        raise ValueError(f"at most {LONGEST_PATH:,} characters")
+    return path
 
 
 def number_text(number: float) -> str:

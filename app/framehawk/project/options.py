@@ -32,7 +32,7 @@ class Option:
         try:
             return self.kind.parse(value)
         except ValueError as expected:
-            refused = "" if self.kind.is_secret else f", not {value!r}"
+            refused = "" if self.kind.is_secret else f", not {value!r:.200}"
             raise UsageError(f"{self.flag} takes {expected}{refused}.") from None
 
     def words(self, value: Any) -> list[str]:

@@ -13,6 +13,7 @@ from framehawk.project.finding import check_find, may_serve
 from framehawk.project.hiding import check_hide
 from framehawk.project.inputs import Input, InputOptions, ShapeOptions
 from framehawk.project.kinds import Choice, Repeated
+from framehawk.project.limits import MOST_DETECTORS
 from framehawk.project.options import Option, Options, flag_of
 from framehawk.project.searches import MODEL_CHOICES, Searches
 from framehawk.project.sections import (
@@ -236,6 +237,8 @@ class Project(Searches):
 
     def checked(self) -> Self:
         """Raises `UsageError` if options contradict each other."""
+        if len(self.detectors) > MOST_DETECTORS:
+            raise UsageError(f"There are more than the limit of {MOST_DETECTORS} detectors.")
         if self.find and "classes" in self.detection.given:
             raise UsageError("--find and --classes both choose classes. Give one of them.")
         if self.find and "labels" in self.detection.given and not self.named:

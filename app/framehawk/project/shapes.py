@@ -8,10 +8,10 @@ from itertools import count, cycle, pairwise, product
 from typing import Any, NamedTuple, Self
 
 from framehawk.project.kinds import Kind, Moment, number_text, numbers, plain_number
+from framehawk.project.limits import LONGEST_NAME, MOST_CORNERS, MOST_SHAPES
 
 Coordinates = tuple[float, ...]
 FARTHEST = 1e6  # pixels
-LONGEST_NAME = 100
 PERCENT_DIGITS, PIXEL_DIGITS = 4, 2  # up to 8K, a pixel that became a share comes back as it was
 ANY_SIZE = (1000 * math.pi, 1000 * math.e)  # at which no share falls on a pixel that someone would type
 
@@ -110,6 +110,8 @@ class Shapes(Kind):
             value = [Shape(*each) for each in value.items()]
         elif not isinstance(value, list | tuple) or isinstance(value, Shape) or _is_one_row(value):
             value = [value]
+        if len(value) > MOST_SHAPES:
+            raise ValueError(f"at most {MOST_SHAPES:,} {self.noun}s for a source")
         shapes = tuple(map(self._shape, value))
         names = [shape.name for shape in shapes if shape.name]
         if len(set(names)) < len(names):
@@ -153,6 +155,8 @@ class Shapes(Kind):
             raise ValueError(f"names of up to {LONGEST_NAME} printable characters")
         nested = not isinstance(value, str) and hasattr(value, "__iter__")
         values = tuple(number for part in (value if nested else [value]) for number in _coordinates(part))
+        if len(values) > 2 * MOST_CORNERS:
+            raise ValueError(f"at most {MOST_CORNERS:,} corners")
         shape = Shape(name.strip(), values)
         if not (
             all(abs(number) <= FARTHEST for number in values)

@@ -11,7 +11,8 @@ from framehawk.addresses import spec_text
 from framehawk.addresses.urls import without_secrets
 from framehawk.errors import ProjectError, UsageError
 from framehawk.project.inputs import Input, InputOptions
-from framehawk.project.kinds import Flag, Kind, Mover, numbers
+from framehawk.project.kinds import Flag, Kind, Mover, numbers, short_enough
+from framehawk.project.limits import MOST_SOURCES
 from framehawk.project.options import Options
 from framehawk.project.paths import FromFolder, ToFolder
 from framehawk.project.sections import SECTION_OF, SECTIONS, Permissions
@@ -85,7 +86,7 @@ def _schema() -> type[BaseModel]:
     return _model(
         Options,
         version=(Annotated[int, Field(ge=1)], VERSION),
-        sources=(list[source], []),  # type: ignore[valid-type]
+        sources=(list[source], Field([], max_length=MOST_SOURCES)),  # type: ignore[valid-type]
         detectors=(list[detector], []),
         **{name: (_model(options), None) for name, options in STORED_SECTIONS.items()},
     )
@@ -108,7 +109,7 @@ def _parsed(kind: Kind, value: Any) -> Any:
 def _source(value: Any) -> str:
     if type(value) not in (str, int) or value == "" or "\0" in str(value):
         raise ValueError("a file, folder, pattern, camera number or URL")
-    return spec_text(value)
+    return short_enough(spec_text(value))
 
 
 def _kind_of(table: Any) -> str | None:
@@ -120,7 +121,7 @@ def _kind_of(table: Any) -> str | None:
 
 
 def _explained(error: Any, tables: Table) -> str:
-    section, *place = error["loc"]
+    section, *place = (each[:100] if isinstance(each, str) else each for each in error["loc"])
     number = place.pop(0) if place and isinstance(place[0], int) else None
     family = BY_STORED_KIND[place.pop(0)] if section == "detectors" and place else None
     table = f"[{section}]" if number is None else f"[[{section}]] number {number + 1}"
@@ -144,6 +145,8 @@ def _explained(error: Any, tables: Table) -> str:
                 return f"There is no key {misspelt[0]} in {table}{advice}"
             advice = _nearest(_kind_of(entry) or "", list(FAMILIES))
             return f"{table} needs a kind, one of {', '.join(FAMILIES)}{advice}"
+        case "too_long":
+            return f"It has more than the limit of {error['ctx']['max_length']:,} {key}."
         case "list_type":
             return f"{key} must be a list of tables, each under [[{key}]]."
         case "model_type":
@@ -164,5 +167,5 @@ def _advice(key: str, valid: list[str], family: type[DetectorSpec] | None) -> st
 
 
 def _nearest(word: str, valid: list[str]) -> str:
-    close = get_close_matches(word.lower(), valid, 1, cutoff=0.5)
+    close = get_close_matches(word[:100].lower(), valid, 1, cutoff=0.5)
     return f"; did you mean {close[0]}?" if close else "."
