@@ -1,7 +1,6 @@
 """The SQLite file of a stored analysis."""
 
 import sqlite3
-import struct
 import threading
 import weakref
 from collections import defaultdict
@@ -9,23 +8,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from framehawk.analysis.review.edits import Edits
 from framehawk.claims import destination
-from framehawk.detections import Detections
-from framehawk.errors import OutputError, SourceError, UsageError
+from framehawk.errors import OutputError, SourceError
 from framehawk.record import Record
 from framehawk.store.description import Description, Traits
-from framehawk.store.edits import COLUMNS, edit_row, edits_in, options_row
-from framehawk.store.packing import checksum, pack, pack_extras, pack_tracks, unpack, unpack_extras
+from framehawk.store.edits import COLUMNS, MOST_EDITS, OPTIONS_ID, edit_row, edits_in, options_row
+from framehawk.store.packing import checksum, pack, pack_extras, pack_tracks
+from framehawk.store.rows import NUMBERS, Stored, frames_in
 
 VERSION = 2
 APPLICATION_ID = int.from_bytes(b"HAWK")
 LAST = 2**62  # beyond any frame
 CHUNK_FRAMES = 128  # that are read at a time
+FIRST_FRAMES = 8  # likewise at first, as a reader may want only one
 QUEUED_ROWS = 64  # that are written at a time
-NUMBERS = struct.Struct("<qdqqd")  # a frame's number, time, size and spin, for its checksum
 
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -53,21 +52,6 @@ QUERIES = {
     False: SELECT.format(masks="NULL, NULL", join=""),
     True: SELECT.format(masks="coalesce(masks, x''), masks.checksum", join="LEFT JOIN masks USING (frame)"),
 }
-
-
-class Stored(NamedTuple):
-    """One frame, as the stored searches found it."""
-
-    frame: int
-    time: float
-    size_wh: tuple[int, int]
-    spin: float
-    device: str
-    too_flat: bool
-    found: tuple[Detections, ...]
-    capped: tuple[bool, ...]
-    ids: bytes | None  # its tracks, in the form of the description's `tracker_version`
-    extras: dict[str, Any]  # further fields of its record
 
 
 class Store:
@@ -104,7 +88,7 @@ class Store:
             connection = _connect(path)
             try:
                 store = cls(connection, path, _description_in(connection, path))
-                store.description.edits = edits_in(store._read("SELECT * FROM edits ORDER BY rowid"), path)
+                store.description.edits = store._edits()
                 return store
             except BaseException:
                 connection.close()
@@ -158,6 +142,7 @@ class Store:
         rows = [edit_row(edit) for edit in after.changed(removed=before.all).all]
         for row in rows if after.options == before.options else [*rows, options_row(after.options)]:
             self._write("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", *row)
+        self._check_edits(OutputError)
 
     def commit(self) -> None:
         """With the description as it is now."""
@@ -189,33 +174,20 @@ class Store:
 
     def frames(self, first: int = 0, end: int = LAST, masks: bool = True) -> Iterator[Stored]:
         """The known ones, in order."""
-        while rows := self._read(QUERIES[masks], first, end, CHUNK_FRAMES):
-            traits = [
-                {"class_names": each.class_names, "score_kinds": (each.score_kind,)}
-                for each in self.description.traits
-            ]
-            for row in rows:
-                yield self._unpacked(row, traits)
-            if len(rows) < CHUNK_FRAMES:
+        count = FIRST_FRAMES
+        while rows := self._read(QUERIES[masks], first, end, count):
+            yield from frames_in(rows, self.description.traits, self.path)
+            if len(rows) < count:
                 return
-            first = rows[-1][0] + 1
+            first, count = rows[-1][0] + 1, CHUNK_FRAMES
 
-    def _unpacked(self, row: tuple[Any, ...], traits: list[dict[str, Any]]) -> Stored:
-        frame, time, width, height, spin, device, too_flat, boxes, total = row[:9]
-        ids, ids_total, extras, extras_total, masks, masks_total = row[9:]
-        try:
-            if (
-                checksum(NUMBERS.pack(frame, time, width, height, spin), boxes) != total
-                or (ids is not None and checksum(ids) != ids_total)
-                or (extras and checksum(extras) != extras_total)
-                or (masks and checksum(masks) != masks_total)
-            ):
-                raise ValueError
-            found, capped = unpack(boxes, masks, traits)
-            more = unpack_extras(extras) if extras else {}
-        except (ValueError, TypeError, struct.error):
-            raise SourceError(f"{self.path} is damaged at frame {frame}. Analyse the video again.") from None
-        return Stored(frame, time, (width, height), spin, device, bool(too_flat), found, capped, ids, more)
+    def _edits(self) -> Edits:
+        self._check_edits(SourceError)
+        return edits_in(self._read("SELECT * FROM edits ORDER BY rowid"), self.path)
+
+    def _check_edits(self, error: type[Exception]) -> None:
+        if self._read("SELECT count(*) FROM edits WHERE id != ?", OPTIONS_ID)[0][0] > MOST_EDITS:
+            raise error(f"{self.path} cannot hold more than {MOST_EDITS:,} edits.")
 
     def _stand_in_tables(self) -> list[str]:
         present = {name for (name,) in self._connection.execute("SELECT name FROM sqlite_schema")}
@@ -299,9 +271,7 @@ def _description_in(connection: sqlite3.Connection, path: Path) -> Description:
             value_of("SELECT json FROM description"),
             destination(path).parent if path.is_symlink() else path.parent,
         )
-        if not description.searches or min(description.first_wh) < 1:
-            raise ValueError
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, UsageError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         raise SourceError(
             f"{path} is damaged: its description cannot be read. Analyse the video again."
         ) from None
@@ -312,7 +282,7 @@ def _description_in(connection: sqlite3.Connection, path: Path) -> Description:
 def _explained(path: Path, writing: bool = False) -> Iterator[None]:
     try:
         yield
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeError) as error:  # SQLite's message may quote a damaged schema
         if writing:
             raise OutputError(f"Cannot write {path}: {error}.") from error
         raise SourceError(f"Cannot read {path}, which may be damaged or no analysis: {error}.") from error

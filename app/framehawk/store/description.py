@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -19,6 +20,7 @@ from framehawk.project.specs import DetectorSpec
 from framehawk.project.specs.base import FetchOptions
 from framehawk.record import Record
 from framehawk.scores import ScoreKind
+from framehawk.sources.limits import MAX_SIDE
 from framehawk.sources.names import pictures_of
 
 SAMPLE_BLOCKS, BLOCK_BYTES = 64, 2**20
@@ -140,13 +142,19 @@ class Description:
 
         plain: dict[str, Any] = json.loads(text)
         move = FromFolder(folder)
-        places = [(move.joined(place), digest) for place, digest in plain["videos"]]
+        places = [(move.joined(place), str(digest)) for place, digest in plain["videos"]]
         places += [(move.joined(Path(place).name), digest) for place, digest in places[:1]]
         parts = from_tables(plain["project"], move)
         width, height = map(int, plain["first_wh"])
         searches = from_tables(plain["searches"], move)["detectors"]
+        if not (searches and 0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+            raise ValueError
+        if plain.get("started") not in (None, ""):
+            datetime.fromisoformat(plain["started"])
         own = {
             "name": str(plain["name"]),
+            "models": list(plain["models"]),
+            "damage": list(map(str, plain["damage"])),
             "stem": Path(plain["stem"]).name,  # it becomes part of the outputs' names
             "videos": [Video(*place) for place in dict.fromkeys(places)],
             "project": Project(

@@ -9,14 +9,16 @@ import numpy as np
 
 from framehawk.analysis.review.boxes import FrameBoxes
 from framehawk.analysis.review.edits import Edit, Edits, Kind
-from framehawk.errors import SourceError, UsageError
+from framehawk.errors import SourceError
 from framehawk.project.project import OPTIONS, Project
 from framehawk.store.packing import checksum
+from framehawk.store.rows import are_boxes
 
 COLUMNS = "id TEXT PRIMARY KEY, json TEXT NOT NULL, boxes BLOB NOT NULL, checksum INTEGER NOT NULL"
 BOX = np.dtype([("frame", "<i8"), ("xyxy", "<f4", 4)])
 FRAME_LISTS = ("keys", "set_ends", "loose_ends")
 OPTIONS_ID = "options"
+MOST_EDITS = 100_000
 HIDING_OPTIONS = ("hide", "anonymize", "cover_style", "cover")
 
 Row = tuple[str, str, bytes, int]
@@ -45,7 +47,7 @@ def edits_in(rows: Iterable[Row], path: Path) -> Edits:
                 options = _options(json.loads(text))
             else:
                 edits.append(_edit(name, json.loads(text), np.frombuffer(boxes, BOX)))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, UsageError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         raise SourceError(f"{path} is damaged: its edits cannot be read. Analyse the video again.") from None
     return Edits(tuple(edits), options)
 
@@ -70,7 +72,7 @@ def _options(plain: dict[str, Any]) -> dict[str, Any]:
 
 def _edit(name: str, plain: dict[str, Any], rows: Any) -> Edit:
     boxes = FrameBoxes(rows["frame"].copy(), rows["xyxy"].copy())
-    is_sound = boxes.first >= 0 and (np.diff(boxes.frames) >= 0).all() and np.isfinite(boxes.xyxy).all()
+    is_sound = boxes.first >= 0 and (np.diff(boxes.frames) >= 0).all() and are_boxes(boxes.xyxy)
     if plain["kind"] not in get_args(Kind) or not is_sound:
         raise ValueError
     keys, set_ends, loose_ends = (tuple(map(int, plain[each])) for each in FRAME_LISTS)

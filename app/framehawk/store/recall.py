@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +11,11 @@ import numpy as np
 from framehawk.analysis.tracking import TRACKER_VERSION
 from framehawk.detections import Detections
 from framehawk.project.specs import DetectorSpec, Passes, check_classes
-from framehawk.record import Record, followed, pool_of, reported, selection
-from framehawk.store.database import LAST, Store, Stored
+from framehawk.record import Record, Tracks, followed, pool_of, reported, selection
+from framehawk.store.database import LAST, Store
 from framehawk.store.description import Description
 from framehawk.store.packing import unpack_tracks
+from framehawk.store.rows import Stored, damaged
 
 
 class Recall:
@@ -97,8 +99,9 @@ class Recall:
             if None in narrowed:
                 return None
             found, capped = zip(*narrowed, strict=True)
-        tracks = unpack_tracks(ids) if with_ids and ids else None
-        detections = followed(pool_of(found, self.passes), tracks) if tracks else reported(self.passes, found)
+        detections, tracks = (
+            self._tracked(frame, found, ids) if with_ids and ids else (reported(self.passes, found), None)
+        )
         name, traits = self.store.description.name, self.store.description.traits
         defaults = tuple(traits[place].defaults for place, _ in self._origins)
         return Record(
@@ -116,6 +119,13 @@ class Recall:
             tracks=tracks,
             **extras,
         )
+
+    def _tracked(self, frame: int, found: tuple[Detections, ...], ids: bytes) -> tuple[Detections, Tracks]:
+        with suppress(ValueError, IndexError):
+            detections = followed(pool_of(found, self.passes), tracks := unpack_tracks(ids))
+            if max(tracks.table[:, 2].view(np.uint64).tolist(), default=0) < len(detections.class_names):
+                return detections, tracks
+        raise damaged(self.store.path, frame)
 
     def _narrowed(
         self, stored: Stored, search: DetectorSpec, place: int, is_wider: bool
