@@ -1,6 +1,7 @@
 import json
 import os
 import pickle
+import re
 import shutil
 from pathlib import Path
 
@@ -162,7 +163,7 @@ def test_pictures_resume_that_were_written_before_there_were_ledgers():
     for ledger in Path("out").glob(".*.pictures"):
         ledger.unlink()
     manifest = Path("out/.framehawk-manifest")
-    *entries, _c_finished = manifest.read_text().replace(', "has_ledger": true', "").split("\n")
+    *entries, _c_finished = re.sub(r', "(has_ledger|checksum)": \w+', "", manifest.read_text()).split("\n")
     manifest.write_text("\n".join(entries))
     Path("out/c_000004.jpg").rename("out/c_20240101.jpg")
     with pytest.raises(OutputError, match="not known to have written"):

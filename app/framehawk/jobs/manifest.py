@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from framehawk.addresses import is_analysis
 from framehawk.analysis.reporting.observation import Observation
@@ -38,6 +39,7 @@ from framehawk.sources.names import is_recording, pictures_of
 FILE_NAME = ".framehawk-manifest"
 OBSERVATIONS = ".framehawk-observations"
 FORMAT_VERSION = 1
+DAMAGE = ValueError, LookupError, TypeError, AttributeError, RecursionError
 HIGHEST_FPS = 1000
 # A fingerprint hashes the options as words in this order, so it is part of the format. New ones come last.
 _FIRST_OPTIONS = """detector device largest scale rotate spin angles grey normalize blur resize scale_factor
@@ -94,9 +96,9 @@ class Manifest:
         """The earlier summary, if the job was finished as it is asked now, and its outputs are intact."""
         entry = self._entry(job)
         if entry and entry.get("sizes") == self._sizes(job):
-            with suppress(OSError, ValueError):  # if its observation is gone, the job is done again
-                kept = json.loads(self._observation_file(job).read_bytes()) if self._reports else None
-                observation = kept and Observation.from_plain(kept)
+            with suppress(OSError, *DAMAGE):  # then the job is done again
+                kept = _unsealed(self._observation_file(job).read_bytes()) if self._reports else None
+                observation = None if kept is None else Observation.from_plain(kept)
                 return replace(_summary_from(entry["summary"]), skipped=True, observation=observation)
         return None
 
@@ -149,7 +151,7 @@ class Manifest:
         if not fingerprint:
             return
         if self._reports and summary.observation:
-            save(self._observation_file(job), json.dumps(summary.observation.to_plain()).encode(), force=True)
+            save(self._observation_file(job), _sealed(summary.observation.to_plain()).encode(), force=True)
         plain = asdict(replace(summary, observation=None))
         self._append(
             self._key(job), fingerprint=fingerprint, has_ledger=True, sizes=self._sizes(job), summary=plain
@@ -168,8 +170,8 @@ class Manifest:
     def _read(self, path: Path) -> None:
         with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as lines:
             for line in lines:
-                with suppress(ValueError, KeyError, TypeError):  # a killed run may leave half a line
-                    entry = json.loads(line)
+                with suppress(*DAMAGE):  # a killed run may leave half a line
+                    entry = _unsealed(line)
                     if entry["version"] == FORMAT_VERSION:
                         self._entries[entry["outputs"]] = entry
 
@@ -179,7 +181,7 @@ class Manifest:
         try:
             (path := destination(self._path)).parent.mkdir(parents=True, exist_ok=True)
             with self._lock, path.open("a", encoding="ascii") as file:
-                file.write("\n" + json.dumps(entry))
+                file.write("\n" + _sealed(entry))
         except OSError as error:
             raise cannot_write(self._path, error) from error
 
@@ -218,6 +220,19 @@ class Manifest:
         if target.kind is DATASET:
             return files_of(target.path)
         return (recorded(target.path) or self._existing[target.path]) if target.is_numbered else [target.path]
+
+
+def _sealed(plain: dict[str, Any]) -> str:
+    """With a checksum, as a damaged figure would go into a report unnoticed."""
+    return json.dumps(plain | {"checksum": crc32(json.dumps(plain).encode())})
+
+
+def _unsealed(text: bytes) -> dict[str, Any]:
+    """Earlier releases wrote no checksum."""
+    plain: dict[str, Any] = json.loads(text)
+    if "checksum" in plain and plain.pop("checksum") != crc32(json.dumps(plain).encode()):
+        raise ValueError
+    return plain
 
 
 def _size(paths: list[Path]) -> int:

@@ -67,6 +67,7 @@ class Description:
         counts += [self.candidates, self.proposals]
         numbers = [*self.mean, *self.std, *self.box_weights]
         numbers += [self.proposal_score, self.proposal_overlap, self.box_overlap]
+        numbers += [number for shapes in self.anchors for anchor in shapes for number in anchor]
         for pooling in (self.box_pooling, self.mask_pooling):
             counts += [pooling.side, pooling.samples, pooling.canonical_stride]
             numbers += [pooling.canonical_size]
@@ -76,7 +77,7 @@ class Description:
             if 4 * pooling.side * pooling.samples**2 > MOST_ROW_TAPS:
                 return False
         return (
-            all(isinstance(count, int) and 0 < count <= 2**14 for count in counts)
+            all(type(count) is int and 0 < count <= 2**14 for count in counts)
             and all(math.isfinite(number) for number in numbers)
             and min(*self.std, *self.box_weights) > 0
             and (len(self.mean), len(self.std), len(self.box_weights)) == (3, 3, 4)
@@ -112,7 +113,7 @@ def description_of(model: onnx.ModelProto, name: str) -> Description | None:
         description = Description(**fields)
         if checksum == _checksum(model) and description.is_consistent():
             return description
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         pass
     raise ModelError(f"{name} is damaged: it does not match its own description. Export or copy it again.")
 
