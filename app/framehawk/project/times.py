@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
+from unicodedata import normalize
 
 from framehawk.project.kinds import Kind, numbers
 
@@ -55,6 +56,8 @@ class StartTime(Kind):
         has_date = used & {"Y", "y"} and ("j" in used or ("d" in used and used & {"m", "b"}))
         if not (has_date or "s" in used):
             raise ValueError("a pattern with the year, month and day in it, such as %Y%m%d_%H%M%S")
+        if ("I" in used) != ("p" in used):  # the afternoon would be read as the morning
+            raise ValueError("a pattern with %H for the hour, or with both %I and %p")
         return text
 
 
@@ -86,7 +89,9 @@ def is_pattern(clock: str) -> bool:
 
 def time_in(path: str, pattern: str) -> datetime | None:
     """The first time that fits the pattern in the file's name, and in one more folder for each slash."""
-    name = "/".join(re.split(r"[/\\]", path)[-1 - pattern.count("/") :])
+    # macOS writes a narrow space before PM, and an accent apart from its letter.
+    path, pattern = (normalize("NFKC", text).replace("\\", "/") for text in (path, pattern))
+    name = "/".join(path.split("/")[-1 - pattern.count("/") :])
     for found in _expression(pattern).finditer(name):
         with suppress(ValueError):
             stamp = found.groupdict().get("s")
