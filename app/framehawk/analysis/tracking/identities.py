@@ -53,6 +53,10 @@ class Identities:
         self._last_time: float | None = None  # of the last record that has left
         self._is_finished = self._is_brief = False
 
+    def __del__(self) -> None:
+        for each in self._objects.values():  # the two refer to each other, and would wait for the collector
+            each.track = None
+
     def add(self, record: Record) -> list[Record]:
         """The records that are ready."""
         self._take(record)
