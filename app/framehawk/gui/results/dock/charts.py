@@ -1,15 +1,18 @@
 """The report's charts of one shape, side by side."""
 
 from concurrent.futures import Future
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
 from framehawk.analysis.reporting.tally import Series, Tally
 from framehawk.gui.results.latest import Latest
 from framehawk.gui.session import Session
+
+if TYPE_CHECKING:
+    from PySide6.QtSvg import QSvgRenderer
 
 LEAST_WIDTH = 220  # of a chart; those for which there is no room are left to the report
 LEAST_HEIGHT = 90
@@ -66,6 +69,8 @@ class Charts(QWidget):
         self._latest.run(make)
 
     def _take(self, done: "Future[list[tuple[str, str]]]") -> None:
+        from PySide6.QtSvg import QSvgRenderer  # the window starts without it
+
         charts = self._session.outcome(done) or []
         self.shown = [(title, QSvgRenderer(QByteArray(svg.encode()))) for title, svg in charts]
         self.update()
