@@ -47,7 +47,7 @@ def child(clip, options, seconds, decoders):
     elif decoders:
         from framehawk.devices import nvdec
 
-        nvdec.capacity = lambda _: (decoders, SMALL_CARD_BYTES // 3)
+        nvdec.capacity = lambda _: nvdec.Capacity(decoders, SMALL_CARD_BYTES // 3)
     launched = perf_counter()
     with JobPool(jobs_for(clip, options)) as pool:
         [summary] = pool.summaries

@@ -1,5 +1,7 @@
 """Stands in for `framehawk.devices.nvdec` without a GPU. FFmpeg decodes the same bare bitstream."""
 
+from collections import namedtuple
+
 import av
 import numpy as np
 
@@ -7,8 +9,11 @@ from framehawk.devices import decoder_errors
 from framehawk.devices.base import GpuPlane
 
 
+Capacity = namedtuple("Capacity", "engines memory")
+
+
 def capacity(codec):
-    return 2, 2**30
+    return Capacity(2, 2**30)
 
 
 def download(planes):

@@ -149,9 +149,9 @@ def test_other_video_stays_in_software(decoder, tmp_path, pix_fmt, settings):
 
 def test_a_small_card_does_what_it_has_room_for(decoder, clip_of, monkeypatch):
     frame_bytes, nvdec = scene()[0].size // 2, devices.nvdec
-    monkeypatch.setattr(nvdec, "capacity", lambda _: (1, 200 * frame_bytes))
+    monkeypatch.setattr(nvdec, "capacity", lambda _: nvdec.Capacity(1, 200 * frame_bytes))
     assert share_on_card(clip_of("h264.mp4")) > 0.8
-    monkeypatch.setattr(nvdec, "capacity", lambda _: (1, 50 * frame_bytes))
+    monkeypatch.setattr(nvdec, "capacity", lambda _: nvdec.Capacity(1, 50 * frame_bytes))
     assert share_on_card(clip_of("h264.mp4")) == 0
 
 

@@ -17,9 +17,9 @@ HALF = "/half"
 def is_expectation(graph: Graph, node: NodeProto) -> bool:
     """Whether this is the convolution by which YOLO turns a distribution into a distance."""
     weights = graph.weights.get(node.input[1]) if node.op_type == "Conv" else None
-    return (
-        weights is not None and len(node.input) == 2 and np.array_equal(weights.ravel(), range(weights.size))
-    )
+    if weights is None or len(node.input) != 2:
+        return False
+    return np.array_equal(weights.ravel(), np.arange(weights.size))
 
 
 def trunk(graph: Graph) -> set[str]:
