@@ -5,6 +5,7 @@ PYTHONPATH=app python benchmarks/tracking_cost.py
 
 from time import thread_time
 
+import kernels_only  # noqa: F401
 import numpy as np
 
 from framehawk import Project

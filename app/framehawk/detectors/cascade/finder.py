@@ -63,7 +63,8 @@ class TileFinder:
 
     def _by_opencv(self, images: Array, search: Search, min_neighbors: int) -> Objects | None:
         self._opencv = self._opencv or OpenCvFinder(self._cascade)
-        return self._opencv.find(self._device.download(images), search, min_neighbors)
+        on_host = images if isinstance(images, np.ndarray) else self._device.download(images)
+        return self._opencv.find(on_host, search, min_neighbors)
 
     def _by_kernels(self, images: Array, search: Search, min_neighbors: int) -> Objects:
         count, height, width = images.shape
