@@ -1,6 +1,7 @@
 """The NVIDIA GPU, through CuPy. Nothing outside this folder imports it."""
 
 import math
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -48,6 +49,8 @@ class GpuDevice(Device):
     def __init__(self, stream: Any = None) -> None:
         self.stream = stream or cupy.cuda.Stream(non_blocking=True)
         self._gatherer: Gatherer | None = None
+        # Held from outside, as in a collected cycle it would be destroyed before a session waits for it.
+        weakref.finalize(self, id, self.stream)
 
     @classmethod
     def on_current_stream(cls) -> "GpuDevice":
@@ -141,9 +144,13 @@ class _Graph:
         self._graph: Any = None
 
     def __call__(self) -> None:
-        if not self._has_run or (self._graph is None and self._is_urgent and not is_recording_free()):
-            self._steps()
+        if not self._has_run:
+            with capture_lock if self._is_urgent else recording_lock():  # loading code can ruin a recording
+                self._steps()
             self._has_run = True
+            return
+        if self._graph is None and self._is_urgent and not is_recording_free():
+            self._steps()
             return
         if self._graph is None:
             with recording_lock(), capture_lock:
