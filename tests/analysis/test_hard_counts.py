@@ -76,6 +76,22 @@ def test_being_near_the_edge_is_no_crossing(frames):
     assert crossings(frames, line="10,240,10,0") == (0, 0)
 
 
+@pytest.mark.parametrize(("y", "outward"), [(114, 0), (128, 1)])
+def test_who_comes_in_where_a_line_meets_the_edge_must_have_been_clear_of_it(y, outward):
+    frames = [[], *(box_at(16 + 3 * step, y - 3 * step, 30, 80) for step in range(20))]
+    assert crossings(frames, line="0,120,320,120") == (0, outward)
+
+
+def test_who_steps_out_from_behind_something_near_the_edge_has_not_come_from_that_edge():
+    frames = [[], *(box_at(200 - 6 * step, 175 - 3 * step, 30, 80) for step in range(20))]
+    assert crossings(frames, line="260,0,260,240") == (0, 0)
+
+
+def test_a_box_that_slowly_loses_its_lower_part_crosses_nothing():
+    frames = [[100, 90, 30, max(min(110 - 6 * index, 80), 30)] for index in range(20)]
+    assert count(frames, fps=10, line="0,120,320,120")[1] == []
+
+
 def test_a_box_that_loses_its_lower_half_crosses_nothing():
     frames = [[100 + 2 * index, 90, 30, 40 if 10 <= index < 16 else 80] for index in range(30)]
     counts, events = count(frames, line="0,120,320,120")

@@ -11,7 +11,7 @@ STRIDE = 0.25  # of its size: a move that tells its heading
 EDGE_GAP = 0.35  # of its size: a box this near the frame's edge, or within a step of it, comes or goes there
 NEAR = 2.0  # of its size: a line further away than this cannot lie between it and that edge
 STEEP = 0.5  # the sine of the least angle to the line at which an unseen way is trusted
-SHRINKING = 1.0  # a box that shrinks faster, in its logarithm a second, has lost a part behind something
+SHRINKING = 0.5  # a box that shrinks faster, in its logarithm a second, has lost a part behind something
 
 Direction = Literal["in", "out"]
 # The point that shapes test, and the box's width and height. An hour of video has a million of them.
@@ -25,6 +25,7 @@ class _Approach:
     place: Place
     across: float
     side: int = 0  # where it last stood clear of the line: 1 to the right, -1 to the left
+    is_far: bool = False  # then only its place is kept up
     between_ends: bool = False  # whether it last met the line between its two points
     whole: float = 0.0  # its extent, if no part were hidden
     time: float = 0.0
@@ -46,6 +47,8 @@ class Line:
         self._start, self._size_wh = xyxy[:2], size_wh
         self._length = math.dist(xyxy[:2], xyxy[2:])
         self._heading = (xyxy[2] - xyxy[0]) / self._length, (xyxy[3] - xyxy[1]) / self._length
+        self._slant = abs(self._heading[1]), abs(self._heading[0])
+        self._offset = xyxy[1] * self._heading[0] - xyxy[0] * self._heading[1]
         self.totals = {"in": 0, "out": 0}
         self._approaches: dict[int, _Approach] = {}
 
@@ -57,34 +60,37 @@ class Line:
 
     def step(self, track: int, place: Place, time: float, counts: bool) -> Direction | None:
         """The crossing that this completes. Unless it `counts`, that is put off."""
-        state = self._approaches.get(track) or self._approaches.setdefault(
-            track, _Approach(place, self._across(place))
-        )
         x, y, width, height = place
-        (first_x, first_y), (cos, sin) = self._start, self._heading
-        across = (y - first_y) * cos - (x - first_x) * sin
+        cos, sin = self._heading
+        across = y * cos - x * sin - self._offset
+        if (state := self._approaches.get(track)) is None:
+            state = self._approaches[track] = _Approach(place, across)
+        near = NEAR * (width if width > height else height)
+        if across * state.side > near and state.is_far and not state.first:  # as most are, most of the time
+            state.place, state.across = place, across
+            return None
         if state.first and _is_stride(state.first, place):
             self._trace_back(state, state.first, place)
-        if (across > 0) != (state.across > 0):
-            state.between_ends = self._passes_between_ends(state.place, place)
-        extent = abs(sin) * width + abs(cos) * height
-        if abs(across) > NEAR * (width if width > height else height):
-            state.stride, state.earlier_stride, state.whole = place, None, extent
-        else:
-            state.whole = max(extent, state.whole * math.exp(-SHRINKING * abs(time - state.time)))
-            if state.stride is None or _is_stride(state.stride, place):
-                state.stride, state.earlier_stride = place, state.stride
-        state.before, state.place, state.across, state.time = state.place, place, across, time
-        clearance = CLEARANCE * extent + (state.whole - extent) / 2
         side = 1 if across > 0 else -1
-        if side == state.side or abs(across) <= clearance or (state.side and not counts):
+        if (side > 0) != (state.across > 0):
+            state.between_ends = self._passes_between_ends(state.place, place)
+        if state.is_far:
+            state.stride, state.earlier_stride, state.whole = state.place, None, 0.0
+        if state.stride is None or _is_stride(state.stride, place):
+            state.stride, state.earlier_stride = place, state.stride
+        extent = self._slant[0] * width + self._slant[1] * height
+        whole = state.whole * math.exp(-SHRINKING * abs(time - state.time))
+        state.whole = whole = whole if whole > extent else extent
+        state.before, state.place, state.across, state.time = state.place, place, across, time
+        state.is_far = across * side > near
+        if side == state.side or across * side <= CLEARANCE * whole + (whole - extent) / 2:
             return None
-        return self._arrive(state, side)
+        return self._arrive(state, side) if counts or not state.side else None
 
     def end(self, track: int, counts: bool) -> Direction | None:
         """The crossing of an object that has left the frame."""
         state = self._approaches.pop(track, None)
-        if not (counts and state and state.earlier_stride and state.before):
+        if not (counts and state and state.earlier_stride and state.before) or state.is_far:
             return None
         step = math.dist(state.before[:2], state.place[:2])
         if not (gone := self._edge_ahead(state.earlier_stride, state.place, step)):
@@ -111,25 +117,27 @@ class Line:
 
     def _edge_ahead(self, behind: Place, place: Place, step: float) -> Place | None:
         """Where the way from `behind` through `place` leaves the frame, if the box is almost there."""
-        length = math.dist(behind[:2], place[:2])
+        if not (length := math.dist(behind[:2], place[:2])):
+            return None
+        shares = (place[0] - behind[0]) / length, (place[1] - behind[1]) / length
         is_steep = abs(self._across(place) - self._across(behind)) > STEEP * length
-        for axis, side in enumerate(self._size_wh):
-            if not (length and (is_steep or abs(self._heading[axis]) < STEEP)):
-                continue  # the line runs along its way, and not along this edge
-            share, size = (place[axis] - behind[axis]) / length, place[2 + axis]
+        for axis, (side, share, size) in enumerate(zip(self._size_wh, shares, place[2:], strict=True)):
             gap = side - place[axis] if share > 0 else place[axis]
-            reach = size / 2 + max(EDGE_GAP * size, step * abs(share))
-            if share and gap <= reach and (far := gap / abs(share) + 1) <= NEAR * max(place[2:]):
-                x, y = (place[each] + (place[each] - behind[each]) / length * far for each in (0, 1))
-                return x, y, *place[2:]
+            if not share or gap > size / 2 + max(EDGE_GAP * size, step) * abs(share):
+                continue
+            far = gap / abs(share) + 1
+            ahead = place[0] + shares[0] * far, place[1] + shares[1] * far, *place[2:]
+            is_along_edge = abs(self._heading[axis]) < STEEP  # so there may be no room to clear the line
+            is_clear = is_steep and abs(self._across(ahead)) > CLEARANCE * self._extent(ahead)
+            if far <= NEAR * max(place[2:]) and (is_along_edge or is_clear):
+                return ahead
         return None
 
     def _across(self, place: Place) -> float:
-        (first_x, first_y), (cos, sin) = self._start, self._heading
-        return (place[1] - first_y) * cos - (place[0] - first_x) * sin
+        return place[1] * self._heading[0] - place[0] * self._heading[1] - self._offset
 
     def _extent(self, place: Place) -> float:
-        return abs(self._heading[1]) * place[2] + abs(self._heading[0]) * place[3]
+        return self._slant[0] * place[2] + self._slant[1] * place[3]
 
     def _passes_between_ends(self, one: Place, other: Place) -> bool:
         """For places on opposite sides."""
