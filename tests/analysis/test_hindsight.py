@@ -87,6 +87,12 @@ def test_what_scores_low_and_never_moves_is_scenery_unless_a_confidence_is_given
     assert ids(run(frames[:1])) == [[1, 2, 3]]
 
 
+def test_who_stands_still_in_a_queue_and_is_mostly_hidden_is_no_scenery():
+    frames = [[thing(150, 100, 0.8 if index % 5 == 0 else 0.15), thing(170, 110)] for index in range(60)]
+    [queue] = run(frames, zone="100,100,220,100,220,160,100,160")[-1].counts.zones
+    assert (queue.visits, queue.mean_dwell) == (2, pytest.approx(5.9))
+
+
 @pytest.mark.parametrize(("colours", "returning"), [(RED, 1), (BLUE, 2)])
 def test_who_comes_out_from_behind_a_wall_is_known_again(colours, returning):
     frames = [[thing(50 + 3 * index, 100, colours=RED if index < 20 else colours)] for index in range(70)]

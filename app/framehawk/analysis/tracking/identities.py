@@ -80,20 +80,23 @@ class Identities:
         pool, (rows, is_weak) = pool_of(record.found, self.passes), _usable(record, self.passes)
         found = self._for_matching(pool, rows, record.size_wh)
         matches = self._matcher.match(found, record.time, is_weak)
-        classes, scores = found.class_id.tolist(), found.confidence.tolist()
+        classes, scores, weak = found.class_id.tolist(), found.confidence.tolist(), is_weak.tolist()
         sightings = Sighting.all_of(found, record.time) if self._hindsight else []
         for row, serial in enumerate(matches.serials):
             if serial == NO_TRACK:
                 continue
             track = self._tracks.get(serial) or self._tracks.setdefault(serial, Track())
             track.waiting += 1
-            track.sightings += 1
-            track.votes[classes[row]] += scores[row] if 0 < scores[row] <= 1 else 1  # if it is a probability
+            score = scores[row] if 0 < scores[row] <= 1 else 1  # if it is a probability
+            track.votes[classes[row]] += score
+            if not weak[row]:
+                track.reports += 1
+                track.reported_score += score
             track.is_confirmed, track.has_moved = matches.is_confirmed[row], matches.has_moved[row]
             if sightings and matches.is_clear[row]:
                 track.future.append(sightings[row])
         self._lose(matches.lost)
-        self._waiting.append(_Waiting(record, pool, matches, rows, is_weak.tolist(), classes, sightings))
+        self._waiting.append(_Waiting(record, pool, matches, rows, weak, classes, sightings))
 
     def _for_matching(self, pool: Detections, rows: Sequence[int], size_wh: tuple[int, int]) -> Detections:
         """In pixels of the first frame, so that tracks carry on when the source changes its size."""

@@ -21,14 +21,16 @@ class Track:
     future: deque[Sighting] = field(default_factory=deque)  # the clear sightings that still wait
     waiting: int = 0  # sightings of any kind
     votes: defaultdict[int, float] = field(default_factory=partial(defaultdict, float))  # scores, by class
-    sightings: int = 0
+    reports: int = 0  # the sightings that are not weak
+    reported_score: float = 0.0  # their sum
     is_confirmed: bool = False
     has_moved: bool = False
     is_lost: bool = False
 
     @property
     def mean_score(self) -> float:
-        return sum(self.votes.values()) / self.sightings
+        """Weak boxes come while something is in the way, so they do not speak against it."""
+        return self.reported_score / max(self.reports, 1)
 
 
 @dataclass(slots=True, eq=False)
