@@ -12,7 +12,7 @@ from framehawk.analysis.reporting.tally import Figures, Interval, Series, Tally,
 from framehawk.outputs.reports.words import duration_text, shape_title
 
 Style = Literal["text", "count", "tenths", "hundredths", "share", "minute", "second"]
-NUMBER_FORMATS = {"count": ",", "tenths": ",.1f", "hundredths": ",.2f", "share": ".0%"}
+NUMBER_FORMATS = {"count": ",", "tenths": ",.1f", "hundredths": ",.2f", "share": ".1%"}
 COUNT_TITLES = {"visit": "Visits", "appearance": "Objects"}
 STAY_COLUMNS: dict[str, tuple[str, Style]] = {
     "mean_dwell": ("Mean dwell (s)", "tenths"),

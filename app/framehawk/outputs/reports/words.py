@@ -95,7 +95,7 @@ def camera_facts(tally: Tally) -> list[tuple[str, str]]:
         for kind, words in (("partial", "with video for only a part"), ("no video", "without video"))
         if kinds[kind]
     ]
-    intervals = f"{len(tally.intervals):,} of {length_text(tally.length)}"
+    intervals = f"{len(tally.intervals):,}, each {length_text(tally.length)} long"
     return [
         ("Period", period),
         ("Times", clock_words(camera)),

@@ -35,7 +35,7 @@ NUMBER_FORMATS = {
     "count": "#,##0",
     "tenths": "#,##0.0",
     "hundredths": "0.00",
-    "share": "0%",
+    "share": "0.0%",
     "minute": "yyyy-mm-dd hh:mm",
     "second": "yyyy-mm-dd hh:mm:ss",
 }
