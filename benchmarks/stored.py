@@ -54,7 +54,7 @@ def write_analysis(path, frames, objects, masks):
                 box_masks=shapes if masks else None,
             )
             record = Record("hour.mp4", frame, frame / FPS, SIZE_WH, (found,), (False,), found, "cpu")
-            writer.write(Result(None, record))
+            writer.write(Result(None, record._replace(defaults=({"confidence": 0.7},))))
 
 
 def time_process(code, *words):

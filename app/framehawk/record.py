@@ -129,7 +129,7 @@ def reported(passes: Passes, found: tuple[Detections, ...]) -> Detections:
     """A record's `detections`."""
     return Detections.joined(
         [
-            own if report is search else _taken(own, np.flatnonzero(selection(own, report)).tolist())
+            own if report is search else _taken(own, np.flatnonzero(selection(own, report)))
             for (search, report, _), own in zip(passes, found, strict=True)
             if report
         ]
@@ -138,22 +138,22 @@ def reported(passes: Passes, found: tuple[Detections, ...]) -> Detections:
 
 def pool_of(found: tuple[Detections, ...], passes: Passes) -> Detections:
     """All that the passes with a report found. They come first."""
+    if len(passes) == 1 and passes[0].report:
+        return found[0]
     return Detections.joined([own for each, own in zip(passes, found, strict=False) if each.report])
 
 
 def followed(pool: Detections, tracks: Tracks) -> Detections:
     """A tracked record's `detections`."""
     table = tracks.table
-    return _taken(pool, table[:, 0].tolist()).changed(
-        tracker_id=table[:, 1], class_id=table[:, 2].astype(np.int32)
-    )
+    return _taken(pool, table[:, 0]).changed(tracker_id=table[:, 1], class_id=table[:, 2].astype(np.int32))
 
 
-def _taken(found: Detections, rows: list[int]) -> Detections:
-    """Mostly they are the first ones, as the best come first. A slice is quicker, and keeps the GIL."""
-    if rows != list(range(len(rows))):
-        return found[np.array(rows)]
-    return found if len(rows) == len(found) else found[: len(rows)]
+def _taken(found: Detections, rows: NDArray[np.int64]) -> Detections:
+    """`rows` ascend, and mostly are the first ones. A slice is quicker, and keeps the GIL."""
+    if (count := len(rows)) == len(found.xyxy):
+        return found
+    return found[rows] if count and rows[-1] >= count else found[:count]
 
 
 @lru_cache(maxsize=64)

@@ -47,12 +47,12 @@ class Counter:
         """`found` is in pixels of the first frame."""
         if layout is not self._layout:
             self._arrange(layout)
-        present, events = self._present(found, tracks, time), list[Event]()
-        lines, crossings = (
-            self._count_lines(found, present, tracks.ended, events) if self._lines else ((), ())
-        )
+        present = self._present(found, tracks, time)
+        ended = tracks.ended and tuple(filter(self._objects.__contains__, tracks.ended))
+        events: list[Event] = []
+        lines, crossings = self._count_lines(found, present, ended, events) if self._lines else ((), ())
         zones = self._count_zones(found, present, time, events) if self._zones else ()
-        for serial in filter(self._objects.__contains__, tracks.ended):
+        for serial in ended:
             events += self._open_events(serial)
             del self._objects[serial]
             for zone in self._zones.values():
@@ -77,26 +77,30 @@ class Counter:
     def _present(self, found: Detections, tracks: Tracks, time: float) -> _Present:
         """Of several boxes on one object, the first counts."""
         present: _Present = {}
+        objects = self._objects
         for row, (_, track_id, class_id, serial) in enumerate(tracks.table.tolist()):
             if serial < 0 or serial in present:
                 continue
-            if (own := self._objects.get(serial)) is None:
-                own = self._objects[serial] = _Object(time, time)
-                present[serial] = row, own, True
-            else:
-                own.end = time
-                present[serial] = row, own, False
+            if is_new := serial not in objects:
+                objects[serial] = _Object(time, time)
+            own = objects[serial]
+            own.end = time
+            present[serial] = row, own, is_new
             if own.id == NO_ID != track_id:
                 own.id, own.label = track_id, found.class_names[class_id]
                 self._ids = max(self._ids, track_id)  # they count from 1
         return present
 
     def _places(self, found: Detections, anchor: str | None) -> list[Place]:
+        boxes = found.xyxy.tolist()
+        if anchor == "centre":
+            return [
+                ((left + right) / 2, (top + low) / 2, right - left, low - top)
+                for left, top, right, low in boxes
+            ]
         depths, lowest = depths_of(found.class_names, anchor), self.first_wh[1] - 1
         places = []
-        for (left, top, right, bottom), class_id in zip(
-            found.xyxy.tolist(), found.class_id.tolist(), strict=True
-        ):
+        for (left, top, right, bottom), class_id in zip(boxes, found.class_id.tolist(), strict=True):
             y = top + depths[class_id] * (bottom - top)
             places.append(((left + right) / 2, y if y < lowest else lowest, right - left, bottom - top))
         return places
@@ -112,7 +116,7 @@ class Counter:
                 if direction := line.step(serial, places[row], own.end, own.id != NO_ID):
                     crossings.append(Crossing(row, number, direction))
                     events.append(own.crossing(name, direction))
-            for serial in filter(self._objects.__contains__, ended):
+            for serial in ended:
                 own = self._objects[serial]
                 if direction := line.end(serial, own.id != NO_ID):
                     events.append(own.crossing(name, direction))

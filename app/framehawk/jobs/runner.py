@@ -91,7 +91,8 @@ class Runner:
         job, reading, summary, span = self.job, self.reading, self.summary, self.job.project.input
         kinds = [target.kind for target in job.targets]
         pictures = any(kind.needs_pixels for kind in kinds)
-        is_followed, masks = masks, masks or job.project.is_hiding or any(kind.has_masks for kind in kinds)
+        writes_masks = any(kind.has_masks for kind in kinds)
+        is_followed, masks = masks, masks or job.project.is_hiding or writes_masks
         with closing(reading.results(scheduler, pictures, masks)) as detected, ExitStack() as stack:
             if (first := next(detected, None)) is None:
                 until = "on" if span.end is None else f"to {clock_text(span.end)}"
@@ -134,11 +135,13 @@ class Runner:
                 waiting = WaitingFrames(footage, pictures, is_followed, self._waiting_pixels(first_wh))
                 results = self._analysed(results, first_wh, counter, waiting)
             # A caller who leaves the loop early must get the events of just the frames that it took.
-            if not (self._is_prompt() or (is_followed and job.project.is_tracking)):
+            may_read_ahead = not (self._is_prompt() or (is_followed and job.project.is_tracking))
+            if may_read_ahead and (pictures or writes_masks):
                 results = stack.enter_context(closing(encoded_ahead(results, lambda: own + shared.writers)))
+            is_shared = common or job.project.outputs.webhook
             try:
                 for result in results:
-                    if common or job.project.outputs.webhook:
+                    if is_shared:
                         shared.write(context, result)
                     for writer in own:
                         writer.write(result)

@@ -54,8 +54,8 @@ class Summary:
         if record.counts and record.counts.zones:
             now = [zone.occupancy for zone in record.counts.zones]
             self.peak_occupancy = list(map(max, now, self.peak_occupancy or now))
-        if record.doubt:
-            self._note_doubt(record.doubt)
+        if record.planned is not None and (doubt := record.doubt):
+            self._note_doubt(doubt)
 
     def conclude(self, observation: Observation) -> None:
         """So that it says what the reports say, which go by whole visits and not by single frames."""

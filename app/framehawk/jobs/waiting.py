@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from math import prod
 
 from framehawk.frame import Frame
 from framehawk.jobs.footage import Footage
@@ -28,8 +29,7 @@ class WaitingFrames:
 
     def records(self, results: Iterable[Result]) -> Iterator[Record]:
         for frame, record, _ in results:
-            width, height = record.size_wh
-            if self._footage and (len(self._frames) + 1) * width * height > self._room:
+            if self._frames and self._footage and (len(self._frames) + 1) * prod(record.size_wh) > self._room:
                 self._room = 0  # the second decoder has to pass every frame from now on anyway
                 self._frames.append(None)
             else:

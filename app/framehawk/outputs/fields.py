@@ -74,7 +74,7 @@ def counts_fields(counts: Counts) -> Fields:
     """Flat, so that it is also a row of a table."""
     fields: Fields = {"tracks": counts.tracks}
     for line in counts.lines:
-        fields |= {f"{line.name}_in": line.inward, f"{line.name}_out": line.outward}
+        fields[f"{line.name}_in"], fields[f"{line.name}_out"] = line.inward, line.outward
     for zone in counts.zones:
         fields[f"{zone.name}_occupancy"] = zone.occupancy
         fields[f"{zone.name}_visits"] = zone.visits

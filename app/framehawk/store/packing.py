@@ -67,6 +67,7 @@ def unpack(
             "xyxy": floats[: 4 * count].reshape(count, 4),
             "confidence": floats[4 * count : 5 * count],
             "class_id": np.frombuffer(data, INTEGER, count, at),
+            **own,
         }
         at += count * INTEGER.itemsize
         if has_appearance:
@@ -80,7 +81,7 @@ def unpack(
             values = np.frombuffer(masks, FLOAT, count * math.prod(mask_hw), mask_at)
             fields["box_masks"] = values.reshape(count, *mask_hw).copy()
             mask_at += values.nbytes
-        found.append(Detections.unchecked(**fields, **own))
+        found.append(Detections.unchecked(**fields))
         capped.append(is_capped)
     return tuple(found), tuple(capped)
 
@@ -91,9 +92,10 @@ def pack_tracks(tracks: Tracks) -> bytes:
 
 
 def unpack_tracks(data: bytes) -> Tracks:
-    numbers = np.frombuffer(bytearray(data), TRACK)
-    end = 1 + int(numbers[0])
-    return Tracks(numbers[end:].reshape(-1, 4), tuple(numbers[1:end].tolist()) if end > 1 else ())
+    count = int.from_bytes(data[: TRACK.itemsize], "little")
+    start = (1 + count) * TRACK.itemsize
+    table = np.ndarray(((len(data) - start) // (4 * TRACK.itemsize), 4), TRACK, bytearray(data), start)
+    return Tracks(table, struct.unpack_from(f"<{count}q", data, TRACK.itemsize) if count else ())
 
 
 def pack_extras(record: Record) -> bytes:

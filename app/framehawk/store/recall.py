@@ -1,10 +1,11 @@
 """Gives a store's frames as the records that a project would have got by detecting."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -83,6 +84,11 @@ class Recall:
     def known(self, frame: int, ids: bool = False) -> Record | None:
         return next(self.records(frame, frame + 1, ids=ids), None)
 
+    @cached_property
+    def _defaults(self) -> tuple[Mapping[str, Any], ...]:
+        """Known once the store has a frame."""
+        return tuple(self.store.description.traits[place].defaults for place, _ in self._origins)
+
     def _records(self, first: int, end: int, masks: bool, ids: bool) -> Iterator[Record | None]:
         for stored in () if self.lacking else self.store.frames(first, end, masks):
             yield self._record(stored, ids)
@@ -102,10 +108,8 @@ class Recall:
         detections, tracks = (
             self._tracked(frame, found, ids) if with_ids and ids else (reported(self.passes, found), None)
         )
-        name, traits = self.store.description.name, self.store.description.traits
-        defaults = tuple(traits[place].defaults for place, _ in self._origins)
         return Record(
-            name,
+            self.store.description.name,
             frame,
             time,
             size_wh,
@@ -115,7 +119,7 @@ class Recall:
             device,
             spin,
             too_flat,
-            defaults=defaults,
+            defaults=self._defaults,
             tracks=tracks,
             **extras,
         )
