@@ -71,19 +71,23 @@ class Runner:
         finally:
             summary.damage, summary.recalled = reading.damage, reading.recalled
             summary.seconds = perf_counter() - started
-        if (stored := self.job.stored) and self.job.is_analysis and not stored.is_complete:
-            summary.damage.append(f"{self.job.source} was not finished; continue it with --resume")
-        if stored and self.job.is_analysis and 1 != stored.span.every == self.job.project.input.every:
+        self._note_limits()
+        shared.has_whole_input |= bool(summary.frames)
+        summary.finished = not reading.is_stopped.is_set()
+
+    def _note_limits(self) -> None:
+        job, summary, stored = self.job, self.summary, self.job.stored
+        if stored and job.is_analysis and not stored.is_complete:
+            summary.damage.append(f"{job.source} was not finished; continue it with --resume")
+        if stored and job.is_analysis and 1 != stored.span.every == job.project.input.every:
             summary.output_warnings.append(
-                f"{self.job.source} was made with --every {stored.span.every}, so it has only those frames."
+                f"{job.source} was made with --every {stored.span.every}, so it has only those frames."
             )
-        project = self.job.project
-        if project.is_hiding and not self.job.is_analysis and any(spec.skip_still for spec in project.specs):
+        skips_still = any(spec.skip_still for spec in job.project.specs)
+        if skips_still and job.project.is_hiding and not job.is_analysis:
             summary.output_warnings.append(
                 "--skip-still spared no frame, as each one is searched for what is to be hidden."
             )
-        shared.has_whole_input |= bool(summary.frames)
-        summary.finished = not reading.is_stopped.is_set()
 
     def _written(
         self, scheduler: Scheduler, shared: SharedWriters, masks: bool
@@ -104,23 +108,8 @@ class Runner:
             has_video = any(kind in (VIDEO, CLIPS) for kind in kinds)
             if job.project.is_hiding and has_video and not job.project.keeps_sound:
                 summary.is_silenced = not source or bool(source.sound)
-            started = started_of(job, reading)
-            description = self._description(first_wh, started) if ANALYSIS in kinds else None
-            context = Context(
-                job.project.in_pixels(first_wh),
-                source,
-                job.stem,
-                None,
-                picture_names(job.targets, job.project.outputs),
-                description,
-                self._is_still(),
-                source.files if source else pictures_of(reading.video or ""),
-                open_again=reading.open_again,
-                name=job.name,
-                first_wh=first_wh,
-                clock=clock_of(job.name, span, started, self._is_live()),
-                is_endless=is_endless(job, source),
-            )
+            context = self._context(first_wh, is_stored=ANALYSIS in kinds)
+            description = context.description
             check_interval(job, source)
             common = [output for output in self.outputs if output.target.takes_all_inputs]
             own = stack.enter_context(
@@ -168,6 +157,25 @@ class Runner:
         if job.project.outputs.clips:
             summary.clips = sum(writer.clip_count for writer in own)
         summary.output_warnings += [warning for writer in own for warning in writer.warnings]
+
+    def _context(self, first_wh: tuple[int, int], is_stored: bool) -> Context:
+        job, reading, source = self.job, self.reading, self.reading.source
+        started = started_of(job, reading)
+        return Context(
+            job.project.in_pixels(first_wh),
+            source,
+            job.stem,
+            None,
+            picture_names(job.targets, job.project.outputs),
+            self._description(first_wh, started) if is_stored else None,
+            self._is_still(),
+            source.files if source else pictures_of(reading.video or ""),
+            open_again=reading.open_again,
+            name=job.name,
+            first_wh=first_wh,
+            clock=clock_of(job.name, job.project.input, started, self._is_live()),
+            is_endless=is_endless(job, source),
+        )
 
     def _analysed(
         self, results: Iterator[Result], first_wh: tuple[int, int], counter: Counter, waiting: WaitingFrames
