@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from framehawk.analysis.counting import Counter
 from framehawk.analysis.covers.planner import CoverPlanner
-from framehawk.analysis.scaling import Scaling
-from framehawk.detections import Detections
+from framehawk.analysis.scaling import Scaling, on_first_frame
 from framehawk.errors import FramehawkError
 from framehawk.project.project import Project
 from framehawk.project.shapes import Layout
@@ -58,9 +55,8 @@ def tracked(records: Iterable[Record], passes: Passes, first_wh: Size, hindsight
             if record.tracks:
                 yield record
             else:
-                yield from (identities := identities or new_identities(passes, first_wh, hindsight)).add(
-                    record
-                )
+                identities = identities or new_identities(passes, first_wh, hindsight)
+                yield from identities.add(record)
     except FramehawkError:  # the frames before it are still good
         yield from identities.finish() if identities else ()
         raise
@@ -76,16 +72,8 @@ def new_identities(passes: Passes, first_wh: Size, hindsight: bool) -> "Identiti
 def counted(record: Record, counter: Counter, layout: Layout) -> Record:
     first_wh = counter.first_wh
     assert record.tracks
-    counts = counter.update(on_first_frame(record, first_wh), record.tracks, record.time, layout)
+    found = on_first_frame(record.detections, record.size_wh, first_wh)
+    counts = counter.update(found, record.tracks, record.time, layout)
     if record.size_wh != first_wh:
         counts = Scaling.between(first_wh, record.size_wh).counts(counts)
     return record._replace(counts=counts)
-
-
-def on_first_frame(record: Record, first_wh: Size) -> Detections:
-    """Shapes are kept in its pixels, so that they carry on when the source changes its size."""
-    found = record.detections
-    if record.size_wh == first_wh:
-        return found
-    scaling = Scaling.between(first_wh, record.size_wh)
-    return found.changed(xyxy=np.divide(found.xyxy, scaling.xyxy, dtype=np.float32))

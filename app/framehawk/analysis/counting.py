@@ -95,8 +95,8 @@ class Counter:
         boxes = found.xyxy.tolist()
         if anchor == "centre":
             return [
-                ((left + right) / 2, (top + low) / 2, right - left, low - top)
-                for left, top, right, low in boxes
+                ((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+                for left, top, right, bottom in boxes
             ]
         depths, lowest = depths_of(found.class_names, anchor), self.first_wh[1] - 1
         places = []

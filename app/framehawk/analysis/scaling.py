@@ -3,6 +3,9 @@
 from itertools import cycle
 from typing import NamedTuple
 
+import numpy as np
+
+from framehawk.detections import Detections
 from framehawk.project.shapes import Coordinates
 from framehawk.record import Counts
 
@@ -29,3 +32,12 @@ class Scaling(NamedTuple):
             lines=tuple(line._replace(xyxy=self.shape(line.xyxy)) for line in counts.lines),
             zones=tuple(zone._replace(corners=self.shape(zone.corners)) for zone in counts.zones),
         )
+
+
+def on_first_frame(found: Detections, size_wh: tuple[int, int], first_wh: tuple[int, int]) -> Detections:
+    """Tracks and shapes are kept in its pixels, so that they carry on when the source changes its size."""
+    if size_wh == first_wh:
+        return found
+    return found.changed(
+        xyxy=np.divide(found.xyxy, Scaling.between(first_wh, size_wh).xyxy, dtype=np.float32)
+    )

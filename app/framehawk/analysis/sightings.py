@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.analysis.analyser import on_first_frame
 from framehawk.analysis.anchors import depths_of
 from framehawk.analysis.lines import CLEARANCE, NEAR, STRIDE, Line, Place
+from framehawk.analysis.scaling import on_first_frame
 from framehawk.analysis.zones import Zone
 from framehawk.project.shapes import Coordinates, Shape
 from framehawk.record import NO_ID, Event, Record
@@ -89,7 +89,8 @@ class Sightings:
         self._ended.update(serial for each in tracks for serial in each.ended)
         table = np.concatenate([each.table for each in tracks]).astype(np.int32)
         table[:, 0] = np.repeat(np.arange(first, first + len(records)), [len(each.table) for each in tracks])
-        return np.concatenate([on_first_frame(record, self._first_wh).xyxy for record in records]), table
+        boxes = [on_first_frame(each.detections, each.size_wh, self._first_wh).xyxy for each in records]
+        return np.concatenate(boxes), table
 
     def _objects(self) -> Iterator[tuple[Event, range]]:
         """Those that got an id, with their rows."""

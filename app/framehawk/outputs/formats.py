@@ -27,7 +27,7 @@ COUNTS = Format("tables.CountsWriter", holds_several_inputs=True, has_masks=Fals
 CLIPS = Format("clips.ClipsWriter")  # it decodes the frames that it needs by itself
 ANALYSIS = Format("analysis.AnalysisWriter")
 DATASET = Format("dataset.DatasetWriter", holds_several_inputs=True, needs_pixels=True)
-INTERVAL_COUNTS = _report("counts.CountsWriter")
+INTERVAL_COUNTS = _report("counts.IntervalCountsWriter")
 HEAT_MAP = _report("heatmap.HeatMapWriter", shows_frame=True)
 EVENTS = {".csv": _report("events.CsvWriter"), ".jsonl": _report("events.JsonLinesWriter")}
 FORMATS = {

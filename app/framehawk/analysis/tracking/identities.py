@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.analysis.scaling import Scaling
+from framehawk.analysis.scaling import on_first_frame
 from framehawk.analysis.tracking.joining import Sighting
 from framehawk.analysis.tracking.matching import Matcher, Matches
 from framehawk.analysis.tracking.objects import SHORTEST_GAP, Object, Track, relink
@@ -78,7 +78,8 @@ class Identities:
 
     def _take(self, record: Record) -> None:
         pool, (rows, is_weak) = pool_of(record.found, self.passes), _usable(record, self.passes)
-        found = self._for_matching(pool, rows, record.size_wh)
+        usable = pool if len(rows) == len(pool) else pool.changed(box_masks=None)[np.array(rows, np.intp)]
+        found = on_first_frame(usable, record.size_wh, self._first_wh)
         matches = self._matcher.match(found, record.time, is_weak)
         classes, scores, weak = found.class_id.tolist(), found.confidence.tolist(), is_weak.tolist()
         sightings = Sighting.all_of(found, record.time) if self._hindsight else []
@@ -97,14 +98,6 @@ class Identities:
                 track.future.append(sightings[row])
         self._lose(matches.lost)
         self._waiting.append(_Waiting(record, pool, matches, rows, weak, classes, sightings))
-
-    def _for_matching(self, pool: Detections, rows: Sequence[int], size_wh: tuple[int, int]) -> Detections:
-        """In pixels of the first frame, so that tracks carry on when the source changes its size."""
-        found = pool if len(rows) == len(pool) else pool.changed(box_masks=None)[np.array(rows, np.intp)]
-        if size_wh == self._first_wh:
-            return found
-        scaling = Scaling.between(self._first_wh, size_wh)
-        return found.changed(xyxy=np.divide(found.xyxy, scaling.xyxy, dtype=np.float32))
 
     def _release(self) -> Record:
         record, pool, matches, rows, is_weak, classes, sightings = self._waiting.popleft()

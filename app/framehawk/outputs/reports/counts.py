@@ -25,12 +25,11 @@ COLUMNS = (
 )
 
 
-class CountsWriter(ReportWriter):
+class IntervalCountsWriter(ReportWriter):
     def _take(self, observation: Observation, place: int) -> None:
         super()._take(observation, place)
-        if (
-            observation.spans and self.context.is_endless and self.location.is_file()
-        ):  # it is read while the run goes on
+        is_read_meanwhile = self.context.is_endless and self.location.is_file()
+        if observation.spans and is_read_meanwhile:
             with rewritten(self.location) as draft:
                 draft.write_bytes(self._content(self._report()))
 
