@@ -153,7 +153,7 @@ def _taken(found: Detections, rows: NDArray[np.int64]) -> Detections:
     """`rows` ascend, and mostly are the first ones. A slice is quicker, and keeps the GIL."""
     if (count := len(rows)) == len(found.xyxy):
         return found
-    return found[rows] if count and rows[-1] >= count else found[:count]
+    return found[:count] if not count or rows[-1] == count - 1 < len(found.xyxy) else found[rows]
 
 
 @lru_cache(maxsize=64)

@@ -92,10 +92,9 @@ def pack_tracks(tracks: Tracks) -> bytes:
 
 
 def unpack_tracks(data: bytes) -> Tracks:
-    count = int.from_bytes(data[: TRACK.itemsize], "little")
-    start = (1 + count) * TRACK.itemsize
-    table = np.ndarray(((len(data) - start) // (4 * TRACK.itemsize), 4), TRACK, bytearray(data), start)
-    return Tracks(table, struct.unpack_from(f"<{count}q", data, TRACK.itemsize) if count else ())
+    numbers = np.frombuffer(bytearray(data), TRACK)
+    end = 1 + int(numbers[0])
+    return Tracks(numbers[end:].reshape(-1, 4), tuple(numbers[1:end].tolist()) if end > 1 else ())
 
 
 def pack_extras(record: Record) -> bytes:
