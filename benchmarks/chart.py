@@ -8,19 +8,19 @@ import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from everything import INTERFACES
 from matplotlib.ticker import LogLocator, NullLocator
+from rows import FILE_INTERFACES
 
 picture, *runs = sys.argv[1:]
-figure, panels = plt.subplots(1, len(runs), figsize=(2 + 5 * len(runs), 6), sharey=True, squeeze=False)
+figure, panels = plt.subplots(1, len(runs), figsize=(7 * len(runs), 6), squeeze=False)
 for panel, path in zip(panels[0], runs, strict=True):
     run = json.loads(Path(path).read_text())
-    rows = sorted(run["rows"], key=lambda row: row["work"].lower())
-    for place, name in enumerate(INTERFACES):
+    rows = [row for row in run["rows"] if {"rival", *FILE_INTERFACES} <= row["rates"].keys()]
+    for place, name in enumerate(FILE_INTERFACES):
         heights = [number + (place - 1) * 0.27 for number in range(len(rows))]
-        panel.barh(heights, [row[name]["speed_up"] for row in rows], 0.27, label=name)
-    panel.set_yticks(range(len(rows)), [f"{row['work']}, {row['size']}" for row in rows])
-    panel.set(title=f"{rows[0]['device']}: {run['hardware']}", xlabel="Times the rival's frame rate")
+        panel.barh(heights, [row["rates"][name] / row["rates"]["rival"] for row in rows], 0.27, label=name)
+    panel.set_yticks(range(len(rows)), [f"{row['work'].replace('`', '')}, {row['size']}" for row in rows])
+    panel.set(title=run["hardware"], xlabel="Times the rival's frame rate")
     panel.set_xscale("log")
     panel.set_xlim(left=0.8)
     panel.xaxis.set_minor_locator(NullLocator())

@@ -1,267 +1,256 @@
-"""Times each detector, device and interface beside its rival, at three sizes. For Linux.
+"""Times each model family and job through each interface, beside its rival, and prints Markdown. For Linux.
 
-    python benchmarks/everything.py [VIDEO] [--cascade NAME] [--devices cpu gpu] [-o FILE.json]
+    python benchmarks/everything.py VIDEO --rivals PYTHON --exports FOLDER [--rows yolo11n hide@1080p]
 
-VIDEO is resized and looped into H.264 files. Each interface runs as a process of its own and
-reports every frame; the window, offscreen, takes every frame as fast as it can. The rival is a
-serial loop of decode and detect: OpenCV on the CPU, `cv2.cuda` on the GPU, and torchvision with the
-same weights for Mask R-CNN. Beside the window, it also puts each frame on a Qt label.
+VIDEO is resized and looped into H.264 at 8 Mbit/s for 1080p. Each figure comes from a process of its own.
+The command writes JSONL; the window, offscreen, takes every frame as fast as it can. The rivals' PYTHON
+has ultralytics, supervision and transformers. FOLDER has yolo11n, yolo26n and yolov8n-seg, each as .pt and
+as the .onnx of a plain `yolo export`. The cameras need mediamtx. A figure that fails is left out.
 """
 
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+import time
+import traceback
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from time import perf_counter
-from unittest.mock import patch
 
 import kernels_only  # noqa: F401
+from rows import EXPORTS, FILE_INTERFACES, INTERFACES, ROWS
+from timing import time_process
 
-SIZES = {"320x240": (320, 240), "1080p": (1920, 1080), "4K": (3840, 2160)}
-INTERFACES = ("Python", "command line", "window")
-BAND = {"min_size": "30", "max_size": "34"}
-WORKS = {
-    "cascade": {},
-    "band, spin": {**BAND, "spin": True},
-    "band, 24 angles": {**BAND, "angles": "0:360:15"},
-    "HOG": {"detector": "hog"},
-    "Mask R-CNN": {"detector": "maskrcnn"},
-}
-LOOP_FRAMES = 24
-CLIP_FRAMES = 24_000
-SETTLING = 1.0  # seconds after the first result, in which further engines start
-WINDOW_WH = (1280, 800)
+HERE = Path(__file__).absolute().parent
+SIZES = {"360p": (640, 360), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
+LOOP_FRAMES = 60
+BIT_RATE = 8_000_000  # at 1080p
+FRAMES_AT_1080P = {"cpu": 1200, "gpu": 12_000}  # more than the quickest row takes in four seconds
+MOST_FRAMES = 42_000
+STORED_FRAMES = 108_000  # an hour
+CAMERAS = 4
+TITLES = ["Work", "Size", "Rival", "Python", "Command", "Window", "CPU a frame, ms", "Start, s", "Peak, MB"]
 
 
-def steady_rate(ticks, seconds):
-    """Frames a second of an iterator that yields once a frame, and the time of its first."""
-    next(ticks)
-    first = started = now = perf_counter()
-    count = 0
-    for _ in ticks:
-        now = perf_counter()
-        count += 1
-        if now - first < SETTLING:
-            started, count = now, 0
-        elif now - started >= seconds and count >= 2:
-            break
-    return count / (now - started), first
+def add_rival_options(parser):
+    parser.add_argument("--rivals", default=sys.executable, metavar="PYTHON", help="the rivals' interpreter")
+    parser.add_argument("--rivals-path", default="", metavar="PYTHONPATH", help="theirs; ours is not passed")
 
 
-def child(interface, clip, options):
-    if interface == "Python":
-        import framehawk
-
-        for result in framehawk.run(clip, **options):
-            print(result.frame.index, flush=True)
-        return
-    from window import open_window, run_for
-
-    from framehawk.process import tune_process
-
-    tune_process()
-
-    def report():
-        scene = window.session.scene
-        if scene and scene.display.result and scene.display.result.device == options["device"]:
-            print(scene.display.frame.index, flush=True)
-
-    with patch("platformdirs.user_config_path", return_value=Path(os.devnull)):
-        window = open_window(clip, **options)
-    window.resize(*WINDOW_WH)
-    window.session.player.set_fast(True)
-    window.session.pictured.connect(report)
-    while not window.session.player.problem:
-        run_for(0.5)
-    print(window.session.player.problem, file=sys.stderr, flush=True)
-    os._exit(1)
+def call_of(python, script, function, /, **given):
+    return [python, str(HERE / script), json.dumps([function, given])]
 
 
-def time_interface(interface, clip, options, seconds):
-    if interface == "command line":
-        words = [
-            f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
-            for name, value in options.items()
-        ]
-        command = ["-m", "framehawk", clip, "--headless", *words]
-    else:
-        command = [__file__, "--child", json.dumps([interface, clip, options])]
-    return time_process([sys.executable, *command], seconds, is_numbered=interface == "window")
+def rival_process(arguments, function, /, **given):
+    """The command and the environment that call a function of rivals.py."""
+    python = arguments.deface if function == "deface" else arguments.rivals
+    return call_of(python, "rivals.py", function, **given), {
+        **os.environ,
+        "PYTHONPATH": arguments.rivals_path,
+    }
 
 
-def time_process(command, seconds, is_numbered=False, env=None):
-    """Of a process that prints a line for each frame or, if `is_numbered`, the number of its latest."""
-    launched = perf_counter()
-    with (
-        tempfile.TemporaryFile() as errors,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=env) as process,
-    ):
-        try:
-            ticks = every_frame(map(int, process.stdout)) if is_numbered else process.stdout
-            rate, first = steady_rate(ticks, seconds)
-            peak_kb = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-        except (StopIteration, RuntimeError, ZeroDivisionError, IndexError):
-            errors.seek(0)
-            raise ChildProcessError(f"It ended early: {errors.read().decode()[-2000:]}") from None
-        finally:
-            process.kill()
-    return {"fps": rate, "start_s": first - launched, "peak_mb": int(peak_kb) / 1024}
+class Inputs:
+    """Each is written once, and stays in the folder."""
+
+    def __init__(self, arguments, folder):
+        self._arguments, self._folder = arguments, folder
+
+    @contextmanager
+    def sources(self, kind, size):
+        share = SIZES[size][0] * SIZES[size][1] / (1920 * 1080)
+        if kind == "cameras":
+            with self._cameras(size) as addresses:
+                yield addresses
+        elif kind == "analysis":
+            yield [self._analysis(self._clip(size, STORED_FRAMES, None))]
+        else:
+            frames = min(round(FRAMES_AT_1080P[self._arguments.device] / share), MOST_FRAMES)
+            yield [self._clip(size, frames, round(BIT_RATE * share))]
+
+    def _kept(self, name, write):
+        if not (path := self._folder / name).exists():
+            (unfinished := path.with_stem("unfinished")).unlink(missing_ok=True)
+            write(str(unfinished))
+            unfinished.rename(path)
+        return str(path)
+
+    def _clip(self, size, frames, bit_rate):
+        def write(path):
+            import av
+            from looped import write_looped
+
+            with av.open(self._arguments.video) as container:
+                loop = list(islice(container.decode(video=0), LOOP_FRAMES))
+            write_looped(path, loop, SIZES[size], frames // len(loop), bit_rate)
+
+        return self._kept(f"{Path(self._arguments.video).stem}-{size}-{frames}.mp4", write)
+
+    def _analysis(self, clip):
+        def write(path):
+            given = {"path": path, "clip": clip, "frames": STORED_FRAMES, "loop_frames": LOOP_FRAMES}
+            subprocess.run(call_of(sys.executable, "interfaces.py", "write_analysis", **given), check=True)
+
+        return self._kept(f"{Path(clip).stem}.hawk", write)
+
+    @contextmanager
+    def _cameras(self, size):
+        import cameras
+
+        video = self._arguments.video
+        name = f"{Path(video).stem}-{size}-camera.mp4"
+        clip = self._kept(name, lambda path: cameras.write_clip(path, video, SIZES[size]))
+        with cameras.serving(self._arguments.mediamtx, self._folder) as server:
+            starts = {f"{server}/cam{n}": time.monotonic() - n / (CAMERAS + 3) for n in range(CAMERAS)}
+            with cameras.publishing(clip, starts):
+                yield list(starts)
 
 
-def every_frame(numbers):
-    """The window detects in every frame, but paints only as many as the screen can show."""
-    done = next(numbers)
-    yield
-    for number in numbers:
-        yield from range(done, number)
-        done = number
+class Table:
+    def __init__(self, arguments, inputs):
+        self._arguments, self._inputs = arguments, inputs
 
+    def figures(self, row, size):
+        """By who ran. Those that failed have None."""
+        arguments, figures = self._arguments, {}
+        options = {**self._with_paths(row.options), "device": arguments.device}
+        with self._inputs.sources(row.source, size) as sources:
+            if row.rival and "rival" in arguments.columns:
+                figures["rival"] = self._time_rival(row.rival, sources, options)
+            for name in filter(arguments.columns.__contains__, row.interfaces):
+                command = command_of(name, sources, options)
+                figures[name] = self._timed(command, is_numbered=name == "window", is_whole=row.is_whole)
+        return figures
 
-def rival_for(options, device):
-    """From a frame and its spin to whatever the rival finds."""
-
-    from framehawk import Project
-    from framehawk.benchmark.rival import opencv_detector, opencv_images
-    from framehawk.engine.engine import Engine
-    from framehawk.view import View
-
-    project = Project.of(**options)
-    [spec] = project.specs
-    if spec.is_network:
-        import torch
-
-        sys.path.append(str(Path(__file__).parent.parent / "tests"))
-        from person_module import person_module
-
-        place = "cuda" if device == "gpu" else "cpu"
-        model = person_module().to(place)
-        model.roi_heads.score_thresh = spec.confidence or spec.score_kind.usual
-        return lambda frame, _: model(
-            [torch.from_numpy(frame.image).to(place).permute(2, 0, 1).flip(0) / 255]
-        )[0]["boxes"].cpu()
-    if device == "gpu":
-        engine = Engine("opencv-cuda")
-        return lambda frame, spin: engine.process([frame], project.passes, [spin])
-    detect = opencv_detector(spec)
-    return lambda frame, spin: [
-        detect(image)
-        for image in opencv_images(frame.image, View.of(frame.picture.size_wh, spec, spin), spec)
-    ]
-
-
-def time_rival(detect, clip, spins, seconds):
-    """Its rate without a display, and with one."""
-    from PySide6.QtGui import QImage, QPixmap
-    from PySide6.QtWidgets import QApplication, QLabel
-
-    from framehawk.sources import open_source
-
-    application, label = QApplication.instance() or QApplication([]), QLabel(scaledContents=True)
-    label.setFixedSize(*WINDOW_WH)
-    label.show()
-
-    def show(frame):
-        image = frame.image.copy()
-        label.setPixmap(
-            QPixmap.fromImage(
-                QImage(image.data, *frame.picture.size_wh, image.strides[0], QImage.Format.Format_BGR888)
+    def _time_rival(self, rival, sources, options):
+        if rival.function == "serial_loop":
+            return self._timed(
+                call_of(sys.executable, "interfaces.py", rival.function, sources=sources, options=options)
             )
+        given = self._with_paths(rival.arguments or {})
+        if rival.function == "face_detector_yn":
+            from framehawk.detectors.neural.files import locate
+            from framehawk.project.specs import NetworkSpec
+
+            given["model"] = str(locate(NetworkSpec(model=options["model"])))
+        clip = sources if len(sources) > 1 else sources[0]
+        command, environment = rival_process(
+            self._arguments, rival.function, clip=clip, device=options["device"], **given
         )
-        application.processEvents()
+        return self._timed(command, env=environment)
 
-    with open_source(clip) as source:
-        rate, _ = steady_rate(
-            (detect(frame, frame.index % 360 * spins) for frame in source.frames()), seconds
-        )
-        frames = list(islice(source.frames(), 6))
-        for frame in frames:
-            frame.picture.bgr()  # converted for the detector anyway
-        show(frames[0])
-        started = perf_counter()
-        for frame in frames[1:]:
-            show(frame)
-    return rate, 1 / (1 / rate + (perf_counter() - started) / len(frames[1:]))
+    def _with_paths(self, options):
+        folder = f"{self._arguments.exports.absolute()}/"
+        return {
+            name: value.replace(EXPORTS, folder) if isinstance(value, str) else value
+            for name, value in options.items()
+        }
 
-
-def rows(arguments, folder):
-    import av
-    from looped import write_looped
-
-    with av.open(arguments.video) as container:
-        frames = list(islice(container.decode(video=0), LOOP_FRAMES))
-    for size in arguments.sizes:
-        clip = f"{folder}/{size}.mp4"
-        write_looped(clip, frames, SIZES[size], CLIP_FRAMES * 240 // SIZES[size][1] // len(frames))
-        for work in arguments.works:
-            for device in arguments.devices:
-                options = (
-                    WORKS[work]
-                    if "detector" in WORKS[work]
-                    else {**WORKS[work], "cascade": arguments.cascade}
-                )
-                plain, shown = time_rival(
-                    rival_for(options, device), clip, "spin" in options, arguments.seconds / 2
-                )
-                ours = {
-                    name: time_interface(name, clip, {**options, "device": device}, arguments.seconds)
-                    for name in INTERFACES
-                }
-                for name, figures in ours.items():
-                    figures["speed_up"] = figures["fps"] / (shown if name == "window" else plain)
-                yield {"work": work, "size": size, "device": device, "rival_fps": plain, **ours}
+    def _timed(self, command, **manner):
+        arguments = self._arguments
+        with tempfile.TemporaryDirectory() as outputs:
+            Path(outputs, "frames.jsonl").symlink_to("/dev/stdout")
+            try:
+                return time_process(command, arguments.seconds, arguments.patience, cwd=outputs, **manner)
+            except OSError as error:
+                print(command, error, file=sys.stderr)
+                return None
 
 
-def line_of(row):
-    each = [row[name] for name in INTERFACES]
-    rates = [f"{figure(one['fps'])} ({one['speed_up']:.1f}x)" for one in each]
-    start, peak = (
-        " / ".join(f"{one[key]:{form}}" for one in each)
-        for key, form in (("start_s", ".1f"), ("peak_mb", ".0f"))
+def command_of(interface, sources, options):
+    if interface == "window":
+        options = {name: value for name, value in options.items() if name != "output"}
+    if interface != "command":
+        function = {"Python": "python", "Detector": "arrays"}.get(interface, interface)
+        return call_of(sys.executable, "interfaces.py", function, sources=sources, options=options)
+    words = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, values in options.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    ticks = "--output=frames.jsonl" if len(sources) == 1 else "--headless"  # cameras cannot share a file
+    return [sys.executable, "-m", "framehawk", *sources, ticks, *words]
+
+
+def line_of(row, size, figures):
+    rival = figures.get("rival")
+
+    def rate(name):
+        if not (own := figures.get(name)):
+            return "failed" if name in figures else ""
+        if name == "rival":
+            return f"{rounded(own.fps)}, {row.rival.title}"
+        return rounded(own.fps) + (f" ({own.fps / rival.fps:.1f}x)" if rival else "")
+
+    def listed(field, form):
+        return " / ".join(form(getattr(each, field)) if each else "-" for each in figures.values())
+
+    python, command, window = map(rate, FILE_INTERFACES)
+    cells = [row.title, size, rate("rival"), python or rate("Detector"), command, window]
+    cells += listed("cpu_ms", rounded), listed("start_s", "{:.1f}".format), listed("peak_mb", "{:.0f}".format)
+    return f"| {' | '.join(cells)} |"
+
+
+def rounded(number):
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def rows_named(word):
+    """NAME at its usual sizes, or NAME@SIZE."""
+    name, _, size = word.partition("@")
+    if name not in ROWS or size not in ("", *SIZES):
+        raise argparse.ArgumentTypeError(f"rows are {', '.join(ROWS)}; sizes are {', '.join(SIZES)}")
+    return [(ROWS[name], each) for each in ([size] if size else ROWS[name].sizes or ["1080p"])]
+
+
+def parsed():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("video")
+    add_rival_options(parser)
+    parser.add_argument("--deface", default=sys.executable, metavar="PYTHON", help="deface's interpreter")
+    parser.add_argument("--exports", type=Path, default=Path(), metavar="FOLDER")
+    parser.add_argument("--mediamtx", default="mediamtx")
+    parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
+    usual = [rows_named(name) for name, row in ROWS.items() if row.sizes]
+    parser.add_argument("--rows", nargs="+", type=rows_named, default=usual, help=", ".join(ROWS))
+    columns = ("rival", *INTERFACES)
+    parser.add_argument(
+        "--columns", nargs="*", default=columns, choices=columns, help="none writes the clips"
     )
-    return (
-        "| "
-        + " | ".join([row["work"], row["size"], row["device"], figure(row["rival_fps"]), *rates, start, peak])
-        + " |"
-    )
-
-
-def figure(rate):
-    return f"{rate:.0f}" if rate >= 100 else f"{rate:.3g}"
+    parser.add_argument("--clips", type=Path, metavar="FOLDER", help="keeps the clips, for the next run")
+    parser.add_argument("--seconds", type=float, default=1.5, help="for each figure")
+    parser.add_argument("--patience", type=float, default=45, help="seconds, after which a figure has failed")
+    parser.add_argument("-o", "--output", type=Path, help="keeps the figures, for chart.py")
+    return parser.parse_args()
 
 
 def main():
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    if sys.argv[1:2] == ["--child"]:
-        return child(*json.loads(sys.argv[2]))
-    from framehawk.bundled import bundled
     from framehawk.devices import availability
 
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("video", nargs="?", default=str(bundled("assets") / "pedestrians.avi"))
-    parser.add_argument("--cascade", default="haarcascade_profileface")
-    parser.add_argument(
-        "--devices", nargs="+", default=[name for name in ("cpu", "gpu") if availability(name).usable]
-    )
-    parser.add_argument("--works", nargs="+", default=list(WORKS), choices=WORKS)
-    parser.add_argument("--sizes", nargs="+", default=list(SIZES), choices=SIZES)
-    parser.add_argument("--seconds", type=float, default=3, help="for each figure")
-    parser.add_argument("-o", "--output", type=Path, help="keeps the figures, for chart.py")
-    arguments = parser.parse_args()
-    hardware = "; ".join(availability(name).detail for name in dict.fromkeys(["cpu", *arguments.devices]))
-    titles = ["Work", "Size", "Device", "Rival", *INTERFACES, "First result, s", "Peak, MB"]
-    print(hardware, "\n\n|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
-    done = []
-    with tempfile.TemporaryDirectory() as folder:
-        for row in rows(arguments, folder):
-            print(line_of(row), flush=True)
-            done.append(row)
+    arguments = parsed()
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the children are ended too
+    hardware = "; ".join(availability(name).detail for name in dict.fromkeys(["cpu", arguments.device]))
+    print(f"{hardware}\n\n| {' | '.join(TITLES)} |\n{'|---' * len(TITLES)}|", flush=True)
+    kept = []
+    with tempfile.TemporaryDirectory() as temporary:
+        (folder := Path(arguments.clips or temporary).absolute()).mkdir(parents=True, exist_ok=True)
+        table = Table(arguments, Inputs(arguments, folder))
+        for row, size in (pair for pairs in arguments.rows for pair in pairs):
+            try:
+                figures = table.figures(row, size)
+            except Exception:
+                traceback.print_exc()
+                figures = dict.fromkeys(row.interfaces)
+            print(line_of(row, size, figures), flush=True)
+            rates = {name: each.fps for name, each in figures.items() if each}
+            kept.append({"work": row.title, "size": size, "rates": rates})
             if arguments.output:
-                arguments.output.write_text(json.dumps({"hardware": hardware, "rows": done}))
-    return None
+                arguments.output.write_text(json.dumps({"hardware": hardware, "rows": kept}))
 
 
 if __name__ == "__main__":

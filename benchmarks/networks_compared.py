@@ -16,12 +16,12 @@ from pathlib import Path
 import cv2
 import kernels_only  # noqa: F401
 import numpy as np
+from everything import add_rival_options, rival_process
 from scipy.optimize import linear_sum_assignment
 
 import framehawk
 from framehawk.errors import FramehawkError
 from framehawk.masks import frame_masks
-from networks import add_rival_options, rival_process
 
 SETTINGS = {"plain": {"precision": "fp32", "batch": 1}, "default": {}}
 LEAST_IOU = 0.5

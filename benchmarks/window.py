@@ -20,13 +20,13 @@ KEY_GAP = 0.137  # seconds; unrelated to any frame rate
 STARTS = 5
 
 
-def open_window(source, **given):
+def open_window(*sources, **given):
     from framehawk import Project
     from framehawk.gui.application import make_application
     from framehawk.gui.window import Window
 
     make_application()
-    window = Window(Project.of(*filter(None, [source]), **given))
+    window = Window(Project.of(*filter(None, sources), **given))
     window.show()
     window.activateWindow()
     return window

@@ -1,6 +1,6 @@
-"""The rivals of networks.py and networks_compared.py. It runs in their environment, without Framehawk.
+"""The rivals of everything.py and networks_compared.py. It runs in their environment, without Framehawk.
 
-    python benchmarks/network_rivals.py '["FUNCTION", {"ARGUMENT": ...}]'
+    python benchmarks/rivals.py '["FUNCTION", {"ARGUMENT": ...}]'
 
 A timed function prints a line of JSON with the boxes of each frame.
 """
@@ -15,6 +15,8 @@ import cv2
 import numpy as np
 
 ARRAYS = 8
+PERSON = 0
+YUNET_CONFIDENCE = 0.5
 TILE, TILE_STEP = 640, 512
 RESULTS, sys.stdout = sys.stdout, sys.stderr  # the libraries print too
 os.environ.update(
@@ -79,6 +81,33 @@ def ultralytics_tiles(clip, device, model, **options):
         report(rows[batched_nms(rows[:, :4], rows[:, 4], rows[:, 5], 0.5)].tolist())
 
 
+def ultralytics_streams(clip, device, model):
+    """It gives a camera's last frame again if no newer one has come."""
+    Path("cameras.streams").write_text("\n".join(clip))
+    for result in load_ultralytics(model).track(
+        "cameras.streams",
+        stream=True,
+        verbose=False,
+        device=place_of(device),
+        classes=[PERSON],
+        tracker="bytetrack.yaml",
+    ):
+        report(result.boxes.data.tolist())
+
+
+def supervision(clip, device, model):
+    """People who cross the middle of the frame."""
+    import supervision as sv
+
+    width, height = sv.VideoInfo.from_video_path(clip).resolution_wh
+    tracker, line = sv.ByteTrack(), sv.LineZone(sv.Point(width / 2, 0), sv.Point(width / 2, height))
+    for result in load_ultralytics(model).predict(
+        clip, stream=True, verbose=False, device=place_of(device), classes=[PERSON]
+    ):
+        line.trigger(found := tracker.update_with_detections(sv.Detections.from_ultralytics(result)))
+        report([found.xyxy.tolist(), line.in_count, line.out_count])
+
+
 def load_transformers(model, device):
     """From a BGR image and a confidence to rows of xyxy, score and class. In fp16 on a GPU."""
     import torch
@@ -106,27 +135,27 @@ def transformers(clip, device, model, confidence):
         report(detect(image, confidence))
 
 
-def face_detector_yn(clip, device, model, confidence):
+def face_detector_yn(clip, device, model):
     """On the CPU whatever the device, as OpenCV's wheels have no CUDA."""
-    detector = cv2.FaceDetectorYN.create(model, "", (320, 320), confidence)
+    detector = cv2.FaceDetectorYN.create(model, "", (320, 320), YUNET_CONFIDENCE)
     for image in frames_of(clip):
         detector.setInputSize(image.shape[1::-1])
         faces = detector.detect(image)[1]
         report([] if faces is None else faces.tolist())
 
 
-def export(model):
-    """With Ultralytics' defaults: fixed at 1x3x640x640."""
-    load_ultralytics(model).export(format="onnx", imgsz=640)
+def deface(clip, device):
+    """Its own command with its defaults, which chooses the device too."""
+    from deface import deface as tool
 
+    hide = tool.anonymize_frame
 
-def write_random_detr(folder):
-    """Laid out as facebook/detr-resnet-50, with no download."""
-    from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessor, set_seed
+    def hide_and_report(found, *others, **options):
+        hide(found, *others, **options)
+        report(found.tolist())
 
-    set_seed(0)
-    DetrForObjectDetection(DetrConfig(num_labels=91)).save_pretrained(folder)
-    DetrImageProcessor().save_pretrained(folder)
+    tool.anonymize_frame, sys.argv = hide_and_report, ["deface", clip, "--output", "out.mp4"]
+    tool.main()
 
 
 def answers(model, pictures, confidence, masks_folder):
