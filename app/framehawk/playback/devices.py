@@ -11,6 +11,7 @@ from framehawk.devices import availability
 from framehawk.engine.scheduler import Request, Scheduler, Work
 from framehawk.errors import DeviceError
 from framehawk.frame import Frame
+from framehawk.playback.batches import Batches, Promise, Settings
 from framehawk.project.sections import DEVICES
 from framehawk.project.specs import Passes
 from framehawk.result import Result
@@ -77,7 +78,7 @@ def _leave(device: _Device, _: object) -> None:
 
 
 class Devices:
-    """`detect` serves one thread; the rest may be called from any, and does not wait."""
+    """One thread may `detect`, start `batches` and `collect`. The rest is for any, and does not wait."""
 
     def __init__(self, warmed_up: Callable[[], None], beside: "Devices | None" = None) -> None:
         """It shares the schedulers, and so the models and batches, of those that it runs `beside`."""
@@ -86,6 +87,8 @@ class Devices:
         self._devices = {name: _Device(name, beside.scheduler(name) if beside else None) for name in DEVICES}
         self._previous = self._devices["cpu"]
         self._awaited: Future[list[Result]] | None = None
+        self._batches: list[Batches] = []  # that may still be at work
+        self._collected: Settings | None = None  # of the latest batch
         self._kernels: Kernels = ()  # of the latest task
         self._kernels_for: object = None
         self._chosen_gpu: str | None = None
@@ -131,6 +134,20 @@ class Devices:
                 return self._previous.start(task, self._kernels).result()[0]
         return None
 
+    def batches(self, settings: Settings) -> Batches:
+        batches = Batches(self.scheduler(settings.device), settings)
+        self._batches = [*(each for each in self._batches if each.unfinished), batches]
+        return batches
+
+    def collect(self, promise: Promise) -> Result:
+        """It waits. The first batch may have to be compiled for its length."""
+        if promise.settings is not self._collected:
+            self.warming, self._collected = promise.settings.device, promise.settings
+        try:
+            return promise.results.result()[promise.place]
+        finally:
+            self.warming = None
+
     def leave(self) -> None:
         """Once nothing more is asked: batches wait no longer for its frames."""
         for device in self._devices.values():
@@ -141,6 +158,7 @@ class Devices:
     def join(self, deadline: float) -> bool:
         """Once nothing more is asked: whether all work has ended by that `perf_counter` time."""
         work: list[Future[Any]] = [device.outcome for device in self._devices.values() if device.outcome]
+        work += (results for batches in self._batches for results in batches.unfinished)
         if wait([*work, self._probed], max(deadline - perf_counter(), 0)).not_done:
             return False
         self._prober.shutdown()

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 
 from framehawk.errors import OutputError
 from framehawk.outputs import open_writer
-from framehawk.playback.transport import DueFrame
+from framehawk.playback.backlog import DueFrame
 from framehawk.project.project import Project
 from framehawk.result import Result
 from framehawk.sources.base import USUAL_FPS

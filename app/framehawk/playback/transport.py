@@ -1,12 +1,14 @@
 """Plays a source at its own rate on a thread, with pause, seek and loop."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from time import perf_counter
-from typing import NamedTuple
 
 from framehawk.errors import SourceError
 from framehawk.frame import Frame
+from framehawk.playback.backlog import Backlog, DueFrame
+from framehawk.playback.batches import Batches
 from framehawk.playback.opening import Opened
 from framehawk.project.every import Every
 from framehawk.sources.base import USUAL_FPS, Source
@@ -18,25 +20,12 @@ MOST_LATE = 0.1  # seconds; any later, the clock slips rather than making the vi
 Opener = Callable[[threading.Event], Opened]  # the event is set when the source is no longer wanted
 
 
-class DueFrame(NamedTuple):
-    """A frame whose time has come."""
-
-    frame: Frame
-    opened: Opened
-    generation: int  # a pause, seek or new source makes all earlier frames stale
-    segment: int  # the same for frames that follow each other, with no jump or loop between
-    decode: float  # seconds
-
-    @property
-    def source(self) -> Source:
-        return self.opened.source
-
-
 class Transport:
     """Any thread may steer it, and no call but `take` and `join` waits.
 
     One consumer `take`s frames and `commit`s those that it shows. A frame that is not taken in time
-    gives way to the next, unless `every_frame` is set and the source is a file.
+    gives way to the next, unless `every_frame` is set and the source is a file. With `batches`, frames
+    are read ahead, and offered a batch at a time.
     """
 
     def __init__(self, report: Callable[[Exception], None], every: Callable[[], Every] = lambda: 1) -> None:
@@ -60,9 +49,13 @@ class Transport:
         self._next = 0
         self._needs_frame = False  # one frame is wanted, even when paused
         self._must_keep = False  # the waiting frame was offered while every frame counted
-        self._waiting: DueFrame | None = None
+        self._backlog = Backlog()
         self._latest: DueFrame | None = None
         self._committed: DueFrame | None = None
+
+    @property
+    def batches(self) -> Batches | None:
+        return self._backlog.batches
 
     def open(self, opener: Opener, take_over: Callable[[Opened], None], repeat_still: bool = False) -> None:
         """The present source plays on until the new one is open, and stays if that fails.
@@ -97,7 +90,8 @@ class Transport:
             if not self.paused and (current := self._committed):
                 self._restart(current.frame.index + 1)
                 self._segment, self._needs_frame = current.segment, False
-                self._waiting = self._latest = self._committed = current._replace(generation=self.generation)
+                self._latest = self._committed = current._replace(generation=self.generation)
+                self._backlog.ready.append(self._latest)
             self.paused = True
             self._changed.notify_all()
 
@@ -122,22 +116,37 @@ class Transport:
     def again(self) -> None:
         """Offer the latest frame once more, unless the next is ready: it may be long in coming."""
         with self._changed:
-            if not self._waiting:
-                self._waiting = self._latest
+            if self._latest and not (self._backlog.ready or self._backlog.gathered):
+                self._backlog.ready.append(self._latest)
                 self._changed.notify_all()
 
     def set_pace(self, paced: bool, every_frame: bool) -> None:
         with self._changed:
             self.paced, self.every_frame = paced, every_frame
+            if paced:
+                self._backlog.stop_batches()
+            self._changed.notify_all()
+
+    def start_batches(self, batches: Batches, source: Source) -> None:
+        with self._changed:
+            if source is self.source and not self.paced:
+                self._backlog.batches = batches
+
+    def stop_batches(self) -> None:
+        with self._changed:
+            self._backlog.stop_batches()
             self._changed.notify_all()
 
     def take(self) -> DueFrame | None:
         """Wait for the next frame; None once closed."""
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed)
-            due_frame, self._waiting = self._waiting, None
-            self._changed.notify_all()
-            return None if self._closed else due_frame
+            self._changed.wait_for(lambda: self._backlog.ready or self._closed)
+            if self._closed:
+                return None
+            due_frame = self._backlog.ready.popleft()
+            if self._has_room():
+                self._changed.notify_all()
+            return due_frame
 
     def commit(self, due_frame: DueFrame) -> bool:
         """Make it the frame on show, unless it is stale."""
@@ -161,13 +170,15 @@ class Transport:
     def _restart(self, index: int) -> None:
         self.generation += 1
         self._next, self._needs_frame = index, True
-        self._waiting = self._latest = self._committed = None
+        self._latest = self._committed = None
+        self._backlog.clear()
         self._changed.notify_all()
 
     def _switch_to(self, source: Source | None, index: int = 0) -> None:
         if self.source:
             self.source.interrupt()
         self.source, self.position, self.last_index, self.has_failed = source, index, None, False
+        self.stop_batches()
         self._first = None
         self._segment += 1
         self._restart(index)
@@ -198,6 +209,7 @@ class Transport:
                     self.is_opening = False
                 elif matters:
                     self.paused = self.has_failed = True
+                    self.stop_batches()
             if matters:
                 self._report(error)
 
@@ -236,7 +248,7 @@ class Transport:
                 if generation != self.generation:
                     continue
                 if at_end and not jumped:
-                    self._reach_end()
+                    self._reach_end(generation)
                     continue
                 if not jumped and self._is_left_out(frame):
                     self._next = frame.index + 1
@@ -259,12 +271,15 @@ class Transport:
         )
         return before == now
 
-    def _reach_end(self) -> None:
+    def _reach_end(self, generation: int) -> None:
         if self.loop or self.last_index == 0:
             self._segment += 1
             self._next = 0
-        else:
-            self.paused = True
+            return
+        self._backlog.end_batch()
+        self._changed.notify_all()
+        self._changed.wait_for(lambda: generation != self.generation or len(self._backlog.ready) <= 1)
+        self.paused |= generation == self.generation
 
     def _await_turn(self, due: float, generation: int) -> bool:
         """Whether the frame is still wanted when its time has come and there is room for it."""
@@ -272,15 +287,21 @@ class Transport:
         def stale() -> bool:
             return generation != self.generation or (self.paused and not self._needs_frame)
 
-        def has_room() -> bool:
-            return not self._waiting or not (self.every_frame or self._must_keep)
-
         self._changed.wait_for(lambda: stale() or not self.paced, due - perf_counter())
-        self._changed.wait_for(lambda: stale() or has_room())
+        self._changed.wait_for(lambda: stale() or self._has_room())
         return not stale()
+
+    def _has_room(self) -> bool:
+        if self.batches and self._committed:
+            return bool(self._backlog.gathered) or len(self._backlog.ready) <= self.batches.room
+        return not self._backlog.ready or not (self.every_frame or self._must_keep)
 
     def _offer(self, frame: Frame, opened: Opened, decode: float) -> None:
         self._first = self._first or (frame.index, frame.time)
-        self._waiting = self._latest = DueFrame(frame, opened, self.generation, self._segment, decode)
+        self._latest = DueFrame(frame, opened, self.generation, self._segment, decode)
         self._next, self._needs_frame, self._must_keep = frame.index + 1, False, self.every_frame
+        if not (self.batches and self._committed):  # before that, a pause could not take frames back
+            self._backlog.ready = deque([self._latest])
+        elif not self._backlog.gather(self._latest):
+            return
         self._changed.notify_all()

@@ -97,7 +97,7 @@ class RunOptions(Options):
         1,
         Number(1, 64, whole=True),
         "Running",
-        "Frames per pass without a window. Unless it is given, more are taken where that pays.",
+        "Frames per pass. Unless it is given, more are taken where that pays.",
     )
     jobs: int = option(
         1, Number(1, 256, whole=True), "Running", "How many files run side by side. Live sources always do."
