@@ -1,6 +1,7 @@
 """Runs the passes over frames, on one device."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -79,13 +80,14 @@ class Engine:
                 for spec in specs
             ]
             settled = [spec.settled(model.defaults) for spec, model in zip(specs, models, strict=True)]
+            is_planar = self.device == "cpu" and all(getattr(each, "takes_planar", False) for each in models)
             self._planned[layout] = [
                 _Step(
                     spec,
                     spec.with_rivals(),
                     model,
                     first,
-                    self._preprocessor(first, spec.needs_colour, layout),
+                    self._preprocessor(first, spec.needs_colour, layout, is_planar),
                 )
                 for spec, model, first in zip(settled, models, map(images.index, images), strict=True)
             ]
@@ -152,10 +154,16 @@ class Engine:
                 )
             ]
 
-    def _preprocessor(self, position: int, colour: bool, layout: BufferLayout) -> Callable[..., Array]:
+    def _preprocessor(
+        self, position: int, colour: bool, layout: BufferLayout, is_planar: bool
+    ) -> Callable[..., Array]:
         if (key := (position, colour, layout)) not in self._preprocessors:
             self._preprocessors[key] = preprocessor_for(self._device, colour, self._uploads)
-        return self._preprocessors[key]
+        if not is_planar:
+            return self._preprocessors[key]
+        from framehawk.preprocess.planar import planar_or
+
+        return partial(planar_or, self._preprocessors[key])
 
     def _record(
         self, frame: Frame, passes: Passes, searches: Sequence[_Search], spin: float, timings: Timings

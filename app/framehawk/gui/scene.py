@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QColor, QImage
 
 from framehawk.detections import Detections
 from framehawk.frame import Picture, resized
 from framehawk.playback.display import Display
-from framehawk.render.marks import MASK_OPACITY, Colour, tints_of
+from framehawk.render.marks import Colour
 
 Affine = NDArray[np.float64]  # 2x3, for coordinates that count pixel edges
 
@@ -63,9 +63,9 @@ def render(display: Display, viewport: Viewport, is_original: bool = False) -> S
         pixels = _warped(picture, to_image, image_wh)
     else:
         pixels = picture.for_screen(image_wh)
+    if (found := display.marked) and found.box_masks is not None:
+        _blend_masks(pixels, found, to_image)
     image = QImage(pixels.data, *image_wh, QImage.Format.Format_RGB32)  # it keeps the array alive
-    if (found := display.marked) is not None and found.box_masks is not None:
-        _blend_masks(image, found, to_image)
     return Scene(display, image, size_wh, from_source, viewport, is_original)
 
 
@@ -87,12 +87,8 @@ def _warped(picture: Picture, to_image: Affine, image_wh: tuple[int, int]) -> ND
     return cv2.warpAffine(picture.for_screen(small_wh), matrix, image_wh, borderValue=OPAQUE_BLACK)
 
 
-def _blend_masks(image: QImage, found: Detections, to_image: Affine) -> None:
+def _blend_masks(pixels: NDArray[np.uint8], found: Detections, to_image: Affine) -> None:
     """Pasted at the image's own resolution, so their edges stay smooth when a small video is enlarged."""
-    placed = found.changed(polygon=moved(found.corners, to_image).astype(np.float32))
-    with QPainter(image) as painter:
-        for left, top, mask, colour in tints_of(placed, (image.width(), image.height())):
-            height, width = mask.shape
-            patch = QImage(mask.view(np.uint8).data, width, height, width, QImage.Format.Format_Indexed8)
-            patch.setColorTable([0, qcolour(colour, MASK_OPACITY).rgba()])
-            painter.drawImage(left, top, patch)
+    from framehawk.render.annotate import tint_masks  # loads Numba
+
+    tint_masks(pixels[..., :3], found.changed(polygon=moved(found.corners, to_image).astype(np.float32)))

@@ -14,7 +14,7 @@ from framehawk.devices.simd import LANES
 from framehawk.devices.stand_in import until_compiled
 from framehawk.preprocess import in_numpy
 from framehawk.preprocess.pixels import colour_of, interpolated, turn_source, turned
-from framehawk.preprocess.sampling import resize_row
+from framehawk.preprocess.sampling import TAP_FRACTION, resize_row, tap_pixels
 
 BAND = 32  # rows to a job
 PIXELS_PER_CORE = 2**16  # fewer do not pay for waking a thread
@@ -52,6 +52,11 @@ def resize(planes: Any, columns: Any, rows: Any, out: Any) -> None:
     _in_bands(_resize if planes.dtype == np.uint8 else _resize_floats, planes, columns, rows, out)
 
 
+def resize_yuv(luma: Any, u: Any, v: Any, matrix: Any, columns: Any, rows: Any, out: Any) -> None:
+    """`split_yuv` and then `resize`, for which it converts only the rows that are needed."""
+    _in_bands(_resize_yuv, luma, u, v, matrix, columns, rows, out)
+
+
 def blur(planes: Any, sigma: float, weights: Any, scratch: Any, out: Any) -> None:
     for plane, blurred in zip(planes, out, strict=True):
         cv2.GaussianBlur(plane, (len(weights), len(weights)), sigma, dst=blurred)
@@ -66,6 +71,15 @@ def _next_band(ticket: Any, out: Any) -> tuple[int, int, int]:
     """A plane of `out` and a span of its rows. The plane is past the end when all are taken."""
     plane, band = divmod(next_job(ticket), -(out.shape[1] // -BAND))
     return plane, band * BAND, min((band + 1) * BAND, out.shape[1])
+
+
+@inline
+def _convert_row(luma: Any, u: Any, v: Any, y: int, weights: Any, row: Any) -> None:
+    luma_row, u_row, v_row = luma[y], u[y >> 1], v[y >> 1]
+    for x in range(len(row) // 2):  # by pairs, which vectorises
+        row[2 * x] = colour_of(luma_row[2 * x], u_row[x], v_row[x], weights)
+        row[2 * x + 1] = colour_of(luma_row[2 * x + 1], u_row[x], v_row[x], weights)
+    row[-1] = colour_of(luma_row[-1], u_row[-1], v_row[-1], weights)
 
 
 @until_compiled(in_numpy.count_levels)
@@ -83,11 +97,7 @@ def _split_yuv(ticket: Any, luma: Any, u: Any, v: Any, matrix: Any, out: Any) ->
     while plane < len(out):
         weights = matrix[plane, 0], matrix[plane, 1], matrix[plane, 2], matrix[plane, 3]
         for y in range(first, end):
-            row, luma_row, u_row, v_row = out[plane, y], luma[y], u[y >> 1], v[y >> 1]
-            for x in range(len(row) // 2):  # by pairs, which vectorises
-                row[2 * x] = colour_of(luma_row[2 * x], u_row[x], v_row[x], weights)
-                row[2 * x + 1] = colour_of(luma_row[2 * x + 1], u_row[x], v_row[x], weights)
-            row[-1] = colour_of(luma_row[-1], u_row[-1], v_row[-1], weights)
+            _convert_row(luma, u, v, y, weights, out[plane, y])
         plane, first, end = _next_band(ticket, out)
 
 
@@ -115,6 +125,29 @@ def _resize(ticket: Any, planes: Any, x_taps: Any, y_taps: Any, out: Any) -> Non
     while plane < len(out):
         for y in range(first, end):
             resize_row(planes[plane], x_taps[:width], y_taps[y], blended, pixels)
+            row = out[plane, y]
+            for x in range(width):
+                row[x] = pixels[x]
+        plane, first, end = _next_band(ticket, out)
+
+
+@until_compiled(in_numpy.resize_yuv)
+@kernel
+def _resize_yuv(
+    ticket: Any, luma: Any, u: Any, v: Any, matrix: Any, x_taps: Any, y_taps: Any, out: Any
+) -> None:
+    width = out.shape[2]
+    pair = np.empty((2, luma.shape[1]), np.uint8)  # the rows above and below a tap
+    blended = np.zeros(luma.shape[1] + 1, np.uint16)
+    pixels = np.empty(width + LANES, np.uint8)
+    plane, first, end = _next_band(ticket, out)
+    while plane < len(out):
+        weights = matrix[plane, 0], matrix[plane, 1], matrix[plane, 2], matrix[plane, 3]
+        for y in range(first, end):
+            top, bottom = tap_pixels(y_taps[y])
+            for source in range(top, bottom + 1):
+                _convert_row(luma, u, v, source, weights, pair[source - top])
+            resize_row(pair, x_taps[:width], y_taps[y] & TAP_FRACTION, blended, pixels)
             row = out[plane, y]
             for x in range(width):
                 row[x] = pixels[x]

@@ -39,6 +39,14 @@ def resize(ticket: Any, planes: Any, x_taps: Any, y_taps: Any, out: Any) -> None
         out[plane] = sample(planes[plane], x_taps[: out.shape[2]], y_taps[: out.shape[1], None])
 
 
+def resize_yuv(
+    ticket: Any, luma: Any, u: Any, v: Any, matrix: Any, x_taps: Any, y_taps: Any, out: Any
+) -> None:
+    if not ticket[0]:
+        split_yuv(ticket.copy(), luma, u, v, matrix, planes := np.empty((3, *luma.shape), np.uint8))
+        resize(ticket, planes, x_taps, y_taps, out)
+
+
 def _planes(ticket: Any, out: Any) -> Iterator[int]:
     """All of them for the first core that asks, and none for the others."""
     if not ticket[0]:

@@ -8,9 +8,20 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from framehawk.detections import Detections
 from framehawk.masks import runs_in_frame
 from framehawk.render import brush
-from framehawk.render.marks import INK, MASK_OPACITY, Colour, Mark, inward_of, marks_of, plates_of, shape_mark
+from framehawk.render.marks import (
+    INK,
+    MASK_OPACITY,
+    Colour,
+    Mark,
+    colour_of,
+    inward_of,
+    marks_of,
+    plates_of,
+    shape_mark,
+)
 from framehawk.result import Result
 
 Image = NDArray[np.uint8]
@@ -36,6 +47,13 @@ def annotate_planes(planes: Sequence[Image], result: Result) -> None:
     _Canvas(planes).draw(result)
 
 
+def tint_masks(image: Image, found: Detections) -> None:
+    """The masks alone, into a BGR image."""
+    _Canvas([image]).draw_masks(
+        found, np.array([colour_of(found, row) for row in range(len(found))], np.int32)
+    )
+
+
 def add_title(image: Image, title: str) -> None:
     """In the upper left corner."""
     _Canvas([image], stroke=1).draw_captions([shape_mark("cover", (0, 0, 1, 0, 1, 1), title)])
@@ -54,8 +72,7 @@ class _Canvas:
         found = result.detections
         marks = marks_of(found, result.counts)
         colours = self._colours([mark.colour for mark in marks])
-        if found and found.box_masks is not None:
-            self._blend(runs_in_frame(found, self._size_wh), colours, MASK_OPACITY)
+        self.draw_masks(found, colours)
         edges = []
         for number, mark in enumerate(marks):
             if number < len(found) and found.polygon_of(number) is None:
@@ -64,6 +81,10 @@ class _Canvas:
                 self._draw_outline(mark, colours[number].tolist())
         self._blend(edges, colours)
         self.draw_captions(marks)
+
+    def draw_masks(self, found: Detections, colours: NDArray[np.int32]) -> None:
+        if found and found.box_masks is not None:
+            self._blend(runs_in_frame(found, self._size_wh), colours, MASK_OPACITY)
 
     def draw_captions(self, marks: list[Mark]) -> None:
         stroke = self._stroke

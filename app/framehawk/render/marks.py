@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.detections import Detections
-from framehawk.masks import paste
 from framehawk.project.shapes import title_of
 from framehawk.record import Counts, LineCount, ZoneCount
 from framehawk.wording import counted
@@ -53,7 +52,7 @@ def marks_of(found: Detections | None, counts: Counts | None, captions: bool = T
     if found:
         captions &= len(found) <= MOST_CAPTIONS
         marks += [
-            Mark("box", corners, _colour_of(found, row), *(_captions_of(found, row) if captions else ()))
+            Mark("box", corners, colour_of(found, row), *(_captions_of(found, row) if captions else ()))
             for row, corners in enumerate(found.corners)
         ]
     if counts:
@@ -130,16 +129,6 @@ def _places(kind: str, corners: list[list[int]], width: int, height: int) -> Ite
             yield x, y + gap + shift
 
 
-def tints_of(
-    found: Detections, size_wh: tuple[int, int]
-) -> Iterator[tuple[int, int, NDArray[np.bool_], Colour]]:
-    """Each mask as a patch of pixels, after its corner, and its colour."""
-    for row in range(0 if found.box_masks is None else len(found)):
-        left, top, mask = paste(found, row, size_wh)
-        if mask.size:
-            yield left, top, mask, _colour_of(found, row)
-
-
 def inward_of(line: NDArray[Any]) -> NDArray[Any]:
     """The unit vector to the side that counts as in."""
     along_x, along_y = (line[1] - line[0]) / (math.dist(*line) or 1)
@@ -155,7 +144,7 @@ def zone_caption(zone: ZoneCount) -> str:
     return f"{title_of(zone.name)}: {zone.occupancy} inside, {visits}, mean {zone.mean_dwell:.1f} s"
 
 
-def _colour_of(found: Detections, row: int) -> Colour:
+def colour_of(found: Detections, row: int) -> Colour:
     """By track if the object has one, else by class."""
     track = -1 if found.tracker_id is None else found.tracker_id[row]
     return PALETTE[track % len(PALETTE)] if track >= 0 else _class_colour(int(found.class_id[row]))

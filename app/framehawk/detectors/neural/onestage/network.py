@@ -89,6 +89,11 @@ class OneStageNetwork:
     def precision(self) -> str:
         return self._compiler.precision
 
+    @property
+    def takes_planar(self) -> bool:
+        """Whether `detect` may be given `PlanarImages`."""
+        return not self.contract.pixels.antialias
+
     def tile_side(self, spec: NetworkSpec) -> int:
         pixels = self.contract.pixels
         return spec.input_size or pixels.largest_side or pixels.shortest_side or min(self.contract.size_hw)

@@ -1,6 +1,6 @@
 """The buffers and steps for one shape of input: letterbox, network, decoding and NMS."""
 
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 
 import numpy as np
@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from framehawk.detectors.neural.onestage import rules
 from framehawk.detectors.neural.onestage.compiler import Compiled
 from framehawk.detectors.neural.onestage.contract import PIXELS, Contract
-from framehawk.detectors.neural.onestage.letterbox import Letterbox
+from framehawk.detectors.neural.onestage.letterbox import Letterbox, Size
 from framehawk.detectors.neural.session import address
-from framehawk.devices.base import Array, Device, Step
+from framehawk.devices.base import Array, Device, Step, image_size
 from framehawk.preprocess.chain import Chain
+from framehawk.preprocess.planar import PlanarImages
 from framehawk.preprocess.sampling import linear_positions, to_taps
 
 MOST_KEPT = 1000
@@ -64,26 +65,28 @@ class Program:
         if box != self._box:
             self._canvas.fill(self._pixels.fill)
             self._box = box
-        source = address(images), images.shape, box
+        is_planar = isinstance(images, PlanarImages)
+        if is_planar:
+            images.resize(*_taps(image_size(images), box), self._inside(len(images) * 3, box))
+        source = is_planar or address(images), images.shape, box
         if source not in self._passes:
             if len(self._passes) >= MOST_PASSES:
                 self._passes.clear()
             scheduler = self._device if self._compiled.replays else Device()
-            self._passes[source] = scheduler.program(self._steps(images, box))
+            resizing = [] if is_planar else self._resizing(images.reshape(-1, *images.shape[2:]), box)
+            self._passes[source] = scheduler.program([*resizing, *self._steps(len(images))])
         self.faults.host[:] = 0
         self._passes[source]()
         self._device.wait()
 
-    def _steps(self, images: Array, box: Letterbox) -> list[Step]:
-        device, count = self._device, len(images)
-        kernels, session = self._kernels, self._compiled.session
+    def _steps(self, count: int) -> list[Step]:
+        device, kernels, session = self._device, self._kernels, self._compiled.session
         if self._compiled.replays and device.name == "gpu":
             session.held = self._canvas, self._outputs
         canvas = self._canvas[:count] if self._compiled.runs_apart else self._canvas
         rows, search = self._rows[:count], (self._rules.device, self._classes.device)
         scratch = self._boxes, self._candidates, self._counts
         steps: list[Step] = [
-            *self._resizing(images.reshape(-1, *images.shape[2:]), box),
             partial(session.bind, {PIXELS: canvas}, self._outputs),
             session.run_bound if self._compiled.replays else session.run_and_wait,
             partial(
@@ -99,12 +102,15 @@ class Program:
         ]
         return [*steps, partial(device.fetch, self.prototypes)] if self.prototypes else steps
 
+    def _inside(self, planes: int, box: Letterbox) -> Array:
+        canvas = self._canvas.reshape(-1, *self.input_hw)
+        return canvas[:planes, box.top : box.top + box.height, box.left : box.left + box.width]
+
     def _resizing(self, planes: Array, box: Letterbox) -> list[Step]:
         device, axes = self._device, list(zip(planes.shape[:0:-1], box[3:], strict=True))
-        canvas = self._canvas.reshape(-1, *self.input_hw)
-        inside = canvas[: len(planes), box.top : box.top + box.height, box.left : box.left + box.width]
+        inside = self._inside(len(planes), box)
         if not (self._pixels.antialias and any(source > target for source, target in axes)):
-            taps = (device.constant(to_taps(linear_positions(*axis))) for axis in axes)
+            taps = map(device.constant, _taps(image_size(planes), box))
             return [partial(Chain(device).kernels.resize, planes, *taps, inside)]
         across, down = (map(device.constant, rules.triangle_filter(*axis)) for axis in axes)
         narrow = device.empty((*planes.shape[:2], box.width), np.uint8)
@@ -112,3 +118,8 @@ class Program:
             partial(self._kernels.filter_lines, planes, *across, narrow),
             partial(self._kernels.filter_lines, narrow.transpose(0, 2, 1), *down, inside.transpose(0, 2, 1)),
         ]
+
+
+@lru_cache(MOST_PASSES)
+def _taps(image_wh: Size, box: Letterbox) -> list[NDArray[np.int32]]:
+    return [to_taps(linear_positions(*axis)) for axis in zip(image_wh, box[3:], strict=True)]
