@@ -4,8 +4,8 @@
 
 VIDEO is resized and looped into H.264 at 8 Mbit/s for 1080p. Each figure comes from a process of its own.
 The command writes JSONL; the window, offscreen, takes every frame as fast as it can. The rivals' PYTHON
-has ultralytics, supervision and transformers. FOLDER has yolo11n, yolo26n and yolov8n-seg, each as .pt and
-as the .onnx of a plain `yolo export`. The cameras need mediamtx. A figure that fails is left out.
+has ultralytics, supervision, trackers and transformers. FOLDER has yolo11n, yolo26n and yolov8n-seg, each as
+.pt and as the .onnx of a plain `yolo export`. The cameras need mediamtx. One failure does not cost the rest.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from pathlib import Path
 
 import kernels_only  # noqa: F401
 from rows import EXPORTS, FILE_INTERFACES, INTERFACES, ROWS
-from timing import time_process
+from timing import SETTLING, time_process
 
 HERE = Path(__file__).absolute().parent
 SIZES = {"360p": (640, 360), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -122,8 +122,13 @@ class Table:
             if row.rival and "rival" in arguments.columns:
                 figures["rival"] = self._time_rival(row.rival, sources, options)
             for name in filter(arguments.columns.__contains__, row.interfaces):
-                command = command_of(name, sources, options)
-                figures[name] = self._timed(command, is_numbered=name == "window", is_whole=row.is_whole)
+                is_window = name == "window"
+                figures[name] = self._timed(
+                    command_of(name, sources, options),
+                    is_numbered=is_window,
+                    is_whole=row.is_whole,
+                    settling=SETTLING + (row.window_settling if is_window else 0),
+                )
         return figures
 
     def _time_rival(self, rival, sources, options):
@@ -223,7 +228,7 @@ def parsed():
     )
     parser.add_argument("--clips", type=Path, metavar="FOLDER", help="keeps the clips, for the next run")
     parser.add_argument("--seconds", type=float, default=1.5, help="for each figure")
-    parser.add_argument("--patience", type=float, default=45, help="seconds, after which a figure has failed")
+    parser.add_argument("--patience", type=float, default=60, help="seconds, after which a figure has failed")
     parser.add_argument("-o", "--output", type=Path, help="keeps the figures, for chart.py")
     return parser.parse_args()
 

@@ -81,30 +81,24 @@ def ultralytics_tiles(clip, device, model, **options):
         report(rows[batched_nms(rows[:, :4], rows[:, 4], rows[:, 5], 0.5)].tolist())
 
 
-def ultralytics_streams(clip, device, model):
-    """It gives a camera's last frame again if no newer one has come."""
-    Path("cameras.streams").write_text("\n".join(clip))
-    for result in load_ultralytics(model).track(
-        "cameras.streams",
-        stream=True,
-        verbose=False,
-        device=place_of(device),
-        classes=[PERSON],
-        tracker="bytetrack.yaml",
-    ):
-        report(result.boxes.data.tolist())
-
-
 def supervision(clip, device, model):
-    """People who cross the middle of the frame."""
+    """Follows people with ByteTrack, and counts them at the middle. `clip` may be a list of streams."""
     import supervision as sv
+    from trackers import ByteTrackTracker
 
-    width, height = sv.VideoInfo.from_video_path(clip).resolution_wh
-    tracker, line = sv.ByteTrack(), sv.LineZone(sv.Point(width / 2, 0), sv.Point(width / 2, height))
+    if isinstance(clip, list):
+        Path("cameras.streams").write_text("\n".join(clip))
+        clip = "cameras.streams"
+    counters = {}
     for result in load_ultralytics(model).predict(
         clip, stream=True, verbose=False, device=place_of(device), classes=[PERSON]
     ):
-        line.trigger(found := tracker.update_with_detections(sv.Detections.from_ultralytics(result)))
+        if result.path not in counters:
+            height, width = result.orig_shape
+            middle = sv.Point(width / 2, 0), sv.Point(width / 2, height)
+            counters[result.path] = ByteTrackTracker(), sv.LineZone(*middle)
+        tracker, line = counters[result.path]
+        line.trigger(found := tracker.update(sv.Detections.from_ultralytics(result)))
         report([found.xyxy.tolist(), line.in_count, line.out_count])
 
 

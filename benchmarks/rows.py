@@ -24,6 +24,7 @@ class Row(NamedTuple):
     sizes: tuple[str, ...] = ("360p", "1080p")  # none for a row that runs only on request
     interfaces: tuple[str, ...] = FILE_INTERFACES
     source: str = "file"  # or "analysis" or "cameras"
+    window_settling: float = 0  # further seconds, in which the window reads in the background
     is_whole: bool = False  # timed from the launch to the finished files
 
 
@@ -56,20 +57,20 @@ ROWS = {
     "yunet": Row("YuNet", {"model": "yunet"}, Rival("OpenCV on the CPU", "face_detector_yn")),
     "count": Row("`--find person`, a line", {"find": "person", **LINE}, COUNTING),
     "hide": Row("`--hide faces` to video", {"hide": "faces", "output": "out.mp4"}, Rival("deface", "deface")),
-    "stored": Row("A new line in an analysis", LINE, None, ("360p",), source="analysis"),
+    "stored": Row("A new line in an analysis", LINE, None, ("360p",), source="analysis", window_settling=12),
     "reports": Row(
         "The same to all reports",
         {**LINE, **REPORTS},
         None,
         ("360p",),
-        ("Python", "command"),
+        ("command",),
         "analysis",
         is_whole=True,
     ),
     "wall": Row(
         "Four cameras, `--find person`, tracked",
         {"find": "person", "track": True},
-        ultralytics("yolo11n.pt", "ultralytics_streams"),
+        COUNTING,
         ("720p",),
         source="cameras",
     ),

@@ -1,4 +1,4 @@
-"""Converting only the rows that a resize reads gives the pixels of converting all and resizing with OpenCV."""
+"""Converting only the rows that a resize reads gives the pixels of OpenCV's resize of all."""
 
 import cv2
 import numpy as np
