@@ -87,7 +87,7 @@ def _warped(picture: Picture, to_image: Affine, image_wh: tuple[int, int]) -> ND
     return cv2.warpAffine(picture.for_screen(small_wh), matrix, image_wh, borderValue=OPAQUE_BLACK)
 
 
-def _blend_masks(pixels: NDArray[np.uint8], found: Detections, to_image: Affine) -> None:
+def _blend_masks(pixels: NDArray[Any], found: Detections, to_image: Affine) -> None:
     """Pasted at the image's own resolution, so their edges stay smooth when a small video is enlarged."""
     from framehawk.render.annotate import tint_masks  # loads Numba
 

@@ -48,5 +48,6 @@ def planar_or(
     return PlanarImages(cast(list[Yuv420], frames))
 
 
-def _arrays_of(frame: Yuv420) -> tuple[Any, ...]:
-    return *map(np.ascontiguousarray, frame[:3]), colour_matrix(frame.full_range, frame.red_blue)
+def _arrays_of(frame: Yuv420) -> tuple[Any, Any, Any, Any]:
+    y, u, v = map(np.ascontiguousarray, frame[:3])
+    return y, u, v, colour_matrix(frame.full_range, frame.red_blue)
