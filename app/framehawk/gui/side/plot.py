@@ -25,6 +25,7 @@ class StagePlot(QWidget):
         super().__init__()
         self._history, self._session = session.history, session
         self._samples: tuple[Sample, ...] = ()
+        self._is_paused = False
         self.setMinimumSize(220, 100)
         self.setMaximumHeight(180)
         self.setAccessibleName("Time per stage")
@@ -32,8 +33,10 @@ class StagePlot(QWidget):
         session.changed.connect(self.update)
 
     def _tick(self) -> None:
-        if self._samples is not self._history.samples:
-            self._samples = self._history.samples
+        if (self._samples, self._is_paused) != (
+            now := (self._history.samples, self._session.transport.paused)
+        ):
+            self._samples, self._is_paused = now
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -54,16 +57,18 @@ class StagePlot(QWidget):
 
     def _paint_stages(self, painter: QPainter, chart: QRectF) -> None:
         tops = np.cumsum([sample.stages for sample in self._samples], axis=1)
-        usual_top = float(np.quantile(tops[:, -1], 0.95))  # one hiccup must not flatten the rest
+        usual_top = sorted(tops[:, -1].tolist())[
+            (len(tops) - 1) * 95 // 100
+        ]  # one hiccup must not flatten the rest
         ceiling = _round_up(usual_top * 1.3)
-        width = chart.width() / SAMPLES
+        width, bottom = chart.width() / SAMPLES, chart.bottom()
         lefts = (chart.right() - width * np.arange(len(tops), 0, -1)).tolist()
         heights = np.minimum(tops / ceiling, 1) * chart.height()
         painter.setPen(Qt.PenStyle.NoPen)
         for colour, column in reversed(list(zip(STAGES.values(), heights.T.tolist(), strict=True))):
             painter.setBrush(colour)
             bars = zip(lefts, column, strict=True)
-            painter.drawRects([QRectF(left, chart.bottom() - height, width, height) for left, height in bars])
+            painter.drawRects([QRectF(left, bottom - height, width, height) for left, height in bars])
         painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
         painter.drawText(chart.adjusted(4, 1, 0, 0), Align.AlignTop, f"{ceiling * 1000:g} ms")
 
@@ -79,7 +84,7 @@ class StagePlot(QWidget):
             left = part.right()
 
     def _paint_legend(self, painter: QPainter, legend: QRectF) -> None:
-        among = 1 if self._session.transport.paused else TYPICAL_OF
+        among = 1 if self._is_paused else TYPICAL_OF
         typical = self._history.typical(self._samples[-1].device, among) if self._samples else None
         times = (typical.decode, typical.preprocess, typical.detect) if typical else (None,) * len(STAGES)
         cell = QRectF(legend.left(), legend.top(), legend.width() / len(STAGES), legend.height())
