@@ -1,6 +1,6 @@
 """Launches every GPU kernel at odd sizes, for compute-sanitizer, and fails if one was left out.
 
-compute-sanitizer --tool memcheck --kernel-name 'regex=^_[a-z]|^scan_tiles' python benchmarks/every_kernel.py
+compute-sanitizer --tool memcheck --kernel-name 'regex=^_[a-z]' python benchmarks/every_kernel.py
 
 The filter leaves out ONNX Runtime's kernels. Likewise with --tool racecheck.
 """
@@ -16,11 +16,15 @@ import kernels_only  # noqa: F401
 import numpy as np
 
 import framehawk
+from framehawk.detectors.cascade import formulas
 from framehawk.detectors.neural.onestage.gpu import filter_lines
 from framehawk.detectors.neural.onestage.rules import triangle_filter
 from framehawk.devices import launch as launcher
+from framehawk.devices import strips
 from framehawk.devices.base import GpuPlane
 from framehawk.devices.gpu import GpuDevice
+from framehawk.devices.specialised.code_file import wait_for_background
+from framehawk.devices.specialised.gpu import Specialised
 from framehawk.engine.engine import Engine
 from framehawk.sources import open_source
 
@@ -32,12 +36,18 @@ from small_yolo import SmallYolo, export
 cupy.cuda.set_allocator(None)  # a pool would hide an access just past an array
 launched, launch = set(), launcher._launch
 launcher._launch = lambda function, *rest: (launched.add(function.__name__), launch(function, *rest))
+step = Specialised.step
+Specialised.step = lambda kernel, *rest: (launched.add(kernel.name), step(kernel, *rest))[1]
 
 engine = Engine("gpu")
 faces = cv2.resize(bgr_frame(FACES), (151, 113), interpolation=cv2.INTER_AREA)
 walkers = bgr_frame(PEDESTRIANS, 50)[331:548, 141:312]
+formulas.WORTH_COMPILING, strips.STRIP_BYTES = 1, 5000
 for name in ("haarcascade_frontalface_default", "haarcascade_eye_tree_eyeglasses", "lbpcascade_frontalface"):
-    process(engine, as_frame(faces), cascade=name, scale_factor=1.3)
+    for _ in range(3):  # with an empty cache: general, general while it compiles, and specialised
+        process(engine, as_frame(faces), cascade=name, scale_factor=1.3)
+        wait_for_background()
+    framehawk.CascadeClassifier(name, "gpu").detectMultiScale(faces[..., 1], 1.3)
 with tempfile.TemporaryDirectory() as folder:
     large = random_cascade(
         Path(folder), np.random.default_rng(0), (111, 93), lbp=False, trees=True, tilted=True

@@ -90,14 +90,14 @@ def test_the_hash_changes_with_every_module_that_a_kernel_uses(module, monkeypat
         for name, value in vars(import_module(module)).items()
         if is_jitted(value) and value.__module__ == module
     }
-    fingerprint, source_of, seen = cpu._fingerprint(module), cpu._source_of, set()
+    fingerprint, source_of, seen = cpu.fingerprint(module), cpu._source_of, set()
     assert kernels
     for name, kernel in kernels.items():
         assert kernel.py_func.__qualname__.endswith(fingerprint)
         used_by(module, name, seen)
     for used in sorted({its for its, _ in seen} | {cpu.__name__}):
         monkeypatch.setattr(cpu, "_source_of", lambda name, used=used: source_of(name) + "#" * (name == used))
-        assert cpu._fingerprint.__wrapped__(module) != fingerprint, used
+        assert cpu.fingerprint.__wrapped__(module) != fingerprint, used
 
 
 def test_the_search_follows_constants_and_helpers_into_other_folders():

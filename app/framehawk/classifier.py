@@ -157,13 +157,17 @@ class CascadeClassifier:
         return self._cascade, self._finder
 
     def _grey(self, image: NDArray[np.uint8]) -> Array | None:
-        """A stack of one image on the device; None if the image has no pixels."""
+        """A stack of one grey image; None if the image has no pixels."""
         if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
             given = getattr(image, "dtype", type(image).__name__)
             raise UsageError(f"The image must be a NumPy array of uint8, not {given}.")
         picture = ArrayPicture(image)
         if image.size == 0:
             return None
+        if (
+            image.ndim == 2 and self._device.name == "gpu"
+        ):  # the scan uploads it, and starts on the first rows
+            return image[None]
         return self._preprocess([picture], [View.unchanged(picture.size_wh)], AS_IT_IS)
 
 

@@ -49,7 +49,7 @@ def brief_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, nogil: bool) -> Function:
     # Numba's cache watches only the kernel's own file, and would outlive a change to a helper.
-    function.__qualname__ += "_" + _fingerprint(function.__module__)
+    function.__qualname__ += "_" + fingerprint(function.__module__)
     return cast(Function, numba.njit(nogil=nogil, cache=True, error_model="numpy")(function))
 
 
@@ -62,7 +62,7 @@ def inline(function: Function) -> Function:
 
 
 @cache
-def _fingerprint(module: str) -> str:
+def fingerprint(module: str) -> str:
     """Of all sources that a kernel of this module may depend on."""
     modules, pending = set(), [module]
     while pending:
@@ -75,7 +75,7 @@ def _fingerprint(module: str) -> str:
 def _dependencies(module: str) -> set[str]:
     """Compiled code may use anything that its file imports. Other code can only pass on constants."""
     source = _source_of(module)
-    compiles = "numba" in source or f"from {__name__} import" in source
+    compiles = re.search(rf"numba|\bjit\b|from {__name__} import", source)
     return {
         each
         for parent, names in re.findall(r"(?m)^from (framehawk[\w.]*) import (\([^)]*\)|.*)", source)

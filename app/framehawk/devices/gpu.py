@@ -117,7 +117,7 @@ class GpuDevice(Device):
         )
 
     def download(self, array: Array) -> NDArray[Any]:
-        return np.asarray(array.get(stream=self.stream))
+        return np.asarray(cupy.asnumpy(array, self.stream))
 
     def program(self, steps: list[Step], is_urgent: bool = False) -> Step:
         run = super().program(steps)

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from framehawk.devices.simd import LANES, WIDE_LANES, Emit, Lanes, address, as_lanes
+from framehawk.devices.simd import OPERATIONS, WIDE_LANES, Emit, Lanes, address, as_lanes, permuted
 
 Values = Any
 """One value for each lane."""
@@ -25,6 +25,7 @@ def _on_cpu(function: Callable[..., Any], result: Callable[..., Any]) -> Callabl
     """Register what Numba emits for `function`; `result` maps argument types to its type."""
 
     def register(emit: Emit) -> Emit:
+        OPERATIONS[function] = result, emit
         type_callable(function)(lambda _context: result)
         lower_builtin(function, *[types.Any] * len(inspect.signature(function).parameters))(emit)
         return emit
@@ -79,16 +80,11 @@ def look_up(table: Any, start: Any, index: Values) -> Values:
     return table[start + index]
 
 
-@_on_cpu(look_up, lambda table, start, index: Lanes(table.dtype))
+@_on_cpu(look_up, lambda table, start, index: index.of(table.dtype))
 def _look_up(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    # LLVM folds this into a single permute.
-    result = context.get_value_type(signature.return_type)(ir.Undefined)
-    entries = ir.VectorType(result.type.element, 8)
+    entries = context.get_value_type(Lanes(signature.return_type.dtype))
     row = builder.load(address(context, builder, signature, values, entries), align=1)
-    for lane in map(cgutils.int32_t, range(LANES)):
-        entry = builder.extract_element(row, builder.extract_element(values[2], lane))
-        result = builder.insert_element(result, entry, lane)
-    return result
+    return permuted(builder, row, values[2])
 
 
 def select(condition: Values, yes: Values, no: Values) -> Values:
@@ -114,7 +110,7 @@ def lane_bits(condition: Values) -> Any:
 
 @_on_cpu(lane_bits, lambda condition: types.uint64)
 def _lane_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
+    return builder.zext(builder.bitcast(values[0], ir.IntType(signature.args[0].count)), ir.IntType(64))
 
 
 def product(left: Values, right: Values) -> Values:

@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from types import FunctionType
 from typing import Any
 
@@ -21,6 +21,7 @@ def rawkernel(function: Callable[..., None]) -> Callable[..., None]:
     including those that CPU kernels use, and `np` inside them means CuPy.
     """
 
+    @wraps(function)
     def launch(grid: tuple[int, ...], block: tuple[int, ...], *arguments: Any, shared_bytes: int = 0) -> None:
         if all(grid):
             _launch(function, grid, block, arguments, shared_bytes)
@@ -31,15 +32,15 @@ def rawkernel(function: Callable[..., None]) -> Callable[..., None]:
 def _launch(
     function: Any, grid: tuple[int, ...], block: tuple[int, ...], arguments: Any, shared_bytes: int
 ) -> None:
-    _translated(function, False)(grid, block, arguments, shared_bytes)
+    translated(function, False)(grid, block, arguments, shared_bytes)
 
 
 @cache
-def _translated(function: FunctionType, is_helper: bool) -> Any:
+def translated(function: FunctionType, is_helper: bool) -> Any:
     names = dict(function.__globals__)
     for name, value in inspect.getclosurevars(function).globals.items():
         if isinstance(value, FunctionType):
-            names[name] = _translated(value, True)
+            names[name] = translated(value, True)
         elif value is np:
             names[name] = cupy
     warnings.filterwarnings("ignore", "cupyx.jit.rawkernel is experimental|Decorator inline may not")

@@ -15,9 +15,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
+NEARBY = 2 * LANES
 WIDE_LANES = 16  # faster where all lanes always have work, even if that takes two registers
 
 Emit = Callable[..., Any]
+
+OPERATIONS: dict[Callable[..., Any], tuple[Callable[..., Any], Emit]] = {}
+"""For each operator and function on lanes: its type given its operands' types, and its instructions."""
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -69,16 +73,18 @@ def address(context: Any, builder: Any, signature: Any, arguments: Any, pointee:
 def _define(
     operations: tuple[Any, ...], on_integers: Emit, on_floats: Emit | None, compares: bool = False
 ) -> None:
+    def result(left: Any, right: Any) -> Any:
+        return _lanes_of(left, right).of(types.boolean) if compares else _lanes_of(left, right)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = _lanes_of(*signature.args)
+        emit = on_floats if on_floats and isinstance(lanes.dtype, types.Float) else on_integers
+        operands = zip(values, signature.args, strict=True)
+        return emit(builder, *(as_lanes(context, builder, *each, lanes) for each in operands))
+
     @intrinsic  # type: ignore[untyped-decorator]
     def apply(_typing: Any, left: Any, right: Any) -> Any:
-        lanes = left if isinstance(left, Lanes) else right
-        emit = on_floats if on_floats and isinstance(lanes.dtype, types.Float) else on_integers
-
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            operands = zip(values, signature.args, strict=True)
-            return emit(builder, *(as_lanes(context, builder, *each, lanes) for each in operands))
-
-        return (lanes.of(types.boolean) if compares else lanes)(left, right), generate
+        return result(left, right)(left, right), generate
 
     def choose(left: Any, right: Any) -> Any:
         if isinstance(left, Lanes) or isinstance(right, Lanes):
@@ -86,7 +92,12 @@ def _define(
         return None
 
     for operation in operations:
+        OPERATIONS[operation] = result, generate
         overload(operation, strict=False, jit_options={"forceinline": True})(choose)
+
+
+def _lanes_of(left: Any, right: Any) -> Any:
+    return left if isinstance(left, Lanes) else right
 
 
 def _calling(function: Any) -> Any:
@@ -170,7 +181,38 @@ def gather_pairs(_typing: Any, array: Any, indices: Any) -> Any:
             index = builder.zext(builder.extract_element(values[1], lane), cgutils.intp_t)
             pointer = builder.bitcast(builder.gep(data, [index]), cgutils.int32_t.as_pointer())
             pairs = builder.insert_element(pairs, builder.load(pointer, align=1), lane)
-        halves = builder.and_(pairs, pairs.type(0xFFFF)), builder.lshr(pairs, pairs.type(16))
-        return context.make_tuple(builder, signature.return_type, halves)
+        return _halves(context, builder, signature, pairs)
 
     return types.UniTuple(indices, 2)(array, indices), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def nearby_pairs(_typing: Any, array: Any, indices: Any) -> Any:
+    """The same, but faster, if all lie among the `NEARBY` elements from the first on. It reads them all."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data, vector = context.make_array(array)(context, builder, values[0]).data, values[1].type
+        first = builder.extract_element(values[1], cgutils.int32_t(0))
+        offsets = builder.sub(values[1], _shuffle(builder, values[1], values[1], [0] * LANES))
+        words = builder.and_(builder.lshr(offsets, vector(1)), vector(LANES - 1))
+        starts = (builder.gep(data, [builder.add(first, first.type(odd))]) for odd in (0, 1))
+        rows = (builder.load(builder.bitcast(start, vector.as_pointer()), align=1) for start in starts)
+        even, odd = (permuted(builder, row, words) for row in rows)
+        is_odd = builder.trunc(offsets, ir.VectorType(cgutils.bool_t, LANES))
+        return _halves(context, builder, signature, builder.select(is_odd, odd, even))
+
+    return types.UniTuple(indices, 2)(array, indices), generate
+
+
+def _halves(context: Any, builder: Any, signature: Any, pairs: Any) -> Any:
+    halves = builder.and_(pairs, pairs.type(0xFFFF)), builder.lshr(pairs, pairs.type(16))
+    return context.make_tuple(builder, signature.return_type, halves)
+
+
+def permuted(builder: Any, entries: Any, indices: Any) -> Any:
+    """Emit `entries[indices]` for a vector of `LANES` entries. LLVM folds it into a single permute."""
+    result = ir.VectorType(entries.type.element, indices.type.count)(ir.Undefined)
+    for lane in map(cgutils.int32_t, range(indices.type.count)):
+        entry = builder.extract_element(entries, builder.extract_element(indices, lane))
+        result = builder.insert_element(result, entry, lane)
+    return result

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from framehawk.devices.cpu import inline, kernel, next_job, share_out
-from framehawk.devices.simd import LANES
+from framehawk.devices.simd import LANES, NEARBY
 from framehawk.devices.stand_in import until_compiled
 from framehawk.preprocess import in_numpy
 from framehawk.preprocess.pixels import colour_of, interpolated, turn_source, turned
@@ -119,7 +119,7 @@ def _turn(ticket: Any, planes: Any, matrices: Any, channels: int, angles: int, o
 @kernel
 def _resize(ticket: Any, planes: Any, x_taps: Any, y_taps: Any, out: Any) -> None:
     width = out.shape[2]
-    blended = np.zeros(planes.shape[2] + 1, np.uint16)
+    blended = np.zeros(planes.shape[2] + NEARBY, np.uint16)
     pixels = np.empty(width + LANES, np.uint8)
     plane, first, end = _next_band(ticket, out)
     while plane < len(out):

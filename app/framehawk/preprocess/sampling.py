@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.devices.cpu import inline, kernel
-from framehawk.devices.lanes import Values, load, store
-from framehawk.devices.simd import LANES, gather_pairs
+from framehawk.devices.lanes import Values, load, load_wide, store, to_int32
+from framehawk.devices.simd import LANES, WIDE_LANES, gather_pairs, nearby_pairs
 from framehawk.devices.stand_in import until_compiled
 
 TAP_BITS = 8
@@ -73,11 +73,16 @@ def sample(image: Any, x_tap: Any, y_tap: Any) -> Any:
 def blend_rows(image: Any, first_tap: Any, last_tap: Any, y_tap: Any, blended: Any) -> None:
     """The first half of `sample` for a whole row, on the CPU: down the columns between two taps.
 
-    `blended` is uint16, and one longer than the image is wide.
+    `blended` is uint16, and `simd.NEARBY` longer than the image is wide.
     """
     top, bottom = tap_pixels(y_tap)
     first, last = tap_pixels(first_tap)[0], tap_pixels(last_tap)[1]
     upper, lower, span = image[top, first : last + 1], image[bottom, first : last + 1], blended[first:]
+    if len(upper) >= WIDE_LANES:  # the last vector overlaps the one before, which beats a scalar remainder
+        for start in range(0, len(upper), WIDE_LANES):
+            x = min(start, len(upper) - WIDE_LANES)
+            store(span, x, mix(to_int32(load_wide(upper, x)), to_int32(load_wide(lower, x)), y_tap))
+        return
     for x in range(len(upper)):
         span[x] = mix(np.int32(upper[x]), np.int32(lower[x]), y_tap)
 
@@ -93,5 +98,11 @@ def sample_row(blended: Any, x_taps: Values) -> Values:
 def resize_row(image: Any, x_taps: Any, y_tap: Any, blended: Any, pixels: Any) -> None:
     """Both halves. `x_taps` and `pixels` must have room for a whole vector past their ends."""
     blend_rows(image, x_taps[0], x_taps[-1], y_tap, blended)
+    if x_taps[-1] - x_taps[0] <= 2 * TAP_ONE * (len(x_taps) - 1):  # it shrinks by 2 at most
+        for x in range(0, len(x_taps), LANES):
+            taps = load(x_taps, x)
+            before, after = nearby_pairs(blended, taps >> TAP_BITS)
+            store(pixels, x, to_pixel(mix(before, after, taps)))
+        return
     for x in range(0, len(x_taps), LANES):
         store(pixels, x, sample_row(blended, load(x_taps, x)))

@@ -127,7 +127,7 @@ def _three_strips(
 
 @inline
 def _bit(cell: Values, centre: Values, value: Any) -> Values:
-    return select(cell >= centre, np.int32(value), 0)
+    return select(cell >= centre, 0 * cell + value, 0)  # in the cells' own type, which may be short
 
 
 @inline
@@ -155,7 +155,7 @@ def _lbp_goes_left(integral: Any, window: Any, pairs: Any, half_bits: Any, codes
         | _bit(base_west - lower_west, centre, 2)
         | _bit(lower_west - upper_west, centre, 1)
     )
-    return (look_up(codes, node * LBP_CODE_WORDS, word) >> bit) & 1 == 1
+    return (look_up(codes, node * LBP_CODE_WORDS, to_int32(word)) >> bit) & 1 == 1
 
 
 @inline

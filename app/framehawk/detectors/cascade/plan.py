@@ -1,7 +1,7 @@
 """Decides which windows are scanned, exactly as OpenCV does, and deals them into tiles."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,10 @@ class Plan:
     taps: NDArray[np.int32]
     tiles: NDArray[np.int32]  # each band of a level from left to right
     images: int
+
+    @cached_property
+    def windows(self) -> int:
+        return int((self.tiles[:, COLUMNS] * self.tiles[:, ROWS]).sum())
 
 
 def level_factors(window_wh: Size, image_wh: Size, search: Search) -> NDArray[np.float32]:

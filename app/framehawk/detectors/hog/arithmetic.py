@@ -11,6 +11,7 @@ from framehawk.detectors.hog.tables import (
     BLOCK_STEP_X,
     BLOCK_STEP_Y,
     BLOCKS_ACROSS,
+    BLOCKS_DOWN,
     SPACING_X,
     TILE_COLUMNS,
     WINDOW_STEP_Y,
@@ -18,6 +19,7 @@ from framehawk.detectors.hog.tables import (
 from framehawk.devices.cpu import inline
 from framehawk.devices.lanes import (
     Values,
+    element,
     load_wide,
     select,
     square_root,
@@ -26,7 +28,6 @@ from framehawk.devices.lanes import (
     to_int32,
     to_wide,
 )
-from framehawk.preprocess.pixels import reflected
 
 # OpenCV's odd polynomial for the arc tangent on [0, 1].
 ATAN_1, ATAN_3, ATAN_5, ATAN_7 = (
@@ -41,7 +42,8 @@ TINY = 1e-16
 @inline
 def border_tap(taps: Any, first_tap: Any, position: Any, length: Any) -> Any:
     """The tap of a level's pixel, reflected just outside the level. Farther ones are never used."""
-    return taps[first_tap + reflected(min(position, length), length)]
+    mirrored = 2 * (length - 1) - min(position, length)
+    return taps[first_tap + max(min(max(position, -position), mirrored), 0)]
 
 
 @inline
@@ -121,9 +123,10 @@ def block_start(layer: Any, row: Any, column: Any, traits: Any) -> Any:
 
 @inline
 def window_scores(
-    features: Any, layer: Any, row: Any, column: Any, traits: Any, svm: Any, first: Any, end: Any, stride: Any
-) -> tuple[Values, Values, Values, Values]:
-    """The SVM's sums over the blocks in `range(first, end, stride)`, for four windows in a column.
+    features: Any, layer: Any, row: Any, column: Any, traits: Any, svm: Any,
+    first_across: Any, columns: Any, first_feature: Any, count: Any,
+) -> tuple[Values, Values, Values, Values]:  # fmt: skip
+    """The SVM's sums over `count` features of some `columns` of blocks, for four windows in a column.
 
     Four at a time share each weight, and keep four additions in flight.
     """
@@ -134,16 +137,17 @@ def window_scores(
     two = one
     three = one
     four = one
-    for block in range(first, end, stride):
-        down = block // traits[BLOCKS_ACROSS]
-        across = block - down * traits[BLOCKS_ACROSS]
+    for down in range(traits[BLOCKS_DOWN]):
         block_row = row * traits[WINDOW_STEP_Y] + down * traits[BLOCK_STEP_Y]
-        start = block_start(layer, block_row, column + across * traits[BLOCK_STEP_X], traits)
-        for index in range(length):
-            weight = svm[np.uint32(block * length + index)]
-            at = start + index * pitch
-            one += load_wide(features, at) * weight
-            two += load_wide(features, at + below) * weight
-            three += load_wide(features, at + 2 * below) * weight
-            four += load_wide(features, at + 3 * below) * weight
+        for further in range(columns):
+            across = first_across + further
+            start = block_start(layer, block_row, column + across * traits[BLOCK_STEP_X], traits)
+            weights = (down * traits[BLOCKS_ACROSS] + across) * length + first_feature
+            for index in range(count):
+                weight = element(svm, weights + index)
+                at = start + (first_feature + index) * pitch
+                one += load_wide(features, at) * weight
+                two += load_wide(features, at + below) * weight
+                three += load_wide(features, at + 2 * below) * weight
+                four += load_wide(features, at + 3 * below) * weight
     return one, two, three, four

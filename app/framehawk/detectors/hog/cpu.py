@@ -38,7 +38,6 @@ from framehawk.detectors.hog.tables import (
     BLOCK_HEIGHT,
     BLOCK_LENGTH,
     BLOCKS_ACROSS,
-    BLOCKS_DOWN,
     CELLS_ACROSS,
     CELLS_DOWN,
     CLIP,
@@ -209,14 +208,14 @@ def _keep(blocks: Any, count: Any, features: Any, start: Any, pitch: Any) -> Non
 @kernel
 def _score(ticket: Any, jobs: Any, layers: Any, tables: Tables, features: Any, scores: Any) -> None:
     traits = tables.traits
-    blocks = traits[BLOCKS_ACROSS] * traits[BLOCKS_DOWN]
+    across, length = traits[BLOCKS_ACROSS], traits[BLOCK_LENGTH]
     index = next_job(ticket)
     while index < len(jobs):
         job = jobs[index]
         layer = layers[job[LAYER]]
         for column in range(0, min(SCORE_COLUMNS, layer[WINDOW_COLUMNS] - job[COLUMN]), WIDE_LANES):
             four = window_scores(
-                features, layer, job[ROW], job[COLUMN] + column, traits, tables.svm, 0, blocks, 1
+                features, layer, job[ROW], job[COLUMN] + column, traits, tables.svm, 0, across, 0, length
             )
             for row in range(SCORE_ROWS):
                 store(scores[index, row], column, four[row] + tables.reals[BIAS])

@@ -1,6 +1,8 @@
-"""HOG on the GPU in three kernels: describe rows of blocks, normalise them, score the windows."""
+"""HOG on the GPU in three kernels: describe rows of blocks, normalise them, score the windows.
 
-from functools import partial
+They are compiled for the descriptor's geometry, so that their loops unroll.
+"""
+
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,6 @@ from framehawk.detectors.hog.tables import (
     BLOCK_HEIGHT,
     BLOCK_LENGTH,
     BLOCKS_ACROSS,
-    BLOCKS_DOWN,
     CELLS_ACROSS,
     CELLS_DOWN,
     CLIP,
@@ -49,13 +50,13 @@ from framehawk.detectors.hog.tables import (
     SPACING_Y,
     TILE_BLOCKS,
     TILE_COLUMNS,
-    Tables,
     block_columns,
     build_tables,
     lattice_spacing,
 )
 from framehawk.devices.base import Array, Device
 from framehawk.devices.gpu import SHARED_BYTES, WARP, WARP_BITS, blocks, jit, rawkernel
+from framehawk.devices.specialised.gpu import Specialised, unrolled
 from framehawk.errors import DeviceError
 from framehawk.preprocess.sampling import sample
 
@@ -85,7 +86,7 @@ class GpuScorer:
         self.tile_wh = int(tables.traits[TILE_BLOCKS]), 1
         self._device = device
         self._shared_bytes = shared_bytes(fitting[-1])
-        self._tables = Tables(*map(device.constant, tables))
+        self._tables = tables._replace(svm=device.constant(tables.svm))
         self._prepared_for: object = None
 
     def score(self, images: Array, plan: Plan) -> NDArray[np.float32]:
@@ -105,27 +106,16 @@ class GpuScorer:
         self._scores = device.outbox((len(score_jobs), SCORE_ROWS, SCORE_COLUMNS), np.float32)
         shared = layers, features, tables.traits, tables.reals
         describe = images, taps, tables.spans, tables.shares, tables.sum_offsets, tables.pixel_offsets
+        score = tables.svm, self._scores.device
         self._run = device.program(
             [
-                partial(
-                    _describe,
-                    (len(block_jobs),),
-                    (THREADS,),
-                    block_jobs,
-                    *shared,
-                    *describe,
-                    shared_bytes=self._shared_bytes,
+                Specialised(_describe, block_jobs, *shared, *describe).step(
+                    (len(block_jobs),), (THREADS,), self._shared_bytes
                 ),
-                partial(_normalise, (blocks(len(block_jobs), SLICES),), (WARP, SLICES), block_jobs, *shared),
-                partial(
-                    _score,
-                    (len(score_jobs),),
-                    (WARP, SLICES),
-                    score_jobs,
-                    *shared,
-                    tables.svm,
-                    self._scores.device,
+                Specialised(_normalise, block_jobs, *shared).step(
+                    (blocks(len(block_jobs), SLICES),), (WARP, SLICES)
                 ),
+                Specialised(_score, score_jobs, *shared, *score).step((len(score_jobs),), (WARP, SLICES)),
             ]
         )
 
@@ -147,12 +137,13 @@ def _describe(
 
     image = images[layer[IMAGE]]
     left = job[COLUMN] * traits[SPACING_X] - 1
-    for x in range(thread, width + 2, THREADS):
-        x_tap = border_tap(taps, layer[X_TAP], left + x, layer[WIDTH])
-        offset = pixel_offsets[x]
-        for y in range(height + 2):
-            y_tap = border_tap(taps, layer[Y_TAP], job[ROW] * traits[SPACING_Y] + y - 1, layer[HEIGHT])
-            pixels[y * pitch + offset] = intensity(sample(image, x_tap, y_tap), traits[GAMMA])
+    top = job[ROW] * traits[SPACING_Y] - 1
+    for x in range(thread, width, THREADS):
+        for y in unrolled(height + 2):
+            pixels[y * pitch + pixel_offsets[x]] = _pixel(image, taps, layer, left + x, top + y, traits)
+    for edge in range(thread, 2 * (height + 2), THREADS):  # the last two columns, in one round
+        x, y = width + (edge & 1), edge >> 1
+        pixels[y * pitch + pixel_offsets[x]] = _pixel(image, taps, layer, left + x, top + y, traits)
     jit.syncthreads()
 
     for strip in range(thread, width, THREADS):
@@ -166,12 +157,16 @@ def _describe(
     columns = min(traits[TILE_BLOCKS], layer[BLOCK_COLUMNS] - job[COLUMN])
     for column in range(thread & (WARP - 1), columns, WARP):
         start = block_start(layer, job[ROW], job[COLUMN] + column, traits)
-        for index in range(thread >> WARP_BITS, traits[BLOCK_LENGTH], THREADS // WARP):
-            cell = index // per_cell
-            total = block_feature(
-                sums, column, index - cell * per_cell, cell, traits, spans, shares, sum_offsets
-            )
-            features[start + index * layer[BLOCK_COLUMNS]] = total
+        for cell in unrolled(traits[CELLS_ACROSS]):
+            for feature in range(thread >> WARP_BITS, per_cell, THREADS // WARP):
+                total = block_feature(sums, column, feature, cell, traits, spans, shares, sum_offsets)
+                features[start + (cell * per_cell + feature) * layer[BLOCK_COLUMNS]] = total
+
+
+def _pixel(image: Any, taps: Any, layer: Any, x: Any, y: Any, traits: Any) -> Any:
+    x_tap = border_tap(taps, layer[X_TAP], x, layer[WIDTH])
+    y_tap = border_tap(taps, layer[Y_TAP], y, layer[HEIGHT])
+    return intensity(sample(image, x_tap, y_tap), traits[GAMMA])
 
 
 def _sum_down(
@@ -188,7 +183,7 @@ def _sum_down(
     right = pixel_offsets[phase + 2]
     for index in range(cells * bins):
         sums[index * width] = 0.0
-    for y in range(traits[BLOCK_HEIGHT]):
+    for y in unrolled(traits[BLOCK_HEIGHT]):
         at = (y + 1) * pitch
         dx = pixels[at + right] - pixels[at + left]
         dy = pixels[at + pitch + middle] - pixels[at - pitch + middle]
@@ -220,10 +215,18 @@ def _score(jobs: Any, layers: Any, features: Any, traits: Any, reals: Any, svm: 
     lane = np.int32(jit.threadIdx.x)
     part = np.int32(jit.threadIdx.y)
     column = min(job[COLUMN] + lane, layer[WINDOW_COLUMNS] - 1)
-    count = traits[BLOCKS_ACROSS] * traits[BLOCKS_DOWN]
-    four = window_scores(features, layer, job[ROW], column, traits, svm, part, count, SLICES)
+    one = 0.0
+    two = 0.0
+    three = 0.0
+    four = 0.0
+    # One feature down one column of blocks at a time: the four windows then share most of their loads.
+    for strand in range(part, traits[BLOCKS_ACROSS] * traits[BLOCK_LENGTH], SLICES):
+        feature = strand // traits[BLOCKS_ACROSS]
+        across = strand - feature * traits[BLOCKS_ACROSS]
+        sums = window_scores(features, layer, job[ROW], column, traits, svm, across, 1, feature, 1)
+        one, two, three, four = one + sums[0], two + sums[1], three + sums[2], four + sums[3]
     mine = parts + (part * SCORE_ROWS * WARP + lane)
-    mine[0], mine[WARP], mine[2 * WARP], mine[3 * WARP] = four
+    mine[0], mine[WARP], mine[2 * WARP], mine[3 * WARP] = one, two, three, four
     jit.syncthreads()
     if part < SCORE_ROWS:
         total = reals[BIAS]

@@ -1,0 +1,1 @@
+"""Kernels that are compiled for one model, with its tables as constants."""
