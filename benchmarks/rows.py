@@ -57,7 +57,7 @@ ROWS = {
     "yunet": Row("YuNet", {"model": "yunet"}, Rival("OpenCV on the CPU", "face_detector_yn")),
     "count": Row("`--find person`, a line", {"find": "person", **LINE}, COUNTING),
     "hide": Row("`--hide faces` to video", {"hide": "faces", "output": "out.mp4"}, Rival("deface", "deface")),
-    "stored": Row("A new line in an analysis", LINE, None, ("360p",), source="analysis", window_settling=12),
+    "stored": Row("A new line in an analysis", LINE, None, ("360p",), source="analysis", window_settling=20),
     "reports": Row(
         "The same to all reports",
         {**LINE, **REPORTS},
