@@ -12,7 +12,6 @@ from framehawk.analysis.review.edits import Edit, Edits, Kind
 from framehawk.errors import SourceError
 from framehawk.project.project import OPTIONS, Project
 from framehawk.store.packing import checksum
-from framehawk.store.rows import are_boxes
 
 COLUMNS = "id TEXT PRIMARY KEY, json TEXT NOT NULL, boxes BLOB NOT NULL, checksum INTEGER NOT NULL"
 BOX = np.dtype([("frame", "<i8"), ("xyxy", "<f4", 4)])
@@ -72,7 +71,7 @@ def _options(plain: dict[str, Any]) -> dict[str, Any]:
 
 def _edit(name: str, plain: dict[str, Any], rows: Any) -> Edit:
     boxes = FrameBoxes(rows["frame"].copy(), rows["xyxy"].copy())
-    is_sound = boxes.first >= 0 and (np.diff(boxes.frames) >= 0).all() and are_boxes(boxes.xyxy)
+    is_sound = boxes.first >= 0 and (np.diff(boxes.frames) >= 0).all() and np.isfinite(boxes.xyxy).all()
     if plain["kind"] not in get_args(Kind) or not is_sound:
         raise ValueError
     keys, set_ends, loose_ends = (tuple(map(int, plain[each])) for each in FRAME_LISTS)
