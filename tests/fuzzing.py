@@ -1,6 +1,7 @@
 """Seeded damage, and a cap on what reading it may cost. FRAMEHAWK_FUZZ_ROUNDS=5000 makes the tests longer."""
 
 import copy
+import json
 import os
 import random
 import signal
@@ -82,6 +83,12 @@ def mutated(plain, chance):
     else:
         parent[key] = copy.deepcopy(chance.choice(ODD_VALUES))
     return holder[0]
+
+
+def mutated_json(content, chance):
+    if chance.random() < 0.15:
+        return spoilt(content, chance)
+    return json.dumps(mutated(json.loads(content), chance)).encode()
 
 
 def spoilt(content, chance):

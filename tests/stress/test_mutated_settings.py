@@ -1,6 +1,5 @@
 """Damaged projects, manifests and model metadata are refused in our words, or do no harm."""
 
-import json
 import shutil
 import tomllib
 from contextlib import suppress
@@ -18,7 +17,7 @@ from framehawk.errors import FramehawkError, ModelError
 from framehawk.jobs.job import plan
 from framehawk.jobs.manifest import FILE_NAME, OBSERVATIONS
 from framehawk.project.command import command_line
-from fuzzing import fuzz, mutated, spoilt
+from fuzzing import fuzz, mutated, mutated_json, spoilt
 from real_models import real_model
 
 PROJECT = Path(__file__).with_name("everything.toml").read_bytes()
@@ -30,12 +29,6 @@ def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("a_20260504_073000.mp4", "b_20260504_073100.mp4"):
         write_clip(name, drifting_portraits(5))
-
-
-def mutated_json(content, chance):
-    if chance.random() < 0.15:
-        return spoilt(content, chance)
-    return json.dumps(mutated(json.loads(content), chance)).encode()
 
 
 def test_a_mutated_project_is_refused_or_planned_and_saved():

@@ -1,6 +1,7 @@
 """What the window remembers from one start to the next. Headless runs never read it."""
 
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -125,7 +126,7 @@ def _stored(options: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in options.items():
         kind = OPTIONS[name].kind
         if name not in FLEETING:
-            is_path = isinstance(kind, File) and Path(value).is_file()
+            is_path = isinstance(kind, File) and os.path.isfile(value)  # noqa: PTH113 (Path raises on long names)
             stored[name] = (
                 value if name == "detector" else lasting_name(value) if is_path else kind.stored(value)
             )
