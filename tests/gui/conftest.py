@@ -15,6 +15,8 @@ from framehawk.gui.scene import moved
 from framehawk.gui.window import Window
 from framehawk.project.command import project_of
 from gui.stand_ins import FRAMES, LONG, Engines, our_threads, wait_until, write_clip
+from gui.webcams import NAMES, Webcams
+from servers import http_server
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +37,14 @@ def engines(monkeypatch):
     engines = Engines(monkeypatch)
     yield engines
     engines.release()
+
+
+@pytest.fixture
+def webcams(monkeypatch):
+    monkeypatch.setattr("framehawk.sources.live.RETRY_PAUSE", 0.05)
+    with http_server((webcams := Webcams()).answer) as url:
+        webcams.urls = [f"{url}/{name}" for name in NAMES]
+        yield webcams
 
 
 class User:

@@ -1,7 +1,6 @@
 """Several live sources in the window."""
 
 import threading
-from itertools import count
 
 import numpy as np
 import pytest
@@ -12,30 +11,8 @@ from PySide6.QtWidgets import QInputDialog
 from framehawk import Project
 from framehawk.gui.wall.view import cells_for, figures_of
 from gui.stand_ins import our_threads
-from servers import PASSWORD, http_server, send_mjpeg
-
-NAMES = "door", "yard", "gate"
-
-
-class Webcams:
-    def __init__(self):
-        self.down, self.asked = set(), []
-
-    def answer(self, request, closing):
-        self.asked.append(name := request.path.rpartition("/")[2])
-        if name in self.down:
-            return request.send_error(503)
-        numbers = iter(lambda: None if name in self.down else next(counter) % 100, None)
-        counter = count()
-        return send_mjpeg(request, closing, numbers, (256, 192) if name == "gate" else (320, 240))
-
-
-@pytest.fixture
-def webcams(monkeypatch):
-    monkeypatch.setattr("framehawk.sources.live.RETRY_PAUSE", 0.05)
-    with http_server((webcams := Webcams()).answer) as url:
-        webcams.urls = [f"{url}/{name}" for name in NAMES]
-        yield webcams
+from gui.webcams import NAMES
+from servers import PASSWORD
 
 
 @pytest.fixture
