@@ -125,9 +125,9 @@ def use_at_random(user, folder, sources, actions, belongs, seed=SEED, left_out=L
     def check():
         shown = session.scene and session.scene.display
         if shown and shown.result and not (shown.result.frame is shown.frame and belongs(shown)):
-            wrong.append(shown)
+            wrong.append(("stale", shown.frame.source, shown.frame.index))
         if shown and session.project.is_covering and not is_hidden(shown):
-            wrong.append(shown)
+            wrong.append(("bare", shown.frame.source, shown.frame.index))
 
     session.pictured.connect(check)
     session.asked_to_save.disconnect()

@@ -121,7 +121,7 @@ def _kind_of(table: Any) -> str | None:
 
 
 def _explained(error: Any, tables: Table) -> str:
-    section, *place = (each[:100] if isinstance(each, str) else each for each in error["loc"])
+    section, *place = map(_shortened, error["loc"])
     number = place.pop(0) if place and isinstance(place[0], int) else None
     family = BY_STORED_KIND[place.pop(0)] if section == "detectors" and place else None
     table = f"[{section}]" if number is None else f"[[{section}]] number {number + 1}"
@@ -152,6 +152,10 @@ def _explained(error: Any, tables: Table) -> str:
         case "model_type":
             return f"{key} must be a table of keys and values."
     return f"{key}: {error['msg']}."
+
+
+def _shortened(key: Any) -> Any:
+    return key[:100] if isinstance(key, str) else key
 
 
 def _advice(key: str, valid: list[str], family: type[DetectorSpec] | None) -> str:
