@@ -157,3 +157,17 @@ def test_themes_change_the_windows_colours(user):
         user.qtbot.wait(1)
         lightness[theme] = user.window.controls.grab().toImage().pixelColor(0, 0).lightness()
     assert lightness["dark"] < 60 < 200 < lightness["light"]
+
+
+def test_a_picture_is_not_shown_bare_if_a_cover_comes_just_before_it(user):
+    session, bare = user.session, []
+    user.pause_at(3)
+    session.presenter.about_to_show.connect(
+        lambda: session.project.is_covering or session.change(cover="0,0,9,9")
+    )
+    session.pictured.connect(
+        lambda: bare.append(session.scene and not session.scene.display.project.is_covering)
+    )
+    session.seek(4)
+    user.sees(lambda shown: shown.result and shown.project.is_covering)
+    assert not any(bare)

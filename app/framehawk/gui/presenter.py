@@ -97,6 +97,7 @@ class Presenter(QObject):
             return
         if self.player.is_current((scene := done.result()).display):
             self.about_to_show.emit()
+        if self.player.is_current(scene.display):  # a new source may just have brought covers
             self.scene = scene
             self.pictured.emit()
         # Pictures that the screen cannot show would only take time from the detector.

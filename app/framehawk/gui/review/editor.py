@@ -144,3 +144,4 @@ class Editor(QObject):
         ]:
             self._session.player.change(lambda project: project.changed(cover=(*own, *missing)))
             self._project = self._session.project
+            self._session.presenter.drop_if_bare()
