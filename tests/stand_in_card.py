@@ -8,7 +8,6 @@ import numpy as np
 from framehawk.devices import decoder_errors
 from framehawk.devices.base import GpuPlane
 
-
 Capacity = namedtuple("Capacity", "engines memory")
 
 
