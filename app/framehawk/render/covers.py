@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -82,15 +83,19 @@ def _paint(planes: list[tuple[Plane, int]], covers: Covers, style: str) -> None:
 
     sizes = covers.xyxy[:, 2:] - covers.xyxy[:, :2]
     cells = np.maximum((np.sort(sizes) / CELLS[style]).max(axis=1), SMALLEST_CELL)
-    shapes = np.array([(0, 0) if mask is None else mask.shape for mask in covers.mask])
+    shapes = np.fromiter(
+        chain.from_iterable([(0, 0) if mask is None else mask.shape for mask in covers.mask]), np.int64
+    ).reshape(-1, 2)
     lengths = shapes.prod(axis=1)
     table = np.column_stack(
         [covers.xyxy, covers.inset * sizes, cells, covers.outline, lengths.cumsum() - lengths, shapes]
     )
     table = table[np.argsort(cells, kind="stable")]  # a coarser cover must never be the one painted over
-    masks = np.concatenate(
-        [[], *(mask for mask in covers.mask if mask is not None)], axis=None, dtype=np.float32
+    # NumPy would give up the GIL for each mask that it joins.
+    joined = bytearray().join(
+        [np.ascontiguousarray(mask, np.float32).data for mask in covers.mask if mask is not None]
     )
+    masks = np.frombuffer(joined, np.float32)
     for number, (plane, fill) in enumerate(planes):
         step = 2 if number else 1
         cover_kernel.paint(

@@ -1,5 +1,7 @@
 """Boxes, as x1, y1, x2, y2."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,15 +23,9 @@ def overlaps(boxes: Boxes, others: Boxes) -> tuple[NDArray[Any], NDArray[Any]]:
     ), shared / areas
 
 
-def centres_and_sizes(boxes: Boxes) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Centres as complex numbers, and the sides of squares of the same areas."""
-    left, top, right, bottom = boxes.T
-    return (left + right) / 2 + 0.5j * (top + bottom), np.sqrt((right - left) * (bottom - top)) + 1e-6
-
-
-def grown(box: Box, across: float, down: float) -> Box:
-    left, top, right, bottom = box
-    return left - across, top - down, right + across, bottom + down
+def as_array(rows: Iterable[Iterable[float]], columns: int = 4) -> Boxes:
+    """Twice as fast as `np.array`."""
+    return np.fromiter(chain.from_iterable(rows), float).reshape(-1, columns)
 
 
 def moved(box: Box, shift: complex) -> Box:
@@ -38,7 +34,7 @@ def moved(box: Box, shift: complex) -> Box:
 
 
 def between(first: Box, last: Box, share: float) -> Box:
-    left, top, right, bottom = (start + share * (end - start) for start, end in zip(first, last, strict=True))
+    left, top, right, bottom = [start + share * (end - start) for start, end in zip(first, last, strict=True)]
     return left, top, right, bottom
 
 

@@ -1,10 +1,16 @@
 """The cover that fits an object: an oval for a face or a head, a grown mask, or else a box."""
 
-from operator import mul
+from collections.abc import Sequence
+from typing import Any
 
-from framehawk.analysis.covers.geometry import Box, grown, moved
+import numpy as np
+from numpy.typing import NDArray
+
+from framehawk.analysis.covers.geometry import Box, Boxes
 from framehawk.analysis.covers.sightings import Sighting
-from framehawk.covers import Cover, Outline
+from framehawk.covers import Covers, Outline
+from framehawk.devices.cpu import brief_kernel, inline
+from framehawk.devices.stand_in import until_compiled
 from framehawk.masks import CUT
 from framehawk.project.hiding import FACE, HEAD, PLATE
 
@@ -19,41 +25,91 @@ SLACK = 2.0  # pixels more, as a small object's place is known no better
 HEAD_TO_HEIGHT, HEAD_TO_WIDTH = 0.2, 0.6  # a standing person's head is the first, and a near one's the second
 HEAD_MARGIN = 0.1
 
+AS_FACE, AS_HEAD_OF_FACE, AS_HEAD_OF_PERSON, AS_PLATE, AS_MASK, AS_BOX = range(6)
+BOX, OVAL, MASK = int(Outline.BOX), int(Outline.OVAL), int(Outline.MASK)
 
-def cover_of(sighting: Sighting, box: Box, spread: float, as_head: bool, slack: float) -> Cover:
-    """For the object where `box` is. `spread` adds to a guess's margin, and `slack` to a mask's."""
-    width, height = box[2] - box[0], box[3] - box[1]
-    outline, mask, inset, shorter = Outline.BOX, None, (0.0, 0.0), min(width, height)
-    if sighting.kind in (FACE, HEAD):
-        outline, margin = Outline.OVAL, FACE_MARGIN + spread
-        if as_head and sighting.kind == FACE:
-            box, margin = moved(box, -1j * FACE_TO_HEAD_RISE * height), FACE_TO_HEAD_MARGIN + spread
-        box = grown(box, margin * width + SLACK, margin * height + SLACK)
-    elif sighting.kind == PLATE:
-        margin = (PLATE_MARGIN + spread) * shorter + SLACK
-        box = grown(box, margin + spread * width, margin)
-    elif sighting.mask is not None and shorter > 1 and sighting.mask[::2, ::2].max() > CUT:
-        outline, mask, margin = Outline.MASK, sighting.mask, (MASK_MARGIN + spread) * shorter + slack
-        inset = margin / (width + 2 * margin), margin / (height + 2 * margin)
-        box = grown(box, margin, margin)
-    else:
-        margin = (BOX_MARGIN + spread) * shorter
-        box = grown(box, margin, margin)
-    return Cover(box, outline, sighting.label, spread > 0, sighting.subject, mask, inset)
+# A sighting, where it is now, what a guess adds to its margin, and whether only the person's head is meant.
+Target = tuple[Sighting, Box, float, bool]
 
 
-def head_of(person: Sighting, box: Box, spread: float) -> Cover:
-    """Where the head of a person in that box should be, from any side."""
-    left, top, right, bottom = box
-    width, height = right - left, bottom - top
-    size = min(max(HEAD_TO_HEIGHT * height, HEAD_TO_WIDTH * min(width, HEAD_TO_WIDTH * height)), height)
-    across = 0.5
-    if person.mask is not None and size > 0:
-        rows, columns = person.mask.shape
-        weights = person.mask[: max(round(0.7 * rows * size / height), 1)].sum(axis=0).tolist()
-        if (total := sum(weights)) > 0:
-            across = (sum(map(mul, weights, range(columns))) / total + 0.5) / columns
-    centre, half = left + across * width, min(size, width) / 2
-    margin = (HEAD_MARGIN + spread) * size + SLACK
-    head = grown((centre - half, top, centre + half, top + size), margin, margin)
-    return Cover(head, Outline.OVAL, HEAD, spread > 0, person.subject)
+def covers_of(targets: Sequence[Target], faces_as_heads: bool, slack: float) -> Covers:
+    """Masks grow by `slack` pixels, if that is more than usual."""
+    shapes = {FACE: AS_HEAD_OF_FACE if faces_as_heads else AS_FACE, HEAD: AS_FACE, PLATE: AS_PLATE}
+    numbers: list[float] = []
+    labels, subjects, masks = [], [], np.empty(len(targets), object)
+    for row, (sighting, box, spread, is_head) in enumerate(targets):
+        mask, across = sighting.mask, 0.5
+        shape = AS_HEAD_OF_PERSON if is_head else shapes.get(sighting.kind, AS_BOX)
+        if mask is not None and is_head:
+            across = _head_across(mask, box[2] - box[0], box[3] - box[1])
+        elif mask is not None and shape == AS_BOX and _is_usable(mask, box[2] - box[0], box[3] - box[1]):
+            shape, masks[row] = AS_MASK, mask
+        numbers += box
+        numbers += spread, shape, across
+        labels.append(HEAD if is_head else sighting.label)
+        subjects.append(sighting.subject)
+    table = np.fromiter(numbers, float, len(numbers)).reshape(-1, 7)
+    xyxy, outline, inset = _outlined(table, max(slack, SLACK))
+    return Covers(
+        xyxy, outline, np.array(labels, object), table[:, 4] > 0, np.array(subjects, np.int64), masks, inset
+    )
+
+
+@until_compiled()
+@brief_kernel
+def _is_usable(mask: NDArray[np.float32], width: float, height: float) -> bool:
+    return min(width, height) > 1 and bool((mask[::2, ::2] > CUT).any())
+
+
+@inline
+def _head_size(width: float, height: float) -> float:
+    return min(max(HEAD_TO_HEIGHT * height, HEAD_TO_WIDTH * min(width, HEAD_TO_WIDTH * height)), height)
+
+
+@until_compiled()
+@brief_kernel
+def _head_across(mask: NDArray[np.float32], width: float, height: float) -> float:
+    """Where the top of a person's mask has its middle, as a share of the width."""
+    (rows, columns), size = mask.shape, _head_size(width, height)
+    total = moment = 0.0
+    if size > 0:
+        for column, weight in enumerate(mask[: max(round(0.7 * rows * size / height), 1)].sum(axis=0)):
+            total += np.float64(weight)
+            moment += np.float64(weight) * column
+    return float((moment / total + 0.5) / columns) if total > 0 else 0.5
+
+
+@until_compiled()
+@brief_kernel
+def _outlined(table: Boxes, slack: float) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The `xyxy`, `outline` and `inset` of `Covers`."""
+    count = len(table)
+    xyxy, insets = np.empty((count, 4), np.float32), np.zeros((count, 2), np.float32)
+    outlines = np.full(count, BOX, np.int8)
+    for row in range(count):
+        left, top, right, bottom, spread, shape, across = table[row]
+        width, height = right - left, bottom - top
+        if shape == AS_HEAD_OF_PERSON:  # where it should be, from any side
+            size = _head_size(width, height)
+            centre, half = left + across * width, min(size, width) / 2
+            left, right, bottom = centre - half, centre + half, top + size
+            margin_x = margin_y = (HEAD_MARGIN + spread) * size + SLACK
+            outlines[row] = OVAL
+        elif shape in (AS_FACE, AS_HEAD_OF_FACE):
+            share, rise = (FACE_MARGIN, 0.0) if shape == AS_FACE else (FACE_TO_HEAD_MARGIN, FACE_TO_HEAD_RISE)
+            top, bottom = top - rise * height, bottom - rise * height
+            margin_x, margin_y = (share + spread) * width + SLACK, (share + spread) * height + SLACK
+            outlines[row] = OVAL
+        elif shape == AS_PLATE:
+            margin_y = (PLATE_MARGIN + spread) * min(width, height) + SLACK
+            margin_x = margin_y + spread * width
+        elif shape == AS_MASK:
+            margin_x = margin_y = (MASK_MARGIN + spread) * min(width, height) + slack
+            insets[row, 0] = margin_x / (width + 2 * margin_x)
+            insets[row, 1] = margin_y / (height + 2 * margin_y)
+            outlines[row] = MASK
+        else:
+            margin_x = margin_y = (BOX_MARGIN + spread) * min(width, height)
+        xyxy[row, 0], xyxy[row, 1] = left - margin_x, top - margin_y
+        xyxy[row, 2], xyxy[row, 3] = right + margin_x, bottom + margin_y
+    return xyxy, outlines, insets

@@ -15,10 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from framehawk.analysis.covers.cuts import Cuts
-from framehawk.analysis.covers.geometry import Box, between, moved, overlaps
-from framehawk.analysis.covers.outlines import SLACK, cover_of, head_of
-from framehawk.analysis.covers.rules import VEHICLE
-from framehawk.analysis.covers.sightings import FRAGMENT, Judge, Sighting
+from framehawk.analysis.covers.geometry import Box, as_array, between, moved, overlaps
+from framehawk.analysis.covers.rules import FRAGMENT, VEHICLE
+from framehawk.analysis.covers.sightings import Judge, Sighting
 from framehawk.analysis.covers.tracks import (
     GAP_FRAMES,
     LONGEST_GAP,
@@ -39,7 +38,6 @@ HOLD = 0.6  # seconds, for a track that has had a sure sighting
 GROWTH = 0.6  # the margin's increase for each second from the nearest sighting, up to `HOLD`
 LEAST_SPREAD = 1e-3
 MOST_COPIES = 4  # of a cover along its course
-EXPLAINED = (0.4, 0.9)  # the IoU with a sighting, and the share inside it, that make a guess needless
 EDGE = 0.02  # of the frame: an object last seen this near its side has probably left
 LARGE, LARGE_LOSS = 0.25, 0.3  # an object of that share of the frame's height adds that severity
 CROWD, CROWD_SLACK = 55, 0.5  # sure people, and the share of a usual one's width that their masks grow by
@@ -70,6 +68,7 @@ class _Frame:
     guesses: dict[Track, list[_Place]] = field(default_factory=dict)
     begins_shot: bool = False
     is_crowded: bool = False
+    new_tracks: list[Track] = field(default_factory=list)
 
 
 class CoverPlanner:
@@ -116,64 +115,72 @@ class CoverPlanner:
         links = tracks.follow(self._judge.sightings(record, scale), time)
         guesses = {}
         for track in tracks.open:
-            last, missed = track.latest[-1], tracks.step - track.step
+            last, missed = track.last, tracks.step - track.step
             if missed and _is_held(track, time - last.time, missed):
                 guesses[track] = _along_course(last, track, track.velocity, time)
-        return _Frame(record, tracks.step, links, guesses, begins_shot, self._judge.is_crowded(record))
+        new_tracks = [link.track for link in links if not link.before]
+        return _Frame(
+            record, tracks.step, links, guesses, begins_shot, self._judge.is_crowded(record), new_tracks
+        )
 
     def _planned(self, frame: _Frame) -> Record:
         record = frame.record
         seen = [_Place(link.sighting, link.track, link.sighting.box) for link in frame.links if link.counts]
-        places = seen + _unexplained([place for own in frame.guesses.values() for place in own], seen)
-        rows = list(self._covers(places))
-        doubts = self._doubts(places, rows) if self._judge else []
-        if frame.is_crowded:
-            rows.append(Cover((0, 0, *self._first_wh)))
-            doubts.append(CROWDED)
-        rows += [
+        guesses = _unexplained([place for own in frame.guesses.values() for place in own], seen)
+        covers = self._covers(seen + guesses) if self._judge else Covers.of([])
+        doubts = self._doubts(seen, guesses, covers) if self._judge else []
+        regions = [
             Cover((x, y, x + width, y + height))
             for _, (x, y, width, height), during in self._fixed
             if during.holds(record.time)
         ]
-        covers = Covers.of(rows, doubts)
+        if frame.is_crowded:
+            regions.insert(0, Cover((0, 0, *self._first_wh)))
+            doubts.append(CROWDED)
+        covers = replace(covers + Covers.of(regions) if regions else covers, doubts=tuple(doubts))
         if record.size_wh != self._first_wh:
             scale = np.array(Scaling.between(self._first_wh, record.size_wh).xyxy, np.float32)
             covers = replace(covers, xyxy=covers.xyxy * scale)
         return record._replace(planned=covers)
 
-    def _covers(self, places: list[_Place]) -> Iterator[Cover]:
-        classes = self._hiding.classes
+    def _covers(self, places: list[_Place]) -> Covers:
+        from framehawk.analysis.covers import outlines  # the window starts without Numba
+
+        classes, seeks_people = self._hiding.classes, self._hiding.seeks_people
         with_face = {
-            place.sighting.subject for place in places if place.sighting.kind == FACE and place.track.is_sure
+            sighting.subject for sighting, track, _, _ in places if sighting.kind == FACE and track.is_sure
         }
-        slack = _slack_among(places)
+        targets: list[outlines.Target] = []
         for sighting, track, box, spread in places:
             if sighting.is_hidden:
-                yield cover_of(sighting, box, spread, HEAD in classes, slack)
+                targets.append((sighting, box, spread, False))
             if sighting.kind != PERSON:
                 continue
-            if self._hiding.seeks_people:  # a mask may lack the head; a box and a guess's margin have it
+            if seeks_people:  # a mask may lack the head; a box and a guess's margin have it
                 needs_head = not sighting.is_hidden or (sighting.mask is not None and not spread)
             else:
                 needs_head = FACE in classes and sighting.subject not in with_face
             if needs_head and (track.is_sure or not sighting.host):
-                yield head_of(sighting, box, spread)
+                targets.append((sighting, box, spread, True))
+        return outlines.covers_of(targets, HEAD in classes, _slack_among(places))
 
-    def _doubts(self, places: list[_Place], rows: list[Cover]) -> list[Doubt]:
+    def _doubts(self, seen: list[_Place], guesses: list[_Place], covers: Covers) -> list[Doubt]:
         classes, (width, height) = self._hiding.classes, self._first_wh
-        present = {place.sighting.subject for place in places if not place.spread}
+        present = {place.sighting.subject for place in seen}
         lost = {
             sighting.subject: sighting
-            for sighting, track, _, _ in places
+            for sighting, track, _, _ in guesses
             if sighting.subject not in present and sighting.kind != VEHICLE and track.is_steady
             if sighting.box[0] > EDGE * width and sighting.box[2] < (1 - EDGE) * width
         }
         doubts = {_loss_of(sighting, height) for sighting in lost.values()}
         if FACE in classes and not self._hiding.seeks_people:
-            doubts |= {NO_FACE._replace(subject=row.subject) for row in rows if row.label == HEAD}
-        if PLATE in classes and _has_bare_vehicle(places):
+            doubts |= {
+                NO_FACE._replace(subject=each) for each in covers.subject[covers.label == HEAD].tolist()
+            }
+        if PLATE in classes and _has_bare_vehicle(seen + guesses):
             doubts.add(NO_PLATE)
-        if not rows and (self._hiding.seeks_people or self._hiding.is_literal or FACE in classes):
+        if not covers and (self._hiding.seeks_people or self._hiding.is_literal or FACE in classes):
             doubts.add(NOBODY)
         return sorted(doubts)
 
@@ -183,9 +190,9 @@ def _slack_among(places: list[_Place]) -> float:
     widths = sorted(
         box[2] - box[0]
         for sighting, _, box, spread in places
-        if sighting.kind == PERSON and sighting.mask is not None and sighting.is_sure and not spread
+        if sighting.is_sure and not spread and sighting.kind == PERSON and sighting.mask is not None
     )
-    return max(CROWD_SLACK * widths[len(widths) // 2], SLACK) if len(widths) >= CROWD else SLACK
+    return CROWD_SLACK * widths[len(widths) // 2] if len(widths) >= CROWD else 0.0
 
 
 def _loss_of(sighting: Sighting, frame_height: int) -> Doubt:
@@ -225,7 +232,7 @@ def _along_course(sighting: Sighting, track: Track, velocity: complex, time: flo
 def _bridge_gaps(waiting: deque[_Frame]) -> None:
     """Where the newest frame has found an object again, the guesses lead straight to it."""
     for after, track, before, missed, is_likely in waiting[-1].links:
-        if before and is_likely:
+        if missed and before and is_likely:
             for frame in islice(reversed(waiting), 1, missed + 1):
                 since, until = frame.record.time - before.time, after.time - frame.record.time
                 box = between(before.box, after.box, since / (since + until or 1))
@@ -247,9 +254,11 @@ def _with_earlier_guesses(waiting: deque[_Frame]) -> _Frame:
         seconds, frames = later.record.time - time, later.step - frame.step
         if later.begins_shot or (seconds > HOLD and frames > GAP_FRAMES):
             break
-        for first, track, before, _, _ in later.links:
-            if not before and _is_held(track, seconds, frames):
-                frame.guesses[track] = _along_course(first, track, velocity_of(track.earliest), time)
+        for track in later.new_tracks:
+            if _is_held(track, seconds, frames):
+                frame.guesses[track] = _along_course(
+                    track.earliest[0], track, velocity_of(track.earliest), time
+                )
     return frame
 
 
@@ -257,12 +266,11 @@ def _unexplained(guesses: list[_Place], seen: list[_Place]) -> list[_Place]:
     """Without those whose object another track has found."""
     if not (guesses and seen):
         return guesses
-    iou, inside = overlaps(*(np.array([place.box for place in places]) for places in (guesses, seen)))
+    from framehawk.analysis.covers.pairs import explaining
+
     explained = {
         row
-        for row, column in np.argwhere(
-            (iou >= EXPLAINED[0]) & (inside >= EXPLAINED[1]) | (iou >= 0.7)
-        ).tolist()
+        for row, column in explaining(*(as_array([place.box for place in own]) for own in (guesses, seen)))
         if (guess := guesses[row].sighting).kind == (found := seen[column].sighting).kind
         and found.rank <= guess.rank
         and found.is_hidden >= guess.is_hidden

@@ -9,6 +9,10 @@ from framehawk.scores import PROBABILITY
 
 VEHICLE = "vehicle"  # a kind of cue
 BEYOND = 1e9  # any score
+KINDS = PERSON, VEHICLE, FACE, PLATE  # hosts before their parts
+PERSON_KIND, VEHICLE_KIND, FACE_KIND, PLATE_KIND = range(len(KINDS))
+SAME_OBJECT = 0.5  # IoU
+FRAGMENT = 0.8  # the share of a part's box that lies inside the whole's
 
 
 class Rule(NamedTuple):

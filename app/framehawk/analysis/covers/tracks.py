@@ -10,9 +10,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
-import numpy as np
-
-from framehawk.analysis.covers.geometry import Box, centre_of, centres_and_sizes, moved
+from framehawk.analysis.covers.geometry import as_array, centre_of
 from framehawk.analysis.covers.sightings import Sighting
 from framehawk.covers import NO_SUBJECT
 from framehawk.project.hiding import PLATE
@@ -25,49 +23,37 @@ MOTION_SIGHTINGS = 6  # at either end of a track, which give its velocity there
 
 # Distances from where a track is expected, in sizes of the object.
 REACH, PLATE_REACH = 1.0, 2.0
-REACH_GROWTH = 1.5  # for each second without a sighting
 SAME_SUBJECT_REACH = 0.7
 RIVAL_MARGIN = 0.15  # another subject that fits nearly as well puts the identity in doubt
 SAME_SUBJECT_GAP = 1.0  # seconds
-# A box that shrinks to a person's legs must not take the cover off their head.
-HEIGHT_CHANGE = (0.7, 1.8)
 
 
 class Track:
     def __init__(self, first: Sighting, step: int) -> None:
-        self.earliest, self.latest = [first], deque([first], MOTION_SIGHTINGS)
-        self.step = step  # of its last sighting
-        self.velocity = 0j  # pixels a second
-        self.is_sure = first.is_sure
-        self._likely_at = first.time if first.is_likely else -math.inf
-
-    @property
-    def is_likely(self) -> bool:
-        """A doubtful find, as on a shelf, must not stay covered on the strength of one frame."""
-        return self.is_sure or self.latest[-1].time - self._likely_at <= SHORT_GAP
+        self.earliest: list[Sighting] = []
+        self.latest: deque[Sighting] = deque(maxlen=MOTION_SIGHTINGS)
+        self.is_sure, self._likely_at = False, -math.inf
+        self._reach = PLATE_REACH if first.kind == PLATE else REACH
+        self.add(first, step)
 
     @property
     def is_steady(self) -> bool:
         """Whether it was surely there lately, so that losing it is worth a look."""
-        return sum(each.is_sure for each in self.latest) >= min(
-            STEADY_SIGHTINGS + 1, max(len(self.latest), 2)
-        )
+        needed = min(STEADY_SIGHTINGS + 1, max(len(self.latest), 2))
+        return self.is_sure and sum([each.is_sure for each in self.latest]) >= needed
 
     def add(self, sighting: Sighting, step: int) -> None:
         if len(self.earliest) < MOTION_SIGHTINGS:
             self.earliest.append(sighting)
         self.latest.append(sighting)
-        self.step, self.velocity = step, velocity_of(self.latest)
+        self.last, self.step = sighting, step
+        self.velocity = velocity = velocity_of(self.latest)  # pixels a second
+        self.motion = (*sighting.box, velocity.real, velocity.imag, sighting.time, self._reach)
         self._likely_at = sighting.time if sighting.is_likely else self._likely_at
         self.is_sure |= sighting.is_sure
-
-    def expected(self, time: float) -> Box:
-        last = self.latest[-1]
-        return moved(last.box, self.velocity * min(time - last.time, SHORT_GAP))
-
-    def is_over(self, time: float, step: int) -> bool:
-        patience = LONGEST_GAP if self.is_sure else SHORT_GAP if self.is_likely else 0
-        return step - self.step > GAP_FRAMES + 1 and time - self.latest[-1].time > patience
+        # A doubtful find, as on a shelf, must not stay covered on the strength of one frame.
+        self.is_likely = self.is_sure or sighting.time - self._likely_at <= SHORT_GAP
+        self.patience = LONGEST_GAP if self.is_sure else SHORT_GAP if self.is_likely else 0
 
 
 def velocity_of(sightings: Sequence[Sighting]) -> complex:
@@ -101,13 +87,17 @@ class Tracks:
     def follow(self, sightings: list[Sighting], time: float) -> list[Link]:
         """Takes the next frame's sightings, and gives them their subjects."""
         self.step += 1
-        self.open = [track for track in self.open if not track.is_over(time, self.step)]
+        self.open = [
+            track
+            for track in self.open
+            if self.step - track.step <= GAP_FRAMES + 1 or time - track.last.time <= track.patience
+        ]
         matches = self._matches(sightings, time) if sightings and self.open else {}
         links, claims = [], {}
         for row, sighting in enumerate(sightings):
             if row in matches:
                 track, is_certain = matches[row]
-                before, missed = track.latest[-1], self.step - track.step - 1
+                before, missed = track.last, self.step - track.step - 1
                 track.add(sighting, self.step)
                 links.append(Link(sighting, track, before, missed, track.is_likely))
                 if is_certain:
@@ -120,26 +110,16 @@ class Tracks:
 
     def _matches(self, sightings: list[Sighting], time: float) -> dict[int, tuple[Track, bool]]:
         """By a sighting's row: its track, and whether that is surely the same subject."""
-        lasts = [track.latest[-1] for track in self.open]
-        boxes = np.array([each.box for each in sightings])
-        expected = np.array([track.expected(time) for track in self.open])
-        (centres, _), (expected_centres, sizes) = centres_and_sizes(boxes), centres_and_sizes(expected)
-        distances = np.abs(centres[:, None] - expected_centres) / sizes
-        reach = [
-            (PLATE_REACH if last.kind == PLATE else REACH) + REACH_GROWTH * (time - last.time)
-            for last in lasts
-        ]
-        change = (boxes[:, 3] - boxes[:, 1] + 1e-6)[:, None] / (expected[:, 3] - expected[:, 1] + 1e-6)
-        rows, columns = np.nonzero(
-            (distances <= reach) & (change >= HEIGHT_CHANGE[0]) & (change <= HEIGHT_CHANGE[1])
-        )
+        from framehawk.analysis.covers.pairs import within_reach  # the window starts without Numba
+
+        lasts = [track.last for track in self.open]
+        boxes = as_array([each.box for each in sightings])
+        motions = as_array([track.motion for track in self.open], len(self.open[0].motion))
         pairs = [
             # Strong tracks and strong sightings choose first, or weak doubles would take turns with them.
             (-self.open[column].is_sure - sightings[row].is_sure, distance, row, column)
-            for distance, row, column in zip(
-                distances[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True
-            )
-            if (sightings[row].kind, sightings[row].rank) == (lasts[column].kind, lasts[column].rank)
+            for distance, row, column in within_reach(boxes, motions, float(time), SHORT_GAP)
+            if sightings[row].rank == lasts[column].rank and sightings[row].kind == lasts[column].kind
         ]
         chosen: dict[int, tuple[int, float]] = {}
         taken, doubtful = set(), set()
@@ -168,7 +148,7 @@ class Tracks:
         """
         given = set()
         for sighting, before in sorted(
-            claims.items(), key=lambda claim: (bool(claim[1].host), bool(claim[0].host))
+            claims.items(), key=lambda claim: (claim[1].host is not None, claim[0].host is not None)
         ):
             host = _root_of(sighting)
             if (
