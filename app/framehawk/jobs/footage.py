@@ -17,8 +17,9 @@ from framehawk.sources.cursor import Cursor
 class Footage:
     """Opens the video at the first request, from any thread, and again after `close`."""
 
-    def __init__(self, open_video: Callable[[], Source]) -> None:
-        self._open_video = open_video
+    def __init__(self, open_video: Callable[[], Source], is_in_order: bool = False) -> None:
+        """If it `is_in_order`, no frame is kept for stepping back."""
+        self._open_video, self._is_in_order = open_video, is_in_order
         self._opened: tuple[Source, Cursor] | None = None
         self._lock = threading.Lock()
 
@@ -30,9 +31,10 @@ class Footage:
     def picture_at(self, index: int) -> Picture:
         with self._lock:
             if self._opened is None:
-                self._opened = (source := self._open_video()), Cursor(source)
+                self._opened = (source := self._open_video()), Cursor(source, self._is_in_order)
             source, cursor = self._opened
-            if (frame := cursor.at(index)) is None:
+            frame = cursor.at(index)
+            if frame is None or frame.index != index:  # another frame would not fit the record's covers
                 raise SourceError(f"{source.name} has no frame {index}.")
             return frame.picture
 

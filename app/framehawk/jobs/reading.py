@@ -91,13 +91,13 @@ class Reading:
     def _fps(self) -> float:
         return (self.source.fps if self.source else None) or USUAL_FPS
 
-    def footage(self) -> Footage | None:
+    def footage(self, is_in_order: bool) -> Footage | None:
         """The frames once more, unless they come only once or from afar."""
         source, video = self.source, self._video
         if source and (source.is_live or source.is_still or source is self._job.arrays):
             return None
         is_on_disk = video and not is_url(video) and (Path(video).is_file() or pictures_of(video))
-        return Footage(self.open_video) if is_on_disk else None
+        return Footage(self.open_video, is_in_order) if is_on_disk else None
 
     def stop(self) -> None:
         self.is_stopped.set()

@@ -119,7 +119,7 @@ class Runner:
             counter = Counter(first_wh, job.project.analysis.anchor)
             results: Iterator[Result] = chain([first], detected)
             if job.project.is_tracking or job.project.is_covering:
-                if footage := reading.footage():
+                if footage := reading.footage(is_in_order=pictures):
                     stack.callback(footage.close)
                 waiting = WaitingFrames(footage, pictures, is_followed, self._waiting_pixels(first_wh))
                 results = self._analysed(results, first_wh, counter, waiting)

@@ -14,8 +14,8 @@ NEAR_FRAMES = 30  # are decoded sooner than a seek is done
 class Cursor:
     """Keeps the latest frames, so that pausing and stepping back rarely need a seek."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, only_forwards: bool = False) -> None:
+        self._source, self._most_frames = source, 1 if only_forwards else KEPT_FRAMES
         self._frames: Iterator[Frame] = iter(())
         self._kept: deque[Frame] = deque()
 
@@ -46,6 +46,6 @@ class Cursor:
         if frame:
             self._kept.append(frame)
             width, height = frame.picture.size_wh
-            while len(self._kept) > min(max(KEPT_PIXELS // (width * height), 4), KEPT_FRAMES):
+            while len(self._kept) > min(max(KEPT_PIXELS // (width * height), 4), self._most_frames):
                 self._kept.popleft()
         return frame
