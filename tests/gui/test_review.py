@@ -227,6 +227,20 @@ def test_a_large_gallery_decodes_only_what_is_in_view_and_writes_no_picture(user
     assert set(tmp_path.rglob("*")) == files
 
 
+def test_brief_tracks_are_left_out_until_they_are_asked_for(user, monkeypatch):
+    review, (track, _) = user.review, left_face(user)
+    user.until(lambda: review.overview.plan.is_done)
+    brief, long, longest = tracks = [replace(track, subject=count, sightings=count) for count in (2, 12, 90)]
+    monkeypatch.setattr(type(review.overview.plan), "tracks", tracks)
+    review.overview.replanned.emit()
+    review.overview._catch_up()
+    assert review.gallery.tracks.shown == [longest, long]
+    review.gallery.select(brief)
+    assert review.gallery.selected == [brief]
+    review.gallery.choice.setCurrentText("All, the longest first")
+    assert review.gallery.tracks.shown == [longest, long, brief]
+
+
 def test_another_detector_leaves_none_of_the_old_covers(launch, tmp_path):
     user = launch(write_interview(tmp_path / "clip.mp4"), **HIDING)
     assert len(user.pause_at(5).result.record.covers)

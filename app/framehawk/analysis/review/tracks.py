@@ -41,6 +41,7 @@ class Track:
     end: float
     portrait_frame: int  # where it is seen best
     portrait_box: Boxes
+    sightings: int  # the frames in which it was found, and not guessed
 
 
 class _Part:
@@ -48,11 +49,12 @@ class _Part:
 
     def __init__(self, subject: int, time: float) -> None:
         self.subject, self.start, self.end = subject, time, time
-        self.frames, self.xyxy = array("q"), array("f")
+        self.frames, self.xyxy, self.sightings = array("q"), array("f"), 0
         self.portrait: tuple[tuple[float, ...], int, Boxes, str] = ((), 0, np.zeros(4), "")
 
     def add(self, sighting: "_Sighting") -> None:
         self.end = sighting.time
+        self.sightings += not sighting.is_guess
         self.frames.extend([sighting.frame] * len(sighting.boxes))
         self.xyxy.frombytes(sighting.boxes.tobytes())
         if sighting.rank > self.portrait[0]:
@@ -61,7 +63,18 @@ class _Part:
     def track(self) -> Track:
         _, frame, box, label = self.portrait
         boxes = FrameBoxes(np.array(self.frames, np.int64), np.array(self.xyxy, np.float32).reshape(-1, 4))
-        return Track(self.subject, label, boxes, boxes.first, boxes.last, self.start, self.end, frame, box)
+        return Track(
+            self.subject,
+            label,
+            boxes,
+            boxes.first,
+            boxes.last,
+            self.start,
+            self.end,
+            frame,
+            box,
+            self.sightings,
+        )
 
 
 @dataclass(slots=True)

@@ -1,6 +1,6 @@
 """A tile for each track. Only those in view are painted, and only their portraits are made."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
@@ -15,12 +15,14 @@ from framehawk.gui.review.tiles import Role, Tiles, button_areas
 from framehawk.gui.session import Session
 from framehawk.wording import clock_text
 
-LONGEST, BY_TIME, IN_FRAME, DECIDED = CHOICES = (
+LASTING, LONGEST, BY_TIME, IN_FRAME, DECIDED = CHOICES = (
+    "Without the brief ones",
     "All, the longest first",
     "All, in order of time",
     "Those in this frame",
     "Those kept or dropped",
 )
+BRIEF, BRIEF_SHARE = 10, 0.25  # a subject with fewer sightings, and less than this share of the most
 KEYS: dict[int, Kind] = {Qt.Key.Key_Return: "keep", Qt.Key.Key_Enter: "keep", Qt.Key.Key_Delete: "drop"}
 TIP = "Keep leaves this person visible (Enter). Drop is for a false find (Delete). Press again to hide it."
 
@@ -91,8 +93,9 @@ class Gallery(QListView):
         return [self.tracks.shown[index.row()] for index in self.selectedIndexes()]
 
     def select(self, track: Track) -> None:
-        if track in self.tracks.shown:
-            self.setCurrentIndex(self.tracks.index(self.tracks.shown.index(track)))
+        """One that the choice leaves out is added at the end."""
+        self.tracks.show(list(dict.fromkeys([*self.tracks.shown, track])))
+        self.setCurrentIndex(self.tracks.index(self.tracks.shown.index(track)))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """A button acts on the whole selection, if its tile is in that."""
@@ -147,11 +150,15 @@ class Gallery(QListView):
         """A subject's parts stay together."""
         overview, choice = self._overview, self.choice.currentText()
         tracks = sorted(overview.tracks, key=lambda track: track.subject)  # they are numbered as they appear
-        if choice == LONGEST:
-            seconds: defaultdict[int, float] = defaultdict(float)
+        if choice in (LASTING, LONGEST):
+            sightings = Counter[int]()
             for track in tracks:
-                seconds[track.subject] += track.end - track.start
-            tracks = sorted(tracks, key=lambda track: -round(seconds[track.subject], 1))
+                sightings[track.subject] += track.sightings
+            least = min(BRIEF, BRIEF_SHARE * max(sightings.values(), default=0)) if choice == LASTING else 0
+            tracks = [
+                each for each in tracks if sightings[each.subject] >= least or each in overview.verdicts
+            ]
+            tracks.sort(key=lambda track: -sightings[track.subject])
         elif choice == IN_FRAME:
             tracks = overview.tracks_at(self._session.position)
         elif choice == DECIDED:
