@@ -46,7 +46,7 @@ class Covers:
     label: NDArray[Any]  # such as "person", "head", "face" or "plate"; empty for a region
     is_guess: NDArray[np.bool_]  # carried over from other frames
     subject: NDArray[np.int64]  # a person's body, head and face share one, and keep it along their track
-    mask: NDArray[Any]  # for `Outline.MASK`, a small map of probability; else None
+    mask: NDArray[Any]  # for `Outline.MASK`, a small map that is covered above `masks.CUT`; else None
     inset: NDArray[np.float32]  # of a mask from the box's sides, as shares of them. It is grown by as much
     doubts: tuple[Doubt, ...] = ()
 

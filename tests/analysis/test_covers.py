@@ -250,3 +250,11 @@ def test_further_models_only_ever_add_covers():
     ]
     assert not any((few & ~many).any() for few, many in pairs)
     assert any((many & ~few).any() for few, many in pairs)
+
+
+def test_a_mask_that_is_unsure_of_a_persons_top_covers_it_all_the_same():
+    mask = np.full((1, 28, 28), 0.1, np.float32)
+    mask[:, :, :8] = 1
+    [covers] = plan(ANONYMIZE, [{"person": found([60, 20, 200, 200]).changed(box_masks=mask)}])
+    assert share(covers, [60, 20, 200, 70]) == 1
+    assert share(covers, [140, 160, 120, 60]) == 0

@@ -12,7 +12,7 @@ from framehawk.covers import Covers, Outline
 from framehawk.devices.cpu import brief_kernel, inline
 from framehawk.devices.stand_in import until_compiled
 from framehawk.masks import CUT
-from framehawk.project.hiding import FACE, HEAD, PLATE
+from framehawk.project.hiding import FACE, HEAD, PERSON, PLATE
 
 # Margins on every side. Those of ovals are shares of each side, and the others of the shorter one.
 FACE_MARGIN = 0.17
@@ -24,6 +24,9 @@ SLACK = 2.0  # pixels more, as a small object's place is known no better
 
 HEAD_TO_HEIGHT, HEAD_TO_WIDTH = 0.2, 0.6  # a standing person's head is the first, and a near one's the second
 HEAD_MARGIN = 0.1
+# A mask is least sure of a head that is bent or half hidden. So the probability from which a person's is
+# covered rises from this one to the usual one, between these shares of their height.
+HEAD_CUT, HEAD_CUT_DEPTHS = 0.025, (0.35, 0.7)
 
 AS_FACE, AS_HEAD_OF_FACE, AS_HEAD_OF_PERSON, AS_PLATE, AS_MASK, AS_BOX = range(6)
 BOX, OVAL, MASK = int(Outline.BOX), int(Outline.OVAL), int(Outline.MASK)
@@ -34,21 +37,28 @@ Target = tuple[Sighting, Box, float, bool]
 
 def covers_of(targets: Sequence[Target], faces_as_heads: bool, slack: float) -> Covers:
     """Masks grow by `slack` pixels, if that is more than usual."""
-    shapes = {FACE: AS_HEAD_OF_FACE if faces_as_heads else AS_FACE, HEAD: AS_FACE, PLATE: AS_PLATE}
+    face = (AS_HEAD_OF_FACE, FACE_TO_HEAD_MARGIN) if faces_as_heads else (AS_FACE, FACE_MARGIN)
+    shapes = {FACE: face, HEAD: (AS_FACE, FACE_MARGIN), PLATE: (AS_PLATE, PLATE_MARGIN)}
     numbers: list[float] = []
     labels, subjects, masks = [], [], np.empty(len(targets), object)
     for row, (sighting, box, spread, is_head) in enumerate(targets):
-        mask, across = sighting.mask, 0.5
-        shape = AS_HEAD_OF_PERSON if is_head else shapes.get(sighting.kind, AS_BOX)
-        if mask is not None and is_head:
-            across = _head_across(mask, box[2] - box[0], box[3] - box[1])
-        elif mask is not None and shape == AS_BOX and _is_usable(mask, box[2] - box[0], box[3] - box[1]):
-            shape, masks[row] = AS_MASK, mask
+        mask, width, height, across = sighting.mask, box[2] - box[0], box[3] - box[1], 0.5
+        shape, margin = shapes.get(sighting.kind, (AS_BOX, BOX_MARGIN))
+        if is_head:
+            shape, margin = AS_HEAD_OF_PERSON, 0.0 if sighting.is_hidden else HEAD_MARGIN
+            across = across if mask is None else _head_across(mask, width, height)
+        elif mask is not None and shape == AS_BOX and _is_usable(mask, width, height):
+            if sighting.kind == PERSON and sighting.widened_mask is None:
+                sighting.widened_mask = _widened_at_top(mask)
+            shape = AS_MASK
+            margin, masks[row] = (
+                (0.0, sighting.widened_mask) if sighting.kind == PERSON else (MASK_MARGIN, mask)
+            )
         numbers += box
-        numbers += spread, shape, across
+        numbers += spread, margin, shape, across
         labels.append(HEAD if is_head else sighting.label)
         subjects.append(sighting.subject)
-    table = np.fromiter(numbers, float, len(numbers)).reshape(-1, 7)
+    table = np.fromiter(numbers, float, len(numbers)).reshape(-1, 8)
     xyxy, outline, inset = _outlined(table, max(slack, SLACK))
     return Covers(
         xyxy, outline, np.array(labels, object), table[:, 4] > 0, np.array(subjects, np.int64), masks, inset
@@ -59,6 +69,20 @@ def covers_of(targets: Sequence[Target], faces_as_heads: bool, slack: float) -> 
 @brief_kernel
 def _is_usable(mask: NDArray[np.float32], width: float, height: float) -> bool:
     return min(width, height) > 1 and bool((mask[::2, ::2] > CUT).any())
+
+
+@until_compiled()
+@brief_kernel
+def _widened_at_top(mask: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Scaled, so that `CUT` stands for `HEAD_CUT` there."""
+    (rows, columns), (start, end) = mask.shape, HEAD_CUT_DEPTHS
+    widened = np.empty((rows, columns), np.float32)
+    for row in range(rows):
+        share = min(max(((row + 0.5) / rows - start) / (end - start), 0.0), 1.0)
+        gain = np.float32(CUT / (HEAD_CUT + share * (CUT - HEAD_CUT)))
+        for column in range(columns):
+            widened[row, column] = gain * mask[row, column]
+    return widened
 
 
 @inline
@@ -87,29 +111,29 @@ def _outlined(table: Boxes, slack: float) -> tuple[NDArray[Any], NDArray[Any], N
     xyxy, insets = np.empty((count, 4), np.float32), np.zeros((count, 2), np.float32)
     outlines = np.full(count, BOX, np.int8)
     for row in range(count):
-        left, top, right, bottom, spread, shape, across = table[row]
-        width, height = right - left, bottom - top
+        left, top, right, bottom, spread, margin, shape, across = table[row]
+        width, height, share = right - left, bottom - top, margin + spread
         if shape == AS_HEAD_OF_PERSON:  # where it should be, from any side
             size = _head_size(width, height)
             centre, half = left + across * width, min(size, width) / 2
             left, right, bottom = centre - half, centre + half, top + size
-            margin_x = margin_y = (HEAD_MARGIN + spread) * size + SLACK
+            margin_x = margin_y = share * size + SLACK
             outlines[row] = OVAL
         elif shape in (AS_FACE, AS_HEAD_OF_FACE):
-            share, rise = (FACE_MARGIN, 0.0) if shape == AS_FACE else (FACE_TO_HEAD_MARGIN, FACE_TO_HEAD_RISE)
+            rise = FACE_TO_HEAD_RISE if shape == AS_HEAD_OF_FACE else 0.0
             top, bottom = top - rise * height, bottom - rise * height
-            margin_x, margin_y = (share + spread) * width + SLACK, (share + spread) * height + SLACK
+            margin_x, margin_y = share * width + SLACK, share * height + SLACK
             outlines[row] = OVAL
         elif shape == AS_PLATE:
-            margin_y = (PLATE_MARGIN + spread) * min(width, height) + SLACK
+            margin_y = share * min(width, height) + SLACK
             margin_x = margin_y + spread * width
         elif shape == AS_MASK:
-            margin_x = margin_y = (MASK_MARGIN + spread) * min(width, height) + slack
+            margin_x = margin_y = share * min(width, height) + slack
             insets[row, 0] = margin_x / (width + 2 * margin_x)
             insets[row, 1] = margin_y / (height + 2 * margin_y)
             outlines[row] = MASK
         else:
-            margin_x = margin_y = (BOX_MARGIN + spread) * min(width, height)
+            margin_x = margin_y = share * min(width, height)
         xyxy[row, 0], xyxy[row, 1] = left - margin_x, top - margin_y
         xyxy[row, 2], xyxy[row, 3] = right + margin_x, bottom + margin_y
     return xyxy, outlines, insets

@@ -40,7 +40,7 @@ LEAST_SPREAD = 1e-3
 MOST_COPIES = 4  # of a cover along its course
 EDGE = 0.02  # of the frame: an object last seen this near its side has probably left
 LARGE, LARGE_LOSS = 0.25, 0.3  # an object of that share of the frame's height adds that severity
-CROWD, CROWD_SLACK = 55, 0.5  # sure people, and the share of a usual one's width that their masks grow by
+CROWD, CROWD_SLACK = 55, 1.0  # sure people, and the share of a usual one's width that their masks grow by
 LEGIBLE_VEHICLE = 160  # pixels across, from which its plate may be read
 
 CROWDED = Doubt("the crowd reached --max-detections, so the whole picture was covered", 1.0)

@@ -20,7 +20,7 @@ from framehawk.analysis.covers.rules import (
 from framehawk.covers import NO_SUBJECT
 from framehawk.detections import Detections
 from framehawk.masks import CUT
-from framehawk.project.hiding import FACE, PEOPLE_PRESET, Hiding, class_named
+from framehawk.project.hiding import FACE, PEOPLE_PRESET, PERSON, Hiding, class_named
 from framehawk.project.specs import Passes
 from framehawk.project.vocabulary import MOTOR_VEHICLES
 from framehawk.record import Record
@@ -29,6 +29,7 @@ CROWD_SCORE = 0.3  # a search that is full of weaker finds has lost nobody to it
 
 DUPLICATE = 0.7  # IoU
 HALO_SCORE = 0.7
+SAME_TOP = 0.05  # of a person's height
 
 
 @dataclass(slots=True, eq=False)
@@ -46,6 +47,7 @@ class Sighting:
     time: float
     host: "Sighting | None" = None  # in the same frame, the object that it is a part or a double of
     subject: int = NO_SUBJECT
+    widened_mask: NDArray[Any] | None = None  # a person's, as it is covered in this frame and in guesses
 
 
 class _Class(NamedTuple):
@@ -153,7 +155,8 @@ def _group(
             continue
         is_same, is_inside = iou > SAME_OBJECT, inside > FRAGMENT
         is_double = iou > DUPLICATE and own.is_sure <= other.is_sure
-        is_outlined = is_same and is_inside and own.mask is None and other.mask is not None and other.is_sure
+        is_outlined = is_same and own.mask is None and other.mask is not None and other.is_sure
+        is_outlined = is_outlined and (is_inside or (own.kind == PERSON and _has_top_of(own.box, other.box)))
         # A poor find of a face is often a far larger box around a good one.
         is_halo = own.kind == FACE and not (is_same or is_inside) and other.is_sure and own.rank == other.rank
         if is_double or is_outlined or (is_halo and scores[row] < HALO_SCORE):
@@ -176,6 +179,11 @@ def _give_faces_to_people(
         if not (face.host or person.host or person in taken or face in dropped or person in dropped):
             face.host = person
             taken.add(person)
+
+
+def _has_top_of(box: Box, other: Box) -> bool:
+    """A person's box that reaches higher than their mask may have the head that the mask lacks."""
+    return box[1] >= other[1] - SAME_TOP * (other[3] - other[1])
 
 
 def _lies_on(box: Box, other: Sighting) -> bool:
