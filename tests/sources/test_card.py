@@ -1,6 +1,7 @@
 """Decoding on the card gives what FFmpeg gives. Without a GPU, a stand-in takes the decoder's place."""
 
 import ctypes
+import gc
 import sys
 from fractions import Fraction
 from functools import cache
@@ -159,6 +160,8 @@ def test_a_small_card_does_what_it_has_room_for(decoder, clip_of, monkeypatch):
 @pytest.mark.parametrize("decoder", ["gpu"], indirect=True)
 def test_frames_that_are_kept_fill_the_card_only_up_to_its_limit(decoder, clip_of):
     usual = devices.nvdec.capacity("h264").memory
+    gc.collect()
+    devices.nvdec._pool.free_all_blocks()  # a pool hands out what earlier tests left, whatever its limit
     devices.nvdec._pool.set_limit(devices.nvdec._pool.used_bytes() + 130 * scene()[0].size // 2)
     try:
         assert share_on_card(clip_of("h264.mp4")) < 130 / COUNT
