@@ -119,6 +119,8 @@ class Table:
         arguments, figures = self._arguments, {}
         options = {**self._with_paths(row.options), "device": arguments.device}
         with self._inputs.sources(row.source, size) as sources:
+            if "cascade" in options and arguments.columns:
+                subprocess.run(command_of("compile_cascade", sources, options), check=True)
             if row.rival and "rival" in arguments.columns:
                 figures["rival"] = self._time_rival(row.rival, sources, options)
             for name in filter(arguments.columns.__contains__, row.interfaces):

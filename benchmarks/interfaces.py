@@ -22,6 +22,17 @@ def python(sources, options):
         print(result.frame.index, flush=True)
 
 
+def compile_cascade(sources, options):
+    """A timed process is killed before its cascade's own code is on disk."""
+    import framehawk
+    from framehawk.detectors.cascade import formulas
+    from framehawk.devices.specialised.code_file import wait_for_background
+
+    formulas.WORTH_COMPILING = 1
+    list(framehawk.run(sources, frames=4, **options))
+    wait_for_background()
+
+
 def arrays(sources, options):
     import av
 
