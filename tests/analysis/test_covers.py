@@ -216,6 +216,19 @@ def test_a_persons_body_face_and_doubles_are_one_subject_and_a_bystander_another
         assert set(covers.subject[is_bystander]) == {plans[0].subject[-1]} != {plans[0].subject[0]}
 
 
+@pytest.mark.parametrize("has_body", [False, True])
+def test_a_face_that_passes_behind_someone_who_looks_away_does_not_become_theirs(has_body):
+    def frame(x):
+        bodies = [[100, 20, 80, 200]] + [[x - 15, 25, 50, 150]] * (has_body and x > 200)
+        return {"yolox-nano": found(bodies, [0.9] * len(bodies)), "yunet": face([x, 30, 20, 24])}
+
+    places = range(240, 120, -4)
+    for x, covers in zip(places, plan(HIDE_FACES, list(map(frame, places))), strict=True):
+        [passing] = set(covers.subject[covers.label == "face"])
+        heads = covers[(covers.label == "head") & (covers.subject != passing)]
+        assert share(heads, [130, 25, 20, 20]) > 0.99, x
+
+
 def test_whoever_takes_a_persons_place_after_a_pause_is_another_subject():
     seen = {"yunet": face([100, 60, 40, 40])}
     plans = plan(HIDE_FACES, [seen] * 3 + [{}] * 10 + [seen] * 3 + [{}] * 40 + [seen] * 3)
@@ -223,8 +236,9 @@ def test_whoever_takes_a_persons_place_after_a_pause_is_another_subject():
     assert all(share(covers, [100, 60, 40, 40]) > 0.99 for covers in plans)
 
 
-def test_further_models_only_ever_add_covers():
-    random = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(12))
+def test_further_models_only_ever_add_covers(seed):
+    random = np.random.default_rng(seed)
 
     def flickering(boxes, label):
         boxes = np.array(boxes) + random.normal(0, 3, (len(boxes), 4))

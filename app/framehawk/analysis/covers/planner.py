@@ -231,17 +231,18 @@ def _along_course(sighting: Sighting, track: Track, velocity: complex, time: flo
 
 def _bridge_gaps(waiting: deque[_Frame]) -> None:
     """Where the newest frame has found an object again, the guesses lead straight to it."""
-    for after, track, before, missed, is_likely in waiting[-1].links:
+    for after, track, before, missed, is_likely, is_clear in waiting[-1].links:
         if missed and before and is_likely:
             for frame in islice(reversed(waiting), 1, missed + 1):
                 since, until = frame.record.time - before.time, after.time - frame.record.time
                 box = between(before.box, after.box, since / (since + until or 1))
-                if before.subject == after.subject:
-                    nearest = before if since <= until else after
-                    frame.guesses[track] = [_Place(nearest, track, box, _spread(min(since, until)))]
+                both = [_Place(each, track, box, _spread(min(since, until))) for each in (before, after)]
+                if is_clear:  # subjects depend on all models, so they must not decide what is covered
+                    are_alike = before.subject == after.subject and after.mask is None
+                    frame.guesses[track] = [both[since > until]] if are_alike else both
                 else:  # they may be two objects, each of which went its own way
                     own = frame.guesses.setdefault(track, [])
-                    own += [_Place(each, track, box, _spread(min(since, until))) for each in (before, after)]
+                    own += both
                     if until <= HOLD:
                         own.append(_Place(after, track, after.box, _spread(until)))
 

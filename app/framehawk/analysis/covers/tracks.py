@@ -13,7 +13,7 @@ from typing import NamedTuple
 from framehawk.analysis.covers.geometry import as_array, centre_of
 from framehawk.analysis.covers.sightings import Sighting
 from framehawk.covers import NO_SUBJECT
-from framehawk.project.hiding import PLATE
+from framehawk.project.hiding import FACE, PERSON, PLATE
 
 LONGEST_GAP = 2.0  # seconds, that are bridged once a track has had a sure sighting
 SHORT_GAP = 0.3  # for other tracks
@@ -65,12 +65,19 @@ def velocity_of(sightings: Sequence[Sighting]) -> complex:
     )
 
 
+class _Match(NamedTuple):
+    track: Track
+    is_certain: bool  # that it is the same subject
+    is_clear: bool  # no other track fits, not even that subject's. Other models have no say in this
+
+
 class Link(NamedTuple):
     sighting: Sighting
     track: Track
     before: Sighting | None  # the track's previous one
     missed: int  # frames between the two
     was_likely: bool  # the track, with this sighting
+    is_clear: bool = False  # as `_Match.is_clear`
 
     @property
     def counts(self) -> bool:
@@ -94,12 +101,13 @@ class Tracks:
         ]
         matches = self._matches(sightings, time) if sightings and self.open else {}
         links, claims = [], {}
+        _part_from_strangers({sightings[row]: match for row, match in matches.items()})
         for row, sighting in enumerate(sightings):
             if row in matches:
-                track, is_certain = matches[row]
+                track, is_certain, is_clear = matches[row]
                 before, missed = track.last, self.step - track.step - 1
                 track.add(sighting, self.step)
-                links.append(Link(sighting, track, before, missed, track.is_likely))
+                links.append(Link(sighting, track, before, missed, track.is_likely, is_clear))
                 if is_certain:
                     claims[sighting] = before
             else:
@@ -108,8 +116,8 @@ class Tracks:
         self._name_subjects(sightings, claims)
         return links
 
-    def _matches(self, sightings: list[Sighting], time: float) -> dict[int, tuple[Track, bool]]:
-        """By a sighting's row: its track, and whether that is surely the same subject."""
+    def _matches(self, sightings: list[Sighting], time: float) -> dict[int, _Match]:
+        """By a sighting's row."""
         from framehawk.analysis.covers.pairs import within_reach  # the window starts without Numba
 
         lasts = [track.last for track in self.open]
@@ -122,24 +130,29 @@ class Tracks:
             if sightings[row].rank == lasts[column].rank and sightings[row].kind == lasts[column].kind
         ]
         chosen: dict[int, tuple[int, float]] = {}
-        taken, doubtful = set(), set()
+        taken, doubtful, contested = set(), set(), set()
         for _, distance, row, column in sorted(pairs):
             if row in chosen:
                 own, best = chosen[row]
-                is_rival = self.open[column].is_sure and lasts[column].subject != lasts[own].subject
                 if (
-                    is_rival
+                    self.open[column].is_sure
                     and distance < best + RIVAL_MARGIN
                     and time - lasts[column].time <= SAME_SUBJECT_GAP
                 ):
-                    doubtful.add(row)
+                    contested.add(row)
+                    if lasts[column].subject != lasts[own].subject:
+                        doubtful.add(row)
             elif column not in taken:
                 chosen[row] = column, distance
                 taken.add(column)
                 limit = PLATE_REACH if lasts[column].kind == PLATE else SAME_SUBJECT_REACH
                 if distance > limit or time - lasts[column].time > SAME_SUBJECT_GAP:
                     doubtful.add(row)
-        return {row: (self.open[column], row not in doubtful) for row, (column, _) in chosen.items()}
+        unclear = doubtful | contested
+        return {
+            row: _Match(self.open[column], row not in doubtful, row not in unclear)
+            for row, (column, _) in chosen.items()
+        }
 
     def _name_subjects(self, sightings: list[Sighting], claims: dict[Sighting, Sighting]) -> None:
         """A host and its parts take the subject that one of them had before, unless another host has it.
@@ -163,6 +176,16 @@ class Tracks:
             if host.subject == NO_SUBJECT:
                 host.subject = next(self._subjects)
             sighting.subject = host.subject
+
+
+def _part_from_strangers(matches: dict[Sighting, _Match]) -> None:
+    """Somebody else's face may pass a person's head. Keeping that person must not bare it."""
+    for sighting, (track, _, _) in matches.items():
+        if sighting.kind == FACE and sighting.host in matches and sighting.host.kind == PERSON:
+            owner, is_certain, _ = matches[sighting.host]
+            subjects = [each.subject for each in track.latest]
+            if is_certain and len(subjects) > STEADY_SIGHTINGS and owner.last.subject not in subjects:
+                sighting.host = None
 
 
 def _root_of(sighting: Sighting) -> Sighting:
