@@ -128,6 +128,8 @@ def test_one_export_writes_every_output_of_a_range_without_detecting(analysed, e
 
 def test_an_anonymized_export_has_no_boxes_unless_asked_and_can_keep_the_sound(launch, engines, tmp_path):
     write_clip(video := tmp_path / "talk.mp4", [numbered_image(0)] * 10, beep_at=0.1)
+    numbered = engines.find  # the export checks the classes of what the window has found by then
+    engines.find = lambda image: numbered(image).changed(class_names=("person", "face"))
     user = launch(video)
     user.pause_at(0)
     dialog = user.open_export()

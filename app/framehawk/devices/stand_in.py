@@ -25,6 +25,7 @@ WAIT_VARIABLE = "FRAMEHAWK_WAIT_FOR_KERNELS"
 
 _only_from_cache = ContextVar("only_from_cache", default=False)
 _insisting: list[None] = []  # an entry for each `waiting_for_kernels` in progress
+_told = threading.Lock()  # taken by the first thread that uses a stand-in
 
 
 class _NotCachedError(Exception):
@@ -98,9 +99,10 @@ def _insist(rehearse: Callable[[], object]) -> None:
         rehearse()
 
 
-@cache
 def _tell_once() -> None:
     """Or somebody would time a stand-in, and take it for the kernels."""
+    if not _told.acquire(blocking=False):
+        return
     logging.getLogger("framehawk").warning(
         "Kernels are compiling in the background, as this is their first use. Until then, OpenCV or Python "
         f"stands in on the CPU and is slower; set {WAIT_VARIABLE}=1 to wait instead."
