@@ -48,10 +48,6 @@ class Background:
         self._kill.detach()
         return self
 
-    @property
-    def is_running(self) -> bool:
-        return self._process.poll() is None
-
     def wait(self) -> bool:
         """Whether it succeeded."""
         return self._process.wait() == 0

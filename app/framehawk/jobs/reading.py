@@ -58,9 +58,8 @@ class Reading:
     @property
     def open_again(self) -> Callable[[], Source] | None:
         """For a reader of its own, if the frames are on disk. It raises if an analysis has lost its video."""
-        video = self._video
-        is_on_disk = video is None or os.path.isfile(video) or pictures_of(video)  # noqa: PTH113 (long URLs)
-        return self.open_video if is_on_disk and self._job.arrays is None else None
+        may_open = self._video is None or self._is_on_disk()
+        return self.open_video if may_open and self._job.arrays is None else None
 
     @property
     def first_wh(self) -> tuple[int, int] | None:
@@ -93,11 +92,15 @@ class Reading:
 
     def footage(self, is_in_order: bool) -> Footage | None:
         """The frames once more, unless they come only once or from afar."""
-        source, video = self.source, self._video
+        source = self.source
         if source and (source.is_live or source.is_still or source is self._job.arrays):
             return None
-        is_on_disk = video and not is_url(video) and (Path(video).is_file() or pictures_of(video))
-        return Footage(self.open_video, is_in_order) if is_on_disk else None
+        return Footage(self.open_video, is_in_order) if self._is_on_disk() else None
+
+    def _is_on_disk(self) -> bool:
+        if not (video := self._video) or is_url(video):
+            return False
+        return bool(os.path.isfile(video) or pictures_of(video))  # noqa: PTH113 (long patterns)
 
     def stop(self) -> None:
         self.is_stopped.set()

@@ -100,11 +100,11 @@ class Tracks:
             if self.step - track.step <= GAP_FRAMES + 1 or time - track.last.time <= track.patience
         ]
         matches = self._matches(sightings, time) if sightings and self.open else {}
+        _part_from_strangers(matches)
         links, claims = [], {}
-        _part_from_strangers({sightings[row]: match for row, match in matches.items()})
-        for row, sighting in enumerate(sightings):
-            if row in matches:
-                track, is_certain, is_clear = matches[row]
+        for sighting in sightings:
+            if sighting in matches:
+                track, is_certain, is_clear = matches[sighting]
                 before, missed = track.last, self.step - track.step - 1
                 track.add(sighting, self.step)
                 links.append(Link(sighting, track, before, missed, track.is_likely, is_clear))
@@ -116,8 +116,7 @@ class Tracks:
         self._name_subjects(sightings, claims)
         return links
 
-    def _matches(self, sightings: list[Sighting], time: float) -> dict[int, _Match]:
-        """By a sighting's row."""
+    def _matches(self, sightings: list[Sighting], time: float) -> dict[Sighting, _Match]:
         from framehawk.analysis.covers.pairs import within_reach  # the window starts without Numba
 
         lasts = [track.last for track in self.open]
@@ -150,7 +149,7 @@ class Tracks:
                     doubtful.add(row)
         unclear = doubtful | contested
         return {
-            row: _Match(self.open[column], row not in doubtful, row not in unclear)
+            sightings[row]: _Match(self.open[column], row not in doubtful, row not in unclear)
             for row, (column, _) in chosen.items()
         }
 
