@@ -1,5 +1,6 @@
 """A journalist's job in the window, with the real face cascade."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -15,7 +16,10 @@ from PySide6.QtWidgets import QMenu, QProgressDialog
 
 import framehawk
 from framehawk.claims import locked
+from framehawk.gui import shelf
 from framehawk.gui.review.tiles import button_areas
+from framehawk.project.project import Project
+from framehawk.project.shapes import Layout
 from interview import CUT, FRAMES, HIDING, badge_at, is_covered, write_interview
 
 
@@ -211,6 +215,35 @@ def test_the_next_day_the_video_has_its_edits_also_in_an_analysis_with_other_set
         later.until(lambda later=later: later.review.overview.verdicts)
         assert not is_covered(preview(later, 5), face)
         later.leave()
+
+
+@pytest.mark.parametrize("command", ["folder", "export"])
+def test_a_run_that_detects_afresh_keeps_what_was_covered_by_hand(user, launch, tmp_path, command):
+    (track, face), fixed, shelved = left_face(user), (255, 185, 305, 225), (135, 5, 175, 25)
+    click_on_tile(user, track, "keep")
+    draw(user, "Ctrl+M", 11, badge_at(11))
+    followed(user)
+    draw(user, "Ctrl+J", 0, (250, 180, 310, 230))
+    user.leave()
+    other = shutil.copy(tmp_path / "clip.mp4", tmp_path / "other.mp4")
+    shelf.keep(str(other), Layout(), Project.of(cover=(130, 0, 50, 30)).layout)
+    source = shutil.copy(other, tmp_path / "third.mp4") if command == "folder" else tmp_path / "clip.mp4"
+
+    user = launch(source, **HIDING, scale_factor=1.15, cover=(0, 0, 9, 9))
+    user.pause_at(0)
+    dialog = user.open_export(command)
+    dialog.choices.tick(["Pictures"])
+    dialog.choices.names["Pictures"].setCurrentText("{stem}.png")
+    assert user.confirm_export(dialog) is None
+    user.end_of_run()
+
+    def covered(stem):
+        image = cv2.imread(sorted(tmp_path.glob(f"results/{stem}*.png"))[5])
+        return [is_covered(image, box) for box in (badge_at(5), fixed, shelved, face)]
+
+    assert covered("clip") == [True, True, False, command == "export"]
+    if command == "folder":
+        assert covered("other") == [False, False, True, True]
 
 
 def test_a_large_gallery_decodes_only_what_is_in_view_and_writes_no_picture(user, tmp_path, monkeypatch):

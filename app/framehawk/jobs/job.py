@@ -39,7 +39,7 @@ class Job:
 
     source: str
     project: Project
-    stored: Description | None = None  # if the source is an analysis, or the video of one to continue
+    stored: Description | None = None  # if the source is an analysis, or a video that has one
     arrays: Source | None = field(default=None, compare=False)
     error: str | None = None  # why the source cannot be read, if that is known already
     number: int = 1  # among URLs that differ only in their secrets
@@ -62,6 +62,10 @@ class Job:
     def stem(self) -> str:
         stem = self.stored.stem if self.stored else stem_of(self.source)
         return stem if self.number == 1 else f"{stem}-{self.number}"
+
+    def with_review(self, review: Description | None) -> "Job":
+        """A video, which is detected afresh, with the edits of one of its analyses."""
+        return replace(self, stored=replace(review, name=self.name, stem=self.stem)) if review else self
 
     def with_name(self, error: Exception) -> str:
         """Its message, which names the source."""

@@ -1,5 +1,6 @@
 """Analyses the whole file, and has the player play from an analysis whenever one serves the project."""
 
+import os
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from framehawk.addresses import is_file, spec_text
 from framehawk.errors import FramehawkError
 from framehawk.gui.results.kept import Kept, analyses_of, new_path
+from framehawk.gui.results.reviews import reviews_of
 from framehawk.gui.results.runs import Outcome, RunBar
 from framehawk.gui.session import Session
 from framehawk.jobs.job import Job, plan
@@ -55,8 +57,7 @@ class Analyses(QObject):
             path = new_path(video)
             project = project.changed(start=None, end=None, frames=None, force=None, resume=None)
             project = replace(project, outputs=OutputOptions(output=[spec_text(path)]))
-            reviewed = self._held or next((each for each in self._kept if each.description.edits.all), None)
-            jobs = partial(list, [Job(video, project, reviewed and reviewed.description)])  # with its edits
+            jobs = partial(_with_edits, Job(video, project, self._held and self._held.description))
         self._runs.start("Analysing", jobs, partial(self._analysed, path))
 
     def take_offered(self) -> None:
@@ -136,6 +137,12 @@ class Analyses(QObject):
             self._choose()
 
         session.background.run(partial(with_analysis, opened, kept.path), copied)
+
+
+def _with_edits(job: Job) -> list[Job]:
+    return [
+        job if job.stored else job.with_review(reviews_of([job.source]).get(os.path.realpath(job.source)))
+    ]
 
 
 def _with_settings_of(kept: Kept, project: Project) -> Project:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
@@ -53,14 +54,22 @@ class Kept(NamedTuple):
 def analyses_of(video: str) -> list[Kept]:
     """Those that were made from the video and its models as they are now. The best comes first."""
     pattern = f"{glob.escape(safe_stem(video))}*.hawk"
-    paths = {path for folder in _folders(video) for path in folder.glob(pattern)}
+    found = []
+    for kept in readable({path for folder in folders_of(video) for path in folder.glob(pattern)}):
+        with suppress(FramehawkError, OSError):  # it may be another video's
+            own = kept.description.find_video(str(kept.path)) or kept.path
+            is_same_video = os.path.realpath(own) == os.path.realpath(video)
+            if is_same_video and kept.is_of_whole_file and _has_same_models(kept.description):
+                found.append(kept)
+    return sorted(found, key=lambda kept: not kept.is_whole)
+
+
+def readable(paths: Iterable[Path]) -> list[Kept]:
+    """The one that was changed last comes first."""
     found = {}
     for path in paths:
-        with suppress(FramehawkError, OSError), Store.open(path) as store:  # it may be another video's
-            stored = store.description
-            is_same_video = os.path.realpath(stored.find_video(str(path)) or path) == os.path.realpath(video)
-            if is_same_video and (kept := Kept(path, stored)).is_of_whole_file and _has_same_models(stored):
-                found[kept.is_whole, path.stat().st_mtime_ns, path] = kept
+        with suppress(FramehawkError, OSError), Store.open(path) as store:
+            found[path.stat().st_mtime_ns, path] = Kept(path, store.description)
     return [found[rank] for rank in sorted(found, reverse=True)]
 
 
@@ -72,7 +81,7 @@ def new_path(video: str) -> Path:
 
 def folder_for(video: str) -> Path:
     """Its own, or one among the user's videos if nothing can be written there."""
-    beside, spare = _folders(video)
+    beside, spare = folders_of(video)
     return beside if _is_writable(beside) else spare
 
 
@@ -89,5 +98,5 @@ def _is_writable(folder: Path) -> bool:
     return os.access(folder, os.W_OK) and folder != bundled("assets").absolute()
 
 
-def _folders(video: str) -> tuple[Path, Path]:
+def folders_of(video: str) -> tuple[Path, Path]:
     return Path(video).absolute().parent, platformdirs.user_videos_path() / "Framehawk"
