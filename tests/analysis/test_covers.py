@@ -9,6 +9,8 @@ from framehawk import Project
 from framehawk.analysis.analyser import planned
 from framehawk.analysis.covers.cuts import Cuts, thumbnail_of
 from framehawk.analysis.covers.planner import LOST, NO_FACE, NO_PLATE, NOBODY
+from framehawk.analysis.review.edits import Edit, Edits
+from framehawk.analysis.review.tracks import Tracks
 from framehawk.covers import NO_SUBJECT, Outline
 from framehawk.render.covers import hidden
 from framehawk.result import Seen
@@ -227,6 +229,29 @@ def test_a_face_that_passes_behind_someone_who_looks_away_does_not_become_theirs
         [passing] = set(covers.subject[covers.label == "face"])
         heads = covers[(covers.label == "head") & (covers.subject != passing)]
         assert share(heads, [130, 25, 20, 20]) > 0.99, x
+
+
+@pytest.mark.parametrize("project", [HIDE_FACES, Project.of(hide="people")])
+@pytest.mark.parametrize("own_face_until", [0, 10, 25, 60])
+def test_keeping_a_person_bares_no_face_that_first_appears_at_their_head(project, own_face_until):
+    own, stranger = [130, 30, 20, 24], [152, 28, 24, 28]
+
+    def frame(index):
+        faces = [own] * (index < own_face_until) + [stranger] * (index >= 30)
+        return {"yolox-nano": found([100, 20, 80, 200], 0.9), "yunet": face(faces)}
+
+    plans = plan(project, list(map(frame, range(45))))
+    records, tracks = (
+        [result_of([], index, planned=each).record for index, each in enumerate(plans)],
+        Tracks(),
+    )
+    for record in records:
+        tracks.add(record)
+    tracks.finish()
+    [kept] = [track for track in tracks.ended if track.first == 0]
+    reviewed = [Edits((Edit("keep", kept.boxes),)).applied(record).planned for record in records]
+    assert not len(reviewed[0])
+    assert all(share(covers, stranger) > 0.99 for covers in reviewed[26:])
 
 
 def test_whoever_takes_a_persons_place_after_a_pause_is_another_subject():

@@ -2,7 +2,7 @@
 
 To keep a track visible bares whoever is in it, so it must hold one person only. A subject is therefore
 cut wherever it may have become somebody else: after it was mixed up with another, was lost, has jumped,
-or looks different.
+looks different, or shows a face that it did not show just before.
 """
 
 from array import array
@@ -17,6 +17,8 @@ from framehawk.analysis.covers.geometry import Boxes, overlaps
 from framehawk.analysis.review.boxes import FrameBoxes, area, iou
 from framehawk.analysis.review.edits import ENTANGLED, Edit, named_rows
 from framehawk.covers import NO_SUBJECT
+from framehawk.project.hiding import FACE
+from framehawk.project.vocabulary import spellings
 from framehawk.record import Record
 
 LONGEST_GAP = 0.3  # seconds without a sighting
@@ -28,6 +30,8 @@ STEADY = 0.6  # the IoU with its earlier place, from which a subject has stayed 
 COMPARED_FRAMES = 20
 OTHER_LOOK = 3.0  # the colour cost from one sighting to the next
 OWN_FIND = 0.3  # the IoU of a cover with the find that it was made for, at least
+SAME_FACE = 0.3  # the IoU with its last cover, at least; those of two faces side by side share less
+FACE_LABELS = spellings(FACE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,24 +96,31 @@ class _Sighting:
     rival_step: float  # from the nearest other subject's
     rank: tuple[float, ...]  # as a portrait
     look: NDArray[np.float64] | None  # of the largest
+    face: Boxes | None  # the largest that was found
+    guesses_face: bool
 
 
 class _Subject:
     def __init__(self, subject: int, first: _Sighting) -> None:
         self.parts = [_Part(subject, first.time)]
         self.seen_at = np.inf
-        self.gap: list[_Sighting] = []  # the guesses since then
+        self.gap: list[_Sighting] = []  # since then, or since a face has been guessed
         self.place = first.box  # before it became entangled
         self.may_have_swapped = False
         self.covered_at = first.time
         self.is_new = True
         self.looks: dict[str, NDArray[np.float64]] = {}  # the latest, by label
+        self.face, self.face_at = np.zeros(4), -np.inf  # the last that was found
 
     def add(self, now: _Sighting) -> None:
         is_entangled = now.overlap > ENTANGLED
         has_jumped = now.step > FARTHEST_STEP and not self.is_new
         is_contested = self.may_have_swapped or (not self.is_new and now.rival_step < RIVAL_STEP * now.step)
-        if self._looks_different(now) or has_jumped or (is_contested and not is_entangled):
+        is_other = self._looks_different(now) or has_jumped or (is_contested and not is_entangled)
+        if self._has_new_face(now):  # it may be that of somebody behind, and the guesses have led up to it
+            self._cut((self.gap or [now])[0].time)
+            is_other |= self.parts[-1].start - self.face_at <= LONGEST_GAP  # or away from the one before
+        if is_other:
             self.end_gap()
             self._cut(now.time)
         elif self.gap and not now.is_guess and self.gap[-1].time - self.seen_at > LONGEST_GAP:
@@ -125,14 +136,22 @@ class _Subject:
             self.place, self.may_have_swapped = now.box, False
         self.is_new, self.covered_at = False, now.time
         self.gap.append(now)
+        if now.face is not None:
+            self.face, self.face_at = now.face, now.time
         if not now.is_guess:
             self.seen_at = now.time
+        if not (now.is_guess or now.guesses_face):
             self.end_gap()
 
     def end_gap(self) -> None:
         for sighting in self.gap:
             self.parts[-1].add(sighting)
         self.gap = []
+
+    def _has_new_face(self, now: _Sighting) -> bool:
+        if now.face is None or self.is_new:
+            return False
+        return self.covered_at - self.face_at > LONGEST_GAP or iou(now.face, self.face) < SAME_FACE
 
     def _looks_different(self, now: _Sighting) -> bool:
         if now.look is None:
@@ -183,6 +202,8 @@ class Tracks:
         for subject, rows in rows_of.items():
             main, surest = rows[0], min(rows, key=own.__getitem__)
             is_guess, overlap = bool(covers.is_guess[rows].all()), max(with_others[row] for row in rows)
+            faces = [row for row in rows if covers.label[row].casefold() in FACE_LABELS]
+            face = next((boxes[row] for row in faces if not covers.is_guess[row]), None)
             sighting = _Sighting(
                 record.frame,
                 record.time,
@@ -193,8 +214,10 @@ class Tracks:
                 overlap,
                 own[surest],
                 rival[surest],
-                (not is_guess, overlap <= ENTANGLED, len(rows), areas[main]),
+                (not is_guess, face is not None, overlap <= ENTANGLED, len(rows), areas[main]),
                 None if covers.is_guess[main] else looks[main],
+                face,
+                any(covers.is_guess[row] for row in faces),
             )
             if subject not in self._subjects:
                 self._subjects[subject] = _Subject(subject, sighting)
