@@ -7,6 +7,7 @@ import pytest
 
 from framehawk import Project
 from framehawk.analysis.analyser import analysed, new_identities
+from framehawk.analysis.reporting.heat import Heat, total_heat
 from framehawk.analysis.tracking.appearance import with_appearance
 from framehawk.errors import SourceError
 from framehawk.frame import ArrayPicture
@@ -85,6 +86,14 @@ def test_what_scores_low_and_never_moves_is_scenery_unless_a_confidence_is_given
     assert ids(run(frames)) == [[-1, 1, 2]] * 30
     assert ids(run(frames, confidence=0.3)) == [[1, 2, 3]] * 30
     assert ids(run(frames[:1])) == [[1, 2, 3]]
+
+
+def test_scenery_leaves_no_heat():
+    heat = Heat("centre")
+    for record in run([[thing(50, 50, 0.45), thing(250, 50, 0.8)]] * 30):
+        heat.add(record, 0.1)
+    post, person = np.hsplit(total_heat([heat.packed()]), 2)
+    assert (post.sum(), person.sum()) == (0, pytest.approx(3))
 
 
 def test_who_stands_still_in_a_queue_and_is_mostly_hidden_is_no_scenery():

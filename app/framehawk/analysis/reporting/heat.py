@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.analysis.anchors import anchor_points
-from framehawk.record import Record
+from framehawk.record import NO_ID, Record
 
 CELLS = 192  # across and down, whatever the frame's size
 PENDING_FRAMES = 256  # are added at once
@@ -22,8 +22,12 @@ class Heat:
         self._pending: list[tuple[NDArray[np.float32], tuple[float, ...]]] = []
 
     def add(self, record: Record, seconds: float) -> None:
-        if len(record.detections):
-            self._pending.append((anchor_points(record.detections, self._anchor), (*record.size_wh, seconds)))
+        found = record.detections
+        if len(found):
+            points = anchor_points(found, self._anchor)
+            if found.tracker_id is not None:  # or a post that looks like a person would be the hottest spot
+                points = points[found.tracker_id != NO_ID]
+            self._pending.append((points, (*record.size_wh, seconds)))
             if len(self._pending) == PENDING_FRAMES:
                 self._settle()
 
