@@ -19,6 +19,7 @@ from framehawk.modeltools.yolo_truth import coco_document
 from framehawk.project.specs import NetworkSpec, passes_of
 from framehawk.sources import open_source
 from framehawk.training.dataset import read_dataset
+from framehawk.wording import counted
 
 CONFIDENCE = 0.05  # as the field scores detectors
 METRICS = ("AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl")
@@ -35,7 +36,8 @@ class Scores:
     note: str = ""
 
     def __str__(self) -> str:
-        lines = [f"{self.images} images on {self.device}", "    " + "".join(f"{name:>7}" for name in METRICS)]
+        header = "    " + "".join(f"{name:>7}" for name in METRICS)
+        lines = [f"{counted(self.images, 'image')} on {self.device}", header]
         for kind, values in (("box", self.box), ("mask", self.mask)):
             if values:
                 cells = (f"{value:7.3f}" if value >= 0 else f"{'-':>7}" for value in values.values())
