@@ -1,1 +1,1 @@
-"""A stored analysis: one source's records in SQLite, without pixels. docs/analyses.md has the format."""
+"""A stored analysis: one source's records in SQLite, without pixels. docs/formats.md has the format."""

@@ -1,4 +1,4 @@
-"""What an exported model says about itself. docs/maskrcnn.md describes the format."""
+"""What an exported model says about itself. docs/formats.md describes the format."""
 
 import json
 import math
