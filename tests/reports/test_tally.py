@@ -11,6 +11,7 @@ from framehawk.analysis.reporting.cameras import cameras_of
 from framehawk.analysis.reporting.clock import Clock, clock_of
 from framehawk.analysis.reporting.intervals import MOST_INTERVALS
 from framehawk.analysis.reporting.observation import Coverage, Observation
+from framehawk.analysis.reporting.seams import Spot
 from framehawk.analysis.reporting.tally import Figures, Series, tally
 from framehawk.errors import SourceError, UsageError
 from framehawk.project.inputs import ClockOptions
@@ -122,6 +123,29 @@ def test_what_two_files_both_show_counts_once():
     assert result.totals[QUEUE][:2] == (1, 40)
     assert result.camera.overlap == 10
     assert [each.video for each in result.intervals] == [60, 60]
+
+
+@pytest.mark.parametrize(("gap", "dwell"), [(0, [180, 15, 0.5, 9]), (5, [50, 10, 0.5, 60, 5, 9, 70])])
+def test_a_visit_that_goes_on_in_the_next_file_counts_once(gap, dwell):
+    def part(number, *visitors):
+        """Each has its start, its end, and its place."""
+        events = [visit(*each[:2])._replace(track=track) for track, each in enumerate(visitors)]
+        spots = [
+            [
+                Spot(track, time, x, 0.5, 0.05, 0.2)
+                for track, (*times, x) in enumerate(visitors)
+                if time in times
+            ]
+            for time in (0, 60)
+        ]
+        start = datetime(2026, 5, 4, 8) + timedelta(seconds=number * (60 + gap))
+        own = recording(start.isoformat(), 60 + 10 * (number == 2), *events)
+        own = own._replace(first_spots=spots[0], last_spots=spots[1])
+        return Observation.from_plain(json.loads(json.dumps(own.to_plain())))
+
+    first = part(0, (10, 60, 0.1), (50, 60, 0.18), (59.5, 60, 0.5))
+    [camera] = cameras_of([first, part(1, (0, 5, 0.17), (0, 60, 0.11), (0, 9, 0.9)), part(2, (0, 70, 0.1))])
+    assert sorted(event.end - event.start for event in camera.events) == sorted(dwell)
 
 
 def test_cameras_are_kept_apart():

@@ -7,6 +7,7 @@ from datetime import tzinfo
 from typing import NamedTuple
 
 from framehawk.analysis.reporting.observation import ROUNDING, Observation, Span
+from framehawk.analysis.reporting.seams import Spot, join
 from framehawk.project.shapes import Layout
 from framehawk.record import Event
 
@@ -36,6 +37,9 @@ class Recording(NamedTuple):
             event._replace(start=self.offset + event.start, end=self.offset + event.end)
             for event in self.observation.events
         ]
+
+    def placed(self, spots: Iterable[Spot]) -> list[Spot]:
+        return [spot._replace(time=self.offset + spot.time) for spot in spots]
 
 
 class Camera(NamedTuple):
@@ -132,6 +136,9 @@ def _joined(recordings: list[Recording]) -> Camera:
         if before and before.end - recording.start > SAME_MOMENT:
             overlap += before.end - recording.start
             _merge_repeats(earlier, own, (recording.start, before.end))
+        elif before and recording.start - before.end <= SAME_MOMENT:
+            ends, starts = before.observation.last_spots, recording.observation.first_spots
+            join(earlier, before.placed(ends), own, recording.placed(starts))
         events += earlier
         earlier = own
     events = sorted(events + earlier, key=lambda event: event.start)

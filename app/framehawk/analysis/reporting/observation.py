@@ -7,6 +7,7 @@ from statistics import median_low
 from typing import Any, NamedTuple, Self
 
 from framehawk.analysis.reporting.clock import Clock
+from framehawk.analysis.reporting.seams import Spot
 from framehawk.project.shapes import Layout, Shape
 from framehawk.record import Event
 
@@ -30,6 +31,8 @@ class Observation(NamedTuple):
     size_wh: tuple[int, int] = (0, 0)
     picture: bytes = b""  # one frame as a JPEG, with its covers
     heat: bytes = b""  # see `Heat.packed`
+    first_spots: tuple[Spot, ...] = ()  # with a clock, where its tracks stood as it began
+    last_spots: tuple[Spot, ...] = ()
 
     @classmethod
     def lacking(cls, source: str, reason: str) -> Self:
@@ -57,6 +60,7 @@ class Observation(NamedTuple):
             (plain["size_wh"][0], plain["size_wh"][1]),
             b64decode(plain["picture"]),
             b64decode(plain["heat"]),
+            *(tuple(map(Spot._make, plain.get(name, ()))) for name in ("first_spots", "last_spots")),
         )
 
 

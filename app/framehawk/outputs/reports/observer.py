@@ -8,6 +8,7 @@ import cv2
 
 from framehawk.analysis.reporting.heat import Heat
 from framehawk.analysis.reporting.observation import Coverage, Observation
+from framehawk.analysis.reporting.seams import Ends
 from framehawk.errors import SourceError
 from framehawk.frame import resized
 from framehawk.outputs.base import Context
@@ -41,7 +42,8 @@ class Observer:
         is_tallied = interval or {kind for kind in kinds if kind.is_report} - {HEAT_MAP, *EVENTS.values()}
         self._keeps_events = bool(is_tallied) or not context.is_endless  # or they would pile up for nothing
         self._events: list[Event] = []
-        self._coverage = Coverage()
+        self._coverage, self._ends = Coverage(), Ends()
+        self._may_be_joined = bool(is_tallied and context.clock) and not context.is_endless
         self._heat = Heat(project.analysis.anchor) if any(kind.shows_frame for kind in kinds) else None
         self._picture_times = list(PICTURE_TIMES) if self._heat else []
         self._start: float | None = None
@@ -55,6 +57,8 @@ class Observer:
         seconds = self._coverage.add(record.time)
         if record.counts and self._keeps_events:
             self._events += record.counts.events
+        if self._may_be_joined:
+            self._ends.add(record)
         if self._heat:
             self._heat.add(record, seconds or FIRST_FRAME)
         if self._start is None:
@@ -76,6 +80,8 @@ class Observer:
             events=sorted(events, key=lambda event: (event.start, event.track)),
             notes=tuple(notes),
             heat=self._heat.packed() if self._heat else b"",
+            first_spots=self._ends.first_spots(),
+            last_spots=self._ends.last_spots(),
         )
 
     def _take_picture(self, result: Result) -> None:

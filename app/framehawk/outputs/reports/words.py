@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -145,10 +146,10 @@ def axis_form(tally: Tally) -> str | None:
 
 def method_notes(tally: Tally) -> Iterator[str]:
     camera = tally.camera
-    if cut := sum(_cut_visits(each.observation) for each in camera.recordings):
+    if cut := _cut_visits(camera):
         yield (
             f"In {camera_title(camera)}, {counted(cut, 'visit')} may have lasted longer, as a recording "
-            "began or ended meanwhile. One that goes on in the next recording counts there again."
+            "began or ended meanwhile."
         )
     yield from (METHOD[series.kind] for series in tally.totals)
     if any(interval.missing for interval in tally.intervals):
@@ -194,8 +195,12 @@ def _busiest(tally: Tally, shape: Series, intervals: int) -> str | None:
     return f"{span}, with {_count_text(sums[first], shape)}"
 
 
-def _cut_visits(observation: Observation) -> int:
-    start, end = observation.spans[0][0] + AT_THE_EDGE, observation.spans[-1][1] - AT_THE_EDGE
-    return sum(
-        event.kind == "visit" and (event.start < start or event.end > end) for event in observation.events
-    )
+def _cut_visits(camera: Camera) -> int:
+    spans = camera.spans if camera.zone else [(each.start, each.end) for each in camera.recordings]
+    starts, ends = map(list, zip(*spans, strict=True))
+
+    def is_near(time: float, edges: list[float]) -> bool:
+        return bisect(edges, time - AT_THE_EDGE) < bisect(edges, time + AT_THE_EDGE)
+
+    visits = (event for event in camera.events if event.kind == "visit")
+    return sum(is_near(visit.start, starts) or is_near(visit.end, ends) for visit in visits)
