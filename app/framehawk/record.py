@@ -36,6 +36,7 @@ class Crossing(NamedTuple):
     row: int  # in the frame's detections
     line: int  # in `Counts.lines`
     direction: Literal["in", "out"]
+    track: int  # also if that row has no id, as its box surrounds another object too
 
 
 class ZoneCount(NamedTuple):

@@ -17,6 +17,7 @@ from framehawk.outputs import open_writer
 from framehawk.outputs.base import Context
 from framehawk.outputs.formats import COUNTS
 from framehawk.project.specs.cascade import NEIGHBOURS
+from framehawk.record import NO_ID
 from scenes import analyse, box_at, found, result_of
 
 COUNTING = Project.of(line="0,120,320,120", zone="0,0,320,0,320,100,0,100", anchor="centre")
@@ -55,6 +56,19 @@ def test_json_lines_carry_analytics_rotation_and_missing_scores(tmp_path):
     turned = result_of([], detections=replace(plain, polygon=plain.corners, angle=np.float32([15])))
     [record] = json.loads(write(tmp_path / "b.jsonl", [turned]).read_text())["detections"]
     assert (record["score"], record["angle"], record["polygon"][0]) == (None, 15, [0.13, 0])
+
+
+def test_a_crossing_names_its_track_although_its_box_has_no_id(tmp_path):
+    def merged(record):
+        table = record.tracks.table.copy()
+        table[:, 1] = table[:, 1] if record.frame < 10 else NO_ID
+        tracks = record.tracks._replace(table=table)
+        return record._replace(tracks=tracks, detections=record.detections.changed(tracker_id=table[:, 1]))
+
+    results = analyse((each._replace(record=merged(each.record)) for each in descent()), COUNTING)
+    table = pd.read_csv(write(tmp_path / "a.csv", results, COUNTING))
+    assert table.dropna(subset="line1_crossed").track.tolist() == [1]
+    assert table.track.isna().sum() == 10
 
 
 def test_csv_has_a_row_for_each_detection_and_counts_one_for_each_frame(tmp_path):

@@ -114,14 +114,14 @@ class Counter:
                 if is_new:
                     line.begin(serial, places[row], self._is_first_frame)
                 if direction := line.step(serial, places[row], own.end, own.id != NO_ID):
-                    crossings.append(Crossing(row, number, direction))
+                    crossings.append(Crossing(row, number, direction, own.id))
                     events.append(own.crossing(name, direction))
             for serial in ended:
                 own = self._objects[serial]
                 if direction := line.end(serial, own.id != NO_ID):
                     events.append(own.crossing(name, direction))
                     if serial in present:
-                        crossings.append(Crossing(present[serial][0], number, direction))
+                        crossings.append(Crossing(present[serial][0], number, direction, own.id))
             lines.append(LineCount(xyxy, line.totals["in"], line.totals["out"], name))
         return tuple(lines), tuple(crossings)
 

@@ -49,7 +49,8 @@ def detection_fields(result: Result, masks: bool = False) -> list[Fields]:
             if value is not None:
                 fields[name] = value
     if result.counts:
-        for row, line, direction in result.counts.crossings:
+        for row, line, direction, track in result.counts.crossings:
+            rows[row]["track"] = track
             rows[row].setdefault("crossed", {})[result.counts.lines[line].name] = direction
         for zone in result.counts.zones:
             for row, seconds in zone.dwell.items():
