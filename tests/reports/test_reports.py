@@ -315,3 +315,20 @@ def test_nothing_found_is_a_report_of_zeros():
     run_all([np.zeros((40, 40, 3), np.uint8)] * 3, output=["r.xlsx", "r.html"], heatmap="h.png", line=DOOR)
     assert rows_of("r.xlsx", "Line door")[0]["Total"] == 0
     assert "0 crossings" in Page("r.html").text
+
+
+def test_a_visit_that_lasts_into_the_next_recording_counts_once():
+    write_clip("in/shop_20260504_080016.mp4", walk()[-1:] * 10, fps=5)
+    run_all([FILES[0], "in/shop_20260504_080016.mp4"], **SHOP, counts="counts.csv", events="events.csv")
+    [visits] = pd.read_csv("counts.csv").query("kind == 'visit'").to_dict("records")
+    parts = pd.read_csv("events.csv").query("kind == 'visit'")
+    assert (visits["count"], len(parts)) == (2, 4)
+    assert visits["longest_dwell"] == pytest.approx(6 - parts.start[:2].min() + parts.end.iloc[-1])
+
+
+@pytest.mark.parametrize(("every", "is_told"), [(2, False), (20, True)])
+def test_frames_too_far_apart_to_track_are_told_of(every, is_told):
+    faces = np.hstack([portraits(), np.full((120, 1280, 3), 90, np.uint8)])
+    frames = [np.roll(faces, 15 * index, axis=1) for index in range(every * 12)]
+    [summary] = run_all(frames, track=True, every=every, fps=10)
+    assert any("Take more frames" in warning for warning in summary.warnings()) == is_told

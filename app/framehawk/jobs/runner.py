@@ -11,6 +11,7 @@ from time import perf_counter
 from framehawk.analysis.analyser import analysed
 from framehawk.analysis.counting import Counter
 from framehawk.analysis.covers.tracks import LONGEST_GAP
+from framehawk.analysis.fragments import Fragments
 from framehawk.analysis.reporting.clock import clock_of
 from framehawk.analysis.reporting.observation import Observation
 from framehawk.analysis.review.edits import Edits
@@ -44,6 +45,7 @@ class Runner:
         self.job = job
         self.outputs = job.outputs
         self.reading = Reading(job, recall)
+        self._fragments = Fragments() if job.project.input.every != 1 and job.project.is_tracking else None
         models = {spec.model_name: spec.short_model_name for spec, *_ in job.project.passes}
         self.summary = Summary(job.name, models=list(models.values()), hidden=job.project.hiding.names)
 
@@ -82,6 +84,12 @@ class Runner:
         if stored and job.is_analysis and 1 != stored.span.every == job.project.input.every:
             summary.output_warnings.append(
                 f"{job.source} was made with --every {stored.span.every}, so it has only those frames."
+            )
+        if self._fragments and self._fragments.are_too_many:
+            summary.output_warnings.append(
+                f"In {job.name}, {self._fragments.brief} objects were seen in only one or two frames. At "
+                f"--every {job.project.input.every} the tracker seems to lose them, and so misses crossings "
+                "and visits. Take more frames."
             )
         skips_still = any(spec.skip_still for spec in job.project.specs)
         if skips_still and job.project.is_hiding and not job.is_analysis:
@@ -137,6 +145,8 @@ class Runner:
                     if reporting:
                         reporting.add(result)
                     summary.add(result.record)
+                    if self._fragments:
+                        self._fragments.add(result.record)
                     yield result
                 if description and not reading.is_stopped.is_set():
                     description.is_complete = not job.is_analysis or bool(
