@@ -44,6 +44,12 @@ def test_a_kept_person_is_bare_and_the_others_are_not():
     assert [hidden_at(keeping(one), record) for record in records] == [[200]] * 20
 
 
+def test_a_portrait_is_where_the_face_was_found_and_not_on_a_larger_guess():
+    left_behind = Cover((0, 45, 50, 95), label="face", is_guess=True, subject=1)
+    [track] = tracks_of(records_of([[face(60 + frame, 1), left_behind] for frame in range(5)]))
+    assert track.portrait_box[0] == 60 + track.portrait_frame
+
+
 @pytest.mark.parametrize("speed", [1, 4, 13, 35])
 @pytest.mark.parametrize("is_lost_behind", [False, True])
 def test_ids_that_swap_where_two_people_meet_bare_no_stranger(speed, is_lost_behind):

@@ -62,7 +62,7 @@ class _Part:
         self.frames.extend([sighting.frame] * len(sighting.boxes))
         self.xyxy.frombytes(sighting.boxes.tobytes())
         if sighting.rank > self.portrait[0]:
-            self.portrait = sighting.rank, sighting.frame, sighting.box, sighting.label
+            self.portrait = sighting.rank, sighting.frame, sighting.portrait, sighting.label
 
     def track(self) -> Track:
         _, frame, box, label = self.portrait
@@ -94,6 +94,7 @@ class _Sighting:
     overlap: float  # the greatest IoU with another subject
     step: float  # from its own covers in the frame before; infinite if it had none
     rival_step: float  # from the nearest other subject's
+    portrait: Boxes  # the largest that was found, as a guess may lie where it no longer is
     rank: tuple[float, ...]  # as a portrait
     look: NDArray[np.float64] | None  # of the largest
     face: Boxes | None  # the largest that was found
@@ -204,6 +205,9 @@ class Tracks:
             is_guess, overlap = bool(covers.is_guess[rows].all()), max(with_others[row] for row in rows)
             faces = [row for row in rows if covers.label[row].casefold() in FACE_LABELS]
             face = next((boxes[row] for row in faces if not covers.is_guess[row]), None)
+            alike = (row for row in rows if covers.label[row] == covers.label[main])
+            portrait = next((row for row in alike if not covers.is_guess[row]), main)
+            rank = not covers.is_guess[portrait], face is not None, overlap <= ENTANGLED, len(rows)
             sighting = _Sighting(
                 record.frame,
                 record.time,
@@ -214,7 +218,8 @@ class Tracks:
                 overlap,
                 own[surest],
                 rival[surest],
-                (not is_guess, face is not None, overlap <= ENTANGLED, len(rows), areas[main]),
+                boxes[portrait],
+                (*rank, areas[portrait]),
                 None if covers.is_guess[main] else looks[main],
                 face,
                 any(covers.is_guess[row] for row in faces),
