@@ -128,6 +128,26 @@ def test_a_camera_is_added_beside_another_which_keeps_its_shapes(webcams, engine
     monkeypatch.setattr(QInputDialog, "getText", lambda *_: (webcams.urls[1], True))
     user.window.menus.actions["add_camera"].trigger()
     assert [len(tile.player.project.layout.line) for tile in all_run(user)] == [1, 0]
+    counting = user.window.wall.tiles[0].player.findings
+    user.window.wall.add(webcams.urls[2])
+    assert len(tiles := all_run(user)) == 3
+    assert tiles[0].player.findings is counting
+    assert [len(each.options.line) for each in user.session.project_to_save.inputs] == [1, 0, 0]
+    assert webcams.asked.count(NAMES[1]) == 1
+
+
+def test_quitting_asks_before_it_loses_the_counts_of_any_camera(user):
+    click_tile(user, 1)
+    draw_line(user, (80, 60), (80, 180))
+    user.press("W")
+    click_tile(user, 0)
+    user.press("Esc", "Esc")
+    assert "lose" in user.answer("No")
+    assert user.window.isVisible()
+    all_run(user)
+    user.window.close()
+    user.answer("Yes")
+    user.until(user.window.isHidden)
 
 
 def test_the_window_posts_to_no_webhook_and_keeps_it_in_the_project(webcams, engines, launch, clip, tmp_path):

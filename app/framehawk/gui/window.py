@@ -160,9 +160,14 @@ class Window(Workspace):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         leave = partial(self.session.leave, self.shut_down)
-        if self.results.runs.is_busy and not self._is_shut_down:
+        if self._is_shut_down:
+            return
+        players = [tile.player for tile in self.wall.tiles] or [self.session.player]
+        if self.results.runs.is_busy:
             confirm(self, "A run is under way. Stop it and quit?", leave, "Quit")
-        elif not self._is_shut_down:
+        elif any(player.is_counting_live for player in players):
+            confirm(self, "The counts of a camera are kept nowhere else. Quit and lose them?", leave, "Quit")
+        else:
             leave()
         event.setAccepted(self._is_shut_down)
 

@@ -41,6 +41,12 @@ class Player(Controls):
         self._thread = threading.Thread(target=self._work, name="framehawk-player", daemon=True)
         self._thread.start()
 
+    @property
+    def is_counting_live(self) -> bool:
+        """Then its totals cannot be had again."""
+        opened, project = self.playing()
+        return bool(opened and opened.source.is_live and (project.layout.line or project.layout.zone))
+
     def close(self) -> None:
         self.stop_recording()
         self.transport.close()

@@ -34,6 +34,7 @@ class Wall(Tool):
         self._window, self._session, self._canvas = window, window.session, window.canvas
         self._places: list[_Place] = []
         self._whole = Project()  # as it was opened
+        self._extended: Project | None = None  # the whole with a further camera, which is about to open
         self._shared: tuple[Project, bool] | None = None
         self.view = WallView(self._session, self._canvas)
         self.back = QPushButton("All cameras", self._canvas)
@@ -86,14 +87,16 @@ class Wall(Tool):
             self._session.open_other_source(self._session.origin.cameras[0])
 
     def add(self, spec: str) -> None:
-        """All cameras connect anew."""
+        """The tiles that there are go on counting."""
         session, whole = self._session, self._session.project_to_save
         if not may_be_live(spec):
             session.warned.emit("A camera is a number, or an address such as rtsp://camera.local/stream.")
         elif spec in (each.source for each in whole.sources):
             session.warned.emit(f"{public_name(spec)} is open already.")
         else:  # the shapes stay with the sources that have them
-            whole = replace(whole, sources=(*whole.inputs, Input(spec)), input=InputOptions())
+            whole = self._extended = replace(
+                whole, sources=(*whole.inputs, Input(spec)), input=InputOptions()
+            )
             session.open_project(session.origin._replace(whole=whole, position=len(whole.sources) - 1))
 
     def enlarge(self, place: int) -> None:
@@ -113,6 +116,9 @@ class Wall(Tool):
 
     def _open(self, origin: Origin, settings: Project) -> None:
         session, whole = self._session, origin.whole
+        running = {}
+        if whole is self._extended:
+            running, self._places = {place.position: place.tile for place in self._places}, []
         session.stop()
         specs = [whole.sources[position].source for position in origin.cameras]
         addresses = list(map(from_environment, specs))
@@ -121,7 +127,7 @@ class Wall(Tool):
             project = as_opened = replace(settings, input=whole.inputs[position].options)
             if not (origin.has_own_project or any(project.layout)):
                 project = with_shapes(project, shelf.recall(spec))
-            tile = Tile(spec, name, project, session.player, session.presenter)
+            tile = running.get(position) or Tile(spec, name, project, session.player, session.presenter)
             self._places.append(_Place(tile, position, as_opened))
         self._whole, self.view.tiles = whole, self.tiles
         self._watch(origin.cameras.index(origin.position), origin)
