@@ -42,12 +42,15 @@ def run(source: Sources, **options: Any) -> Generator[Result, None, None]:
     for name in sorted(options.keys() & {"cluster", "jobs", "resume"}):
         raise UsageError(f"run reads files one after another; for {name}=, use framehawk.batch.run_all.")
     jobs = jobs_for(source, options)
-    check_outputs([output for job in jobs for output in job.outputs], files_in_the_way(jobs), jobs)
     scheduler = Scheduler(jobs[0].project.run.device)
+    if sum(may_be_live(job.source) for job in jobs) > 1:
+        results = _results_together(JobPool(jobs, scheduler), scheduler)  # which checks the outputs
+    else:
+        check_outputs([output for job in jobs for output in job.outputs], files_in_the_way(jobs), jobs)
+        results = _results(jobs, scheduler)
     for job in islice((job for job in jobs if job.detects), 1):
         scheduler.load(job.project.passes)
-    is_together = sum(may_be_live(job.source) for job in jobs) > 1
-    return (_results_together if is_together else _results)(jobs, scheduler)
+    return results
 
 
 def jobs_for(source: Sources, options: dict[str, Any]) -> list[Job]:
@@ -98,9 +101,9 @@ def _results(jobs: Sequence[Job], scheduler: Scheduler) -> Generator[Result, Non
     _conclude(shared.warnings, failures)
 
 
-def _results_together(jobs: Sequence[Job], scheduler: Scheduler) -> Generator[Result, None, None]:
+def _results_together(pool: JobPool, scheduler: Scheduler) -> Generator[Result, None, None]:
     with closing(scheduler):
-        yield from interleaved(pool := JobPool(jobs, scheduler))
+        yield from interleaved(pool)
     notes = [warning for summary in pool.summaries for warning in summary.warnings()]
     _conclude([*notes, *pool.warnings], [summary.error for summary in pool.summaries if summary.error])
 
