@@ -29,6 +29,12 @@ def corners_of(xyxy: NDArray[Any]) -> NDArray[Any]:
     return xyxy[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
+def area_of(xyxy: NDArray[Any]) -> NDArray[Any]:
+    """Of one box or of several. It is 0 for the intersection of two that lie apart."""
+    sides = np.maximum(xyxy[..., 2:] - xyxy[..., :2], 0)
+    return np.asarray(sides[..., 0] * sides[..., 1])
+
+
 @dataclass(frozen=True, eq=False)
 class Detections:
     """Parallel arrays with a row for each object. Coordinates are edges, in pixels.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from framehawk.analysis.covers.geometry import overlaps
 from framehawk.detections import Detections
 
 SAME_OBJECT = 0.3  # intersection over union; detectors frame an object differently
@@ -11,10 +12,7 @@ def repeats_of(found: Detections) -> dict[int, int]:
     """For each row that repeats an earlier detector's object of the same class, that object's row."""
     if found.detector_id is None or len(found) < 2:
         return {}
-    low, high = found.xyxy[:, :2], found.xyxy[:, 2:]
-    shared = (np.minimum(high[:, None], high) - np.maximum(low[:, None], low)).clip(0).prod(axis=2)
-    areas = (high - low).prod(axis=1)
-    overlap = shared / np.maximum(areas[:, None] + areas - shared, 1)
+    overlap, _ = overlaps(found.xyxy, found.xyxy)
     may_repeat = (found.class_id[:, None] == found.class_id) & (
         found.detector_id[:, None] > found.detector_id
     )

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from framehawk.detections import area_of
+
 Box = tuple[float, float, float, float]
 Boxes = NDArray[Any]
 
@@ -17,10 +19,8 @@ def overlaps(boxes: Boxes, others: Boxes) -> tuple[NDArray[Any], NDArray[Any]]:
     width = np.minimum(right, others[:, 2]) - np.maximum(left, others[:, 0])
     height = np.minimum(bottom, others[:, 3]) - np.maximum(top, others[:, 1])
     shared = np.maximum(width, 0) * np.maximum(height, 0)
-    areas = (right - left) * (bottom - top) + 1e-6
-    return shared / (
-        areas + (others[:, 2] - others[:, 0]) * (others[:, 3] - others[:, 1]) - shared
-    ), shared / areas
+    areas = area_of(boxes)[:, None] + 1e-6
+    return shared / (areas + area_of(others) - shared), shared / areas
 
 
 def as_array(rows: Iterable[Iterable[float]], columns: int = 4) -> Boxes:

@@ -34,7 +34,3 @@ class FrameBoxes(NamedTuple):
 
 def iou(one: Boxes, other: Boxes) -> float:
     return float(overlaps(one[None], other[None])[0].item())
-
-
-def area(boxes: Boxes) -> NDArray[Any]:
-    return np.asarray((boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1]))

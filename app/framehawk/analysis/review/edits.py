@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.analysis.covers.geometry import Boxes, overlaps
-from framehawk.analysis.review.boxes import FrameBoxes, area
+from framehawk.analysis.review.boxes import FrameBoxes
 from framehawk.covers import NO_SUBJECT, Cover, Covers
+from framehawk.detections import area_of
 from framehawk.record import Record
 from framehawk.wording import counted
 
@@ -116,7 +117,7 @@ def _without(covers: Covers, named: Boxes) -> Covers:
     is_free = np.isin(subjects, subjects[is_named])
     iou, inside = overlaps(boxes, boxes)
     # A cover that the edit does not know, such as a kept face's body, might belong to another face in it.
-    is_rival = area(boxes) >= RIVAL_AREA * area(boxes[is_named]).min()
+    is_rival = area_of(boxes) >= RIVAL_AREA * area_of(boxes[is_named]).min()
     is_entangled = (iou > ENTANGLED) | (~is_named[:, None] & is_rival & (inside.T > 0.5))
     while (is_held := is_free & is_entangled[:, ~is_free & (subjects != NO_SUBJECT)].any(axis=1)).any():
         is_free &= ~np.isin(subjects, subjects[is_held])

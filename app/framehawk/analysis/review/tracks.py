@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.analysis.covers.geometry import Boxes, overlaps
-from framehawk.analysis.review.boxes import FrameBoxes, area, iou
+from framehawk.analysis.review.boxes import FrameBoxes, iou
 from framehawk.analysis.review.edits import ENTANGLED, Edit, named_rows
 from framehawk.covers import NO_SUBJECT
+from framehawk.detections import area_of
 from framehawk.project.hiding import FACE
 from framehawk.project.vocabulary import spellings
 from framehawk.record import Record
@@ -189,7 +190,7 @@ class Tracks:
         )
         if not len(boxes):
             return
-        areas = area(boxes)
+        areas = area_of(boxes)
         with_others = (
             np.where(subjects[:, None] != subjects, overlaps(boxes, boxes)[0], 0).max(axis=1).tolist()
         )

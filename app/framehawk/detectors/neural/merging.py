@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from framehawk.detections import Detections
+from framehawk.detections import Detections, area_of
 from framehawk.detectors import Found
 from framehawk.detectors.angles import class_groups
 from framehawk.project.specs import NetworkSpec
@@ -96,7 +96,7 @@ def _objects(
     allowed = OVERHANG * np.tile(extents[:, 2:] - extents[:, :2], 2)
     is_whole &= ((extents - seen) * (-1, -1, 1, 1) <= allowed).all(axis=1)
     # A tile saw more detail than the whole image, whose box may span two neighbours.
-    ranked = np.lexsort((-found.confidence, _area(seen), ~is_whole, object_id))
+    ranked = np.lexsort((-found.confidence, area_of(seen), ~is_whole, object_id))
     best = ranked[np.unique(object_id[ranked], return_index=True)[1]]
     order = np.argsort(-scores, kind="stable")
     rows = best[order]
@@ -109,12 +109,12 @@ def _is_redundant(
     objects: Detections, group: Rows, is_piece: NDArray[np.bool_], seen: Floats
 ) -> NDArray[np.bool_]:
     """Pieces of a larger object that had too little of its shape, or another class, to be joined to it."""
-    xyxy, areas = objects.xyxy, _area(objects.xyxy)
+    xyxy, areas = objects.xyxy, area_of(objects.xyxy)
     one, other = _overlapping(xyxy)
     small, large = np.where(areas[one] <= areas[other], (one, other), (other, one))
     may_be = is_piece[small] & (objects.confidence[large] >= TRUSTED * objects.confidence[small])
     small, large = small[may_be], large[may_be]
-    is_inside = _area(_intersection(xyxy[small], xyxy[large])) >= INSIDE * areas[small]
+    is_inside = area_of(_intersection(xyxy[small], xyxy[large])) >= INSIDE * areas[small]
     is_alike = _iou(xyxy[small], _intersection(xyxy[large], seen[small])) >= SAME_SHAPE
     redundant = np.zeros(len(xyxy), bool)
     redundant[small[is_inside & (is_alike | (group[small] == group[large]))]] = True
@@ -129,7 +129,7 @@ def _is_group(
     if not (_intersection(box, tiles) == box).all(axis=1).any():
         return False
     others = objects.xyxy[:index][(group[:index] == group[index]) & is_whole[:index]]
-    return bool((_area(_intersection(others, box)) >= INSIDE * _area(others)).sum() > 1)
+    return bool((area_of(_intersection(others, box)) >= INSIDE * area_of(others)).sum() > 1)
 
 
 def _suppressed(objects: Detections, spec: NetworkSpec, most_overlap: float) -> Detections:
@@ -178,10 +178,6 @@ def _intersection(one: Floats, other: Floats) -> Floats:
     return np.hstack([np.maximum(one[:, :2], other[:, :2]), np.minimum(one[:, 2:], other[:, 2:])])
 
 
-def _area(xyxy: Floats) -> Floats:
-    return np.asarray((xyxy[:, 2:] - xyxy[:, :2]).clip(0).prod(axis=1))
-
-
 def _iou(one: Floats, other: Floats) -> Floats:
-    shared = _area(_intersection(one, other))
-    return np.asarray(shared / np.maximum(_area(one) + _area(other) - shared, 1e-6))
+    shared = area_of(_intersection(one, other))
+    return np.asarray(shared / np.maximum(area_of(one) + area_of(other) - shared, 1e-6))

@@ -10,9 +10,8 @@ from PySide6.QtGui import QColor, QKeyEvent, QPen
 from PySide6.QtWidgets import QMenu
 
 from framehawk.analysis.covers.geometry import Boxes
-from framehawk.analysis.review.boxes import area
 from framehawk.analysis.review.edits import Edit
-from framehawk.detections import corners_of
+from framehawk.detections import area_of, corners_of
 from framehawk.gui.picture.tool import Pointer, Surface, Tool
 from framehawk.gui.review.drawing import Drawing
 from framehawk.gui.review.editor import Editor
@@ -132,7 +131,7 @@ class CoverHandles(_Dragging):
 
     def _drag_at(self, pointer: Pointer) -> _Drag | None:
         frame = pointer.display.frame.index
-        for cover, box in sorted(self._covers_at(frame), key=lambda each: float(area(each[1]))):
+        for cover, box in sorted(self._covers_at(frame), key=lambda each: float(area_of(each[1]))):
             corners = corners_of(box[None])[0]
             distances = np.hypot(*(corners - pointer.xy).T)
             if distances.min() <= min(pointer.near, (box[2:] - box[:2]).min() / 3):

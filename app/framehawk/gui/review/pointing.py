@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QMenu
 
-from framehawk.analysis.review.boxes import area
+from framehawk.detections import area_of
 from framehawk.gui.picture.tool import Pointer, Surface, Tool
 from framehawk.gui.review.checklist import Checklist
 from framehawk.gui.review.gallery import Gallery
@@ -21,7 +21,7 @@ class Pointing(Tool):
     def fill_menu(self, pointer: Pointer, menu: QMenu) -> None:
         frame, overview = pointer.display.frame.index, self._overview
         under = {
-            track: float(area(box))
+            track: float(area_of(box))
             for track in overview.tracks_at(frame)
             for box in track.boxes.at(frame)
             if holds(box, pointer)

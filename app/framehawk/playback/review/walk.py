@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from framehawk.analysis.covers.cuts import Cuts, thumbnail_of
 from framehawk.analysis.covers.geometry import Boxes
-from framehawk.analysis.review.boxes import area
+from framehawk.detections import area_of
 from framehawk.frame import Frame, resized
 from framehawk.sources.base import Source
 
@@ -38,7 +38,7 @@ class _Small(NamedTuple):
 
 def walk(source: Source, first: int, box: Boxes, last: int) -> Iterator[Step]:
     """From the frame after `first` towards `last`, which may lie before it. It ends at a cut."""
-    scale = min(SIDE / float(np.sqrt(area(box))), 1.0)
+    scale = min(SIDE / float(np.sqrt(area_of(box))), 1.0)
     frames = (_forwards if last > first else _backwards)(source, first, last, scale)
     if (start := next(frames, None)) is None:
         return
