@@ -25,8 +25,8 @@ def reviews_of(videos: Iterable[str]) -> dict[str, Description]:
     for analyses in by_content.values():
         for kept in analyses if any(map(_is_reviewed, analyses)) else ():  # finding a video means reading it
             with suppress(FramehawkError):
-                if video := kept.description.find_video(str(kept.path)):
-                    reviews[os.path.realpath(video)] = _joined([each.description for each in analyses])
+                if path := kept.description.find_video(str(kept.path)):
+                    reviews[os.path.realpath(path)] = _joined([each.description for each in analyses])
     return reviews
 
 
