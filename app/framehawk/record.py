@@ -114,6 +114,12 @@ class Record(NamedTuple):
     is_spared: bool = False  # nothing moved, so it repeats the last frame that was detected
     by_opencv: bool = False  # it stood in on the CPU while kernels compiled, so the timings are not ours
 
+    def with_counts(self, counts: Counts) -> Self:
+        """As `_replace`, in a third of the time."""
+        fields = list(self)
+        fields[_COUNTS] = counts
+        return self._make(fields)
+
     @property
     def covers(self) -> NDArray[np.int32] | None:
         """The xyxy of the pixels that each planned cover lies in."""
@@ -124,6 +130,9 @@ class Record(NamedTuple):
         """The worst reason why a person should check this frame."""
         worst = None if self.planned is None else self.planned.worst_doubt
         return worst.reason if worst else None
+
+
+_COUNTS = Record._fields.index("counts")
 
 
 def reported(passes: Passes, found: tuple[Detections, ...]) -> Detections:

@@ -76,4 +76,4 @@ def counted(record: Record, counter: Counter, layout: Layout) -> Record:
     counts = counter.update(found, record.tracks, record.time, layout)
     if record.size_wh != first_wh:
         counts = Scaling.between(first_wh, record.size_wh).counts(counts)
-    return record._replace(counts=counts)
+    return record.with_counts(counts)

@@ -79,9 +79,12 @@ class Line:
         if state.stride is None or _is_stride(state.stride, place):
             state.stride, state.earlier_stride = place, state.stride
         extent = self._slant[0] * width + self._slant[1] * height
-        whole = state.whole * math.exp(-SHRINKING * abs(time - state.time))
+        whole = state.whole
+        if whole > extent:
+            whole *= math.exp(-SHRINKING * abs(time - state.time))
         state.whole = whole = whole if whole > extent else extent
-        state.before, state.place, state.across, state.time = state.place, place, across, time
+        state.before, state.place = state.place, place
+        state.across, state.time = across, time
         state.is_far = across * side > near
         if side == state.side or across * side <= CLEARANCE * whole + (whole - extent) / 2:
             return None

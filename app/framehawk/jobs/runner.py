@@ -185,6 +185,7 @@ class Runner:
             first_wh=first_wh,
             clock=clock_of(job.name, job.project.input, started, self._is_live()),
             is_endless=is_endless(job, source),
+            is_recount=not job.detects,
         )
 
     def _analysed(

@@ -20,6 +20,8 @@ from framehawk.result import Result
 from framehawk.sources.base import Source
 from framehawk.store.description import Description
 
+MOST_HELD = 4096  # characters
+
 
 class Columns(NamedTuple):
     """What a table needs columns for."""
@@ -60,6 +62,7 @@ class Context(NamedTuple):
     first_wh: tuple[int, int] = (0, 0)
     clock: Clock | None = None
     is_endless: bool = False  # nobody can wait for the end of the source
+    is_recount: bool = False  # nothing is detected, so frames come quicker than anybody could follow
 
 
 class Writer(ABC):
@@ -151,7 +154,12 @@ class Writer(ABC):
 
 
 class LineWriter(Writer):
-    """Hands each frame's lines to the system at once, so a killed run leaves only whole lines."""
+    """Hands each frame's lines to the system at once, so a killed run leaves only whole lines.
+
+    A recount gathers some first, as the calls would take a tenth of its time.
+    """
+
+    _held = ""
 
     def _header(self) -> str:
         return ""
@@ -165,13 +173,18 @@ class LineWriter(Writer):
         self._append(self._header())
 
     def _write(self, result: Result) -> None:
-        self._append(self._lines(result))
+        self._held += self._lines(result)
+        if not self.context.is_recount or len(self._held) >= MOST_HELD:
+            self._append("")
 
     def _close(self) -> None:
-        self._file.close()
+        try:
+            self._append("")
+        finally:
+            self._file.close()
 
     def _append(self, text: str) -> None:
-        data = text.encode(errors="backslashreplace")
+        data, self._held = (self._held + text).encode(errors="backslashreplace"), ""
         written = 0
         try:
             while written < len(data):

@@ -3,10 +3,18 @@
 import csv
 import io
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from framehawk.outputs.base import Columns, LineWriter
-from framehawk.outputs.fields import PIXEL_DIGITS, Fields, counts_fields, detection_fields, frame_fields
+from framehawk.outputs.fields import (
+    PIXEL_DIGITS,
+    TIME_DIGITS,
+    Fields,
+    counts_fields,
+    detection_fields,
+    frame_fields,
+)
 from framehawk.record import Counts
 from framehawk.result import Result
 
@@ -25,6 +33,12 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
         [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue()
+
+
+@lru_cache
+def _first_cell(text: str) -> str:
+    """With its comma."""
+    return csv_text([[text, ""]]).rstrip()
 
 
 def _frame_cells(result: Result) -> list[Any]:
@@ -80,6 +94,8 @@ class CsvWriter(_Table):
 class CountsWriter(_Table):
     """A row for each frame. The cells of another source's shapes are empty."""
 
+    _counted: object = ()  # the tracks, lines and zones that `_end` tells
+
     def _header(self) -> str:
         self._totals = (
             list(counts_fields(Counts.blank(self._columns.layout))) if self._columns.is_tracking else []
@@ -87,8 +103,13 @@ class CountsWriter(_Table):
         return self._as_csv([[*FRAME_COLUMNS, "count", *map(_as_text, self._totals)]])
 
     def _lines(self, result: Result) -> str:
-        totals = counts_fields(result.counts) if result.counts else {}
-        return self._as_csv([[*_frame_cells(result), len(result.detections), *map(totals.get, self._totals)]])
+        """Only the source may need quoting. The totals rarely change, so their text is kept."""
+        frame, record = result.frame, result.record
+        if (counted := record.counts and record.counts[:3]) != self._counted:
+            totals = counts_fields(record.counts) if record.counts else {}
+            self._counted, self._end = counted, "".join([f",{totals.get(name, '')}" for name in self._totals])
+        time, count = round(frame.time, TIME_DIGITS), len(record.detections.xyxy)
+        return f"{_first_cell(frame.source)}{frame.index},{time},{count}{self._end}\r\n"
 
 
 class MotWriter(LineWriter):

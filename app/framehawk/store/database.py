@@ -172,11 +172,13 @@ class Store:
         rows = self._read("SELECT frame FROM frames WHERE time >= ? ORDER BY time, frame LIMIT 1", time)
         return rows[0][0] if rows else LAST
 
-    def frames(self, first: int = 0, end: int = LAST, masks: bool = True) -> Iterator[Stored]:
-        """The known ones, in order."""
+    def frames(
+        self, first: int = 0, end: int = LAST, masks: bool = True, classes: int = 0
+    ) -> Iterator[Stored]:
+        """The known ones, in order. Given how many `classes` were tracked, they have their tracks."""
         count = FIRST_FRAMES
         while rows := self._read(QUERIES[masks], first, end, count):
-            yield from frames_in(rows, self.description.traits, self.path)
+            yield from frames_in(rows, self.description.traits, self.path, classes)
             if len(rows) < count:
                 return
             first, count = rows[-1][0] + 1, CHUNK_FRAMES

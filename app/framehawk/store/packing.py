@@ -4,9 +4,12 @@ import math
 import struct
 import zlib
 from collections.abc import Callable, Sequence
+from io import BytesIO
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from framehawk.analysis.covers.cuts import THUMBNAIL_BYTES
 from framehawk.detections import APPEARANCE_BYTES, Detections
@@ -16,7 +19,26 @@ from framehawk.record import Record, Tracks
 # angles and appearances, and the height and width of a mask.
 HEADER = struct.Struct("<I????HH")
 FLOAT, INTEGER, TRACK = np.dtype("<f4"), np.dtype("<i4"), np.dtype("<i8")
+# The arrays that follow it, with the type and the shape of a row.
+ARRAYS: dict[str, tuple[np.dtype[Any], tuple[int, ...]]] = {
+    "xyxy": (FLOAT, (4,)),
+    "confidence": (FLOAT, ()),
+    "polygon": (FLOAT, (4, 2)),
+    "angle": (FLOAT, ()),
+    "class_id": (INTEGER, ()),
+    "appearance": (np.dtype(np.uint8), (APPEARANCE_BYTES,)),
+}
+ENDED_COUNT = struct.Struct("<q")  # before the serials that have ended, and the table of tracks
+TRACK_BYTES = 4 * TRACK.itemsize  # of a row of that
 EXTRA_HEADER = struct.Struct("<BI")  # before a further value: its number and its length
+
+
+class Unpacked(NamedTuple):
+    """One pass in several frames."""
+
+    found: list[Detections]
+    capped: tuple[bool, ...]
+    joined: dict[str, NDArray[Any]]  # the rows of all frames, by the names of `ARRAYS`
 
 
 class Extra(NamedTuple):
@@ -41,49 +63,39 @@ def pack(found: Sequence[Detections], capped: Sequence[bool]) -> tuple[bytes, by
         present = (array is not None for array in (each.polygon, each.angle, each.appearance))
         boxes.append(HEADER.pack(len(each), is_capped, *present, *mask_hw))
         boxes += [
-            array.astype(FLOAT, copy=False).tobytes()
-            for array in (each.xyxy, each.confidence, each.polygon, each.angle)
-            if array is not None
+            array.astype(dtype, copy=False).tobytes()
+            for name, (dtype, _) in ARRAYS.items()
+            if (array := getattr(each, name)) is not None
         ]
-        boxes.append(each.class_id.astype(INTEGER, copy=False).tobytes())
-        if each.appearance is not None:
-            boxes.append(each.appearance.tobytes())
         if each.box_masks is not None:
             masks.append(each.box_masks.astype(FLOAT, copy=False).tobytes())
     return b"".join(boxes), b"".join(masks)
 
 
-def unpack(
-    boxes: bytes, masks: bytes | None, traits: Sequence[dict[str, Any]]
-) -> tuple[tuple[Detections, ...], tuple[bool, ...]]:
-    """`traits` are each pass's `class_names` and `score_kinds`. Without `masks`, the detections have none."""
-    data, at, mask_at = bytearray(boxes), 0, 0
-    found, capped = [], []
-    for own in traits:
-        count, is_capped, has_polygon, has_angle, has_appearance, *mask_hw = HEADER.unpack_from(data, at)
-        floats = np.frombuffer(data, FLOAT, count * (5 + 8 * has_polygon + has_angle), at + HEADER.size)
-        at += HEADER.size + floats.nbytes
-        fields = {
-            "xyxy": floats[: 4 * count].reshape(count, 4),
-            "confidence": floats[4 * count : 5 * count],
-            "class_id": np.frombuffer(data, INTEGER, count, at),
-            **own,
-        }
-        at += count * INTEGER.itemsize
-        if has_appearance:
-            fields["appearance"] = np.ndarray((count, APPEARANCE_BYTES), np.uint8, data, at)
-            at += count * APPEARANCE_BYTES
-        if has_polygon:
-            fields["polygon"] = floats[5 * count : 13 * count].reshape(count, 4, 2)
-        if has_angle:
-            fields["angle"] = floats[len(floats) - count :]
-        if masks is not None and mask_hw[0]:
-            values = np.frombuffer(masks, FLOAT, count * math.prod(mask_hw), mask_at)
-            fields["box_masks"] = values.reshape(count, *mask_hw).copy()
-            mask_at += values.nbytes
-        found.append(Detections.unchecked(**fields))
-        capped.append(is_capped)
-    return tuple(found), tuple(capped)
+def unpack(boxes: Sequence[BytesIO], masks: Sequence[BytesIO], traits: dict[str, Any]) -> Unpacked:
+    """Reads the next pass of several frames, as NumPy takes little longer for all than for one.
+
+    `traits` are its `class_names` and `score_kinds`. Without `masks`, the detections have none.
+    """
+    headers = [HEADER.unpack(each.read(HEADER.size)) for each in boxes]
+    counts, capped, has_polygon, has_angle, has_appearance, *mask_hw = zip(*headers, strict=True)
+    optional = {"polygon": has_polygon, "angle": has_angle, "appearance": has_appearance}
+    frames = [(traits.copy(), data, count) for data, count in zip(boxes, counts, strict=True)]
+    joined: dict[str, NDArray[Any]] = {}
+    for name, (dtype, shape) in ARRAYS.items():
+        if having := list(compress(frames, optional.get(name, repeat(True)))):
+            size, end = dtype.itemsize * math.prod(shape), 0
+            content = bytearray().join([data.read(count * size) for _, data, count in having])
+            array = joined[name] = np.frombuffer(content, dtype).reshape(-1, *shape)
+            for fields, _, count in having:
+                fields[name] = array[end : (end := end + count)]
+            if end != len(array):
+                raise ValueError
+    for (fields, _, count), data, height, width in zip(frames, masks, *mask_hw, strict=False):
+        if height:
+            values = np.frombuffer(data.read(count * height * width * FLOAT.itemsize), FLOAT)
+            fields["box_masks"] = values.reshape(count, height, width).copy()
+    return Unpacked([Detections.unchecked(**fields) for fields, _, _ in frames], capped, joined)
 
 
 def pack_tracks(tracks: Tracks) -> bytes:
@@ -91,10 +103,21 @@ def pack_tracks(tracks: Tracks) -> bytes:
     return head + tracks.table.astype(TRACK, copy=False).tobytes()
 
 
-def unpack_tracks(data: bytes) -> Tracks:
-    numbers = np.frombuffer(bytearray(data), TRACK)
-    end = 1 + int(numbers[0])
-    return Tracks(numbers[end:].reshape(-1, 4), tuple(numbers[1:end].tolist()) if end > 1 else ())
+def unpack_tracks(packed: Sequence[bytes | None], classes: int) -> list[Tracks | None]:
+    """Of several frames, whose detections have so many `classes`."""
+    content, places = bytearray(), []
+    for data in filter(None, packed):
+        (count,), start = ENDED_COUNT.unpack_from(data), len(content)
+        ended = struct.unpack_from(f"<{count}q", data, TRACK.itemsize) if count else ()
+        content += data[(1 + count) * TRACK.itemsize :]
+        if len(content) % TRACK_BYTES:
+            raise ValueError
+        places.append((start // TRACK_BYTES, len(content) // TRACK_BYTES, ended))
+    table = np.frombuffer(content, TRACK).reshape(-1, 4)
+    if len(table) and not 0 <= table[:, 2].min() <= table[:, 2].max() < classes:
+        raise ValueError
+    tracks = iter([Tracks(table[start:end], ended) for start, end, ended in places])
+    return [next(tracks) if each else None for each in packed]
 
 
 def pack_extras(record: Record) -> bytes:

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,9 @@ import numpy as np
 from framehawk.analysis.tracking import TRACKER_VERSION
 from framehawk.detections import Detections
 from framehawk.project.specs import DetectorSpec, Passes, check_classes
-from framehawk.record import Record, Tracks, followed, pool_of, reported, selection
+from framehawk.record import Record, followed, pool_of, reported, selection
 from framehawk.store.database import LAST, Store
 from framehawk.store.description import Description
-from framehawk.store.packing import unpack_tracks
 from framehawk.store.rows import Stored, damaged
 
 
@@ -89,12 +88,24 @@ class Recall:
         """Known once the store has a frame."""
         return tuple(self.store.description.traits[place].defaults for place, _ in self._origins)
 
-    def _records(self, first: int, end: int, masks: bool, ids: bool) -> Iterator[Record | None]:
-        for stored in () if self.lacking else self.store.frames(first, end, masks):
-            yield self._record(stored, ids)
+    @cached_property
+    def _tracked_classes(self) -> int:
+        """As many as `pool_of` gives."""
+        traits = self.store.description.traits
+        first, *others = (
+            traits[place].class_names
+            for (place, _), each in zip(self._origins, self.passes, strict=True)
+            if each.report
+        )
+        return len(first) + len(set(chain(*others)).difference(first))
 
-    def _record(self, stored: Stored, with_ids: bool) -> Record | None:
-        frame, time, size_wh, spin, device, too_flat, found, capped, ids, extras = stored
+    def _records(self, first: int, end: int, masks: bool, ids: bool) -> Iterator[Record | None]:
+        if self.lacking or not self.store.description.traits:
+            return iter(())
+        return map(self._record, self.store.frames(first, end, masks, self._tracked_classes if ids else 0))
+
+    def _record(self, stored: Stored) -> Record | None:
+        frame, time, size_wh, spin, device, too_flat, found, capped, tracks, extras = stored
         if self._device not in (None, device):
             return None
         if not self._is_same:
@@ -105,9 +116,12 @@ class Recall:
             if None in narrowed:
                 return None
             found, capped = zip(*narrowed, strict=True)
-        detections, tracks = (
-            self._tracked(frame, found, ids) if with_ids and ids else (reported(self.passes, found), None)
-        )
+        try:
+            detections = (
+                followed(pool_of(found, self.passes), tracks) if tracks else reported(self.passes, found)
+            )
+        except IndexError:
+            raise damaged(self.store.path, frame) from None
         return Record(
             self.store.description.name,
             frame,
@@ -123,13 +137,6 @@ class Recall:
             tracks=tracks,
             **extras,
         )
-
-    def _tracked(self, frame: int, found: tuple[Detections, ...], ids: bytes) -> tuple[Detections, Tracks]:
-        with suppress(ValueError, IndexError):
-            detections = followed(pool_of(found, self.passes), tracks := unpack_tracks(ids))
-            if max(tracks.table[:, 2].view(np.uint64).tolist(), default=0) < len(detections.class_names):
-                return detections, tracks
-        raise damaged(self.store.path, frame)
 
     def _narrowed(
         self, stored: Stored, search: DetectorSpec, place: int, is_wider: bool

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,9 +11,10 @@ import numpy as np
 from framehawk.detections import Detections
 from framehawk.errors import SourceError
 from framehawk.project.shapes import FARTHEST
+from framehawk.record import Tracks
 from framehawk.sources.limits import MAX_SIDE
 from framehawk.store.description import Traits
-from framehawk.store.packing import checksum, unpack, unpack_extras
+from framehawk.store.packing import Unpacked, checksum, unpack, unpack_extras, unpack_tracks
 
 NUMBERS = struct.Struct("<qdqqd")  # a frame's number, time, size and spin, for its checksum
 LATEST = 1e9  # seconds
@@ -31,22 +33,19 @@ class Stored(NamedTuple):
     too_flat: bool
     found: tuple[Detections, ...]
     capped: tuple[bool, ...]
-    ids: bytes | None  # its tracks, in the form of the description's `tracker_version`
+    tracks: Tracks | None  # on request
     extras: dict[str, Any]  # further fields of its record
 
 
-def frames_in(rows: Sequence[Row], traits: Sequence[Traits], path: Path) -> Iterator[Stored]:
+def frames_in(rows: Sequence[Row], traits: Sequence[Traits], path: Path, classes: int) -> Iterator[Stored]:
     """Up to the first damaged one. All are checked at once, which costs little for each."""
-    own = [{"class_names": each.class_names, "score_kinds": (each.score_kind,)} for each in traits]
     try:
-        frames = [_unpacked(row, own) for row in rows]
-        for found in zip(*(each.found for each in frames), strict=True):
-            _check(found)
-    except (ValueError, TypeError, struct.error):
+        frames = _unpacked(rows, traits, classes)
+    except (ValueError, TypeError, OverflowError, struct.error):
         if len(rows) == 1:
             raise damaged(path, rows[0][0]) from None
         for row in rows:
-            yield from frames_in([row], traits, path)
+            yield from frames_in([row], traits, path, classes)
     else:
         yield from frames
 
@@ -55,8 +54,31 @@ def damaged(path: Path, frame: int) -> SourceError:
     return SourceError(f"{path} is damaged at frame {frame}. Analyse the video again.")
 
 
-def _unpacked(row: Row, traits: list[dict[str, Any]]) -> Stored:
-    frame, time, width, height, spin, device, too_flat, boxes, total = row[:9]
+def _unpacked(rows: Sequence[Row], traits: Sequence[Traits], classes: int) -> list[Stored]:
+    for row in rows:
+        _check(row)
+    frame, time, width, height, spin, device, too_flat, boxes, _, ids, _, extras, _, masks, _ = zip(
+        *rows, strict=True
+    )
+    files = [list(map(BytesIO, each)) if each[0] is not None else [] for each in (boxes, masks)]
+    passes = [_next_pass(*files, each) for each in traits]
+    columns = (
+        frame,
+        time,
+        zip(width, height, strict=True),
+        spin,
+        device,
+        map(bool, too_flat),
+        zip(*(each.found for each in passes), strict=True),
+        zip(*(each.capped for each in passes), strict=True),
+        unpack_tracks(ids, classes) if classes else [None] * len(rows),
+        [unpack_extras(each) if each else {} for each in extras],
+    )
+    return list(map(Stored._make, zip(*columns, strict=True)))
+
+
+def _check(row: Row) -> None:
+    frame, time, width, height, spin, device, _, boxes, total = row[:9]
     ids, ids_total, extras, extras_total, masks, masks_total = row[9:]
     if (
         checksum(NUMBERS.pack(frame, time, width, height, spin), boxes) != total
@@ -67,19 +89,14 @@ def _unpacked(row: Row, traits: list[dict[str, Any]]) -> Stored:
         or not (frame >= 0 and abs(time) < LATEST and abs(spin) < LATEST)
     ):
         raise ValueError
-    found, capped = unpack(boxes, masks, traits)
-    more = unpack_extras(extras) if extras else {}
-    return Stored(frame, time, (width, height), spin, device, bool(too_flat), found, capped, ids, more)
 
 
-def _check(found: Sequence[Detections]) -> None:
-    """One search's detections in several frames."""
-    xyxy = np.concatenate([each.xyxy for each in found])
-    classes = np.concatenate([each.class_id for each in found])
-    if len(xyxy) and not (
-        are_boxes(xyxy) and 0 <= classes.min() <= classes.max() < len(found[0].class_names)
-    ):
+def _next_pass(boxes: Sequence[BytesIO], masks: Sequence[BytesIO], traits: Traits) -> Unpacked:
+    unpacked = unpack(boxes, masks, {"class_names": traits.class_names, "score_kinds": (traits.score_kind,)})
+    xyxy, classes = unpacked.joined["xyxy"], unpacked.joined["class_id"]
+    if len(xyxy) and not (are_boxes(xyxy) and 0 <= classes.min() <= classes.max() < len(traits.class_names)):
         raise ValueError
+    return unpacked
 
 
 def are_boxes(xyxy: Any) -> bool:
