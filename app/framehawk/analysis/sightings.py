@@ -15,7 +15,7 @@ from framehawk.analysis.zones import Zone
 from framehawk.project.shapes import Coordinates, Shape
 from framehawk.record import NO_ID, Event, Record
 
-CHUNK_FRAMES = 1024  # that are turned into arrays at a time
+CHUNK_FRAMES = 128  # that are turned into arrays at a time; more would keep the garbage collector busy
 MEMORY = 2  # boxes before the present one that a shape remembers of a track
 SAFETY = 1.0  # pixels, against rounding
 DEEP = 5  # pixels: the side of a square around a point that must lie in a zone, to be sure that it does
