@@ -3,7 +3,8 @@
     python benchmarks/everything.py VIDEO --rivals PYTHON --exports FOLDER [--rows yolo11n hide@1080p]
 
 VIDEO is resized and looped into H.264 at 8 Mbit/s for 1080p. Each figure comes from a process of its own.
-The command writes JSONL; the window, offscreen, takes every frame as fast as it can. The rivals' PYTHON
+The command writes JSONL; the window, offscreen, takes every frame as fast as it can. In an analysis
+it counts all frames again for each move of a line, in the picture and in the results dock. The rivals' PYTHON
 has ultralytics, supervision, trackers and transformers. FOLDER has yolo11n, yolo26n and yolov8n-seg, each as
 .pt and as the .onnx of a plain `yolo export`. The cameras need mediamtx. One failure does not cost the rest.
 """
@@ -23,7 +24,7 @@ from pathlib import Path
 
 import kernels_only  # noqa: F401
 from rows import EXPORTS, FILE_INTERFACES, INTERFACES, ROWS
-from timing import SETTLING, time_process
+from timing import time_process
 
 HERE = Path(__file__).absolute().parent
 SIZES = {"360p": (640, 360), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -124,12 +125,8 @@ class Table:
             if row.rival and "rival" in arguments.columns:
                 figures["rival"] = self._time_rival(row.rival, sources, options)
             for name in filter(arguments.columns.__contains__, row.interfaces):
-                is_window = name == "window"
                 figures[name] = self._timed(
-                    command_of(name, sources, options),
-                    is_numbered=is_window,
-                    is_whole=row.is_whole,
-                    settling=SETTLING + (row.window_settling if is_window else 0),
+                    command_of(name, sources, options), is_numbered=name == "window", is_whole=row.is_whole
                 )
         return figures
 

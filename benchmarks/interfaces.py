@@ -56,12 +56,16 @@ def window(sources, options):
     from framehawk.playback.tile import Tile
 
     client = Presenter if len(sources) == 1 else Tile
-    present, frames, reported = client.present, [], 0
+    is_analysis = sources[0].endswith(".hawk")
+    present, frames, reported = client.present, 0, 0
 
     def counting(self, display):
+        nonlocal frames
         present(self, display)
-        if display.result and not display.is_repeat:
-            frames.append(None)
+        if is_analysis:
+            frames += _recounted(self.player, display)
+        elif display.result and not display.is_repeat:
+            frames += 1
 
     with (
         patch("platformdirs.user_config_path", return_value=Path(os.devnull)),
@@ -69,13 +73,29 @@ def window(sources, options):
     ):
         shown = open_window(*sources, **options)
         shown.resize(*WINDOW_WH)
-        shown.session.player.set_fast(True)
+        shown.session.player.set_fast(not is_analysis)
         while not shown.session.player.problem:
             run_for(REPORT_SECONDS)
-            if len(frames) > reported:
-                print(reported := len(frames), flush=True)
+            if frames > reported:
+                print(reported := frames, flush=True)
     print(shown.session.player.problem, file=sys.stderr, flush=True)
     os._exit(1)
+
+
+def _recounted(player, display):
+    """Stays at an analysis's last frame, and moves the line whenever the counts of all frames are shown.
+
+    Playing it would time the decoder, which a recount does not need.
+    """
+    last = display.source.expected_frames - 1
+    if display.frame.index != last:
+        player.transport.pause()
+        player.transport.seek(last)
+    elif display.result.counts and display.project is player.project:
+        x, top, _, bottom = display.result.counts.lines[0].xyxy
+        player.change(lambda project: project.changed(line=(x + 1, top, x + 1, bottom)))
+        return last + 1
+    return 0
 
 
 def serial_loop(sources, options):

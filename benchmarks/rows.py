@@ -24,7 +24,6 @@ class Row(NamedTuple):
     sizes: tuple[str, ...] = ("360p", "1080p")  # none for a row that runs only on request
     interfaces: tuple[str, ...] = FILE_INTERFACES
     source: str = "file"  # or "analysis" or "cameras"
-    window_settling: float = 0  # further seconds, in which the window reads in the background
     is_whole: bool = False  # timed from the launch to the finished files
 
 
@@ -57,7 +56,7 @@ ROWS = {
     "yunet": Row("YuNet", {"model": "yunet"}, Rival("OpenCV on the CPU", "face_detector_yn")),
     "count": Row("`--find person`, a line", {"find": "person", **LINE}, COUNTING),
     "hide": Row("`--hide faces` to video", {"hide": "faces", "output": "out.mp4"}, Rival("deface", "deface")),
-    "stored": Row("A new line in an analysis", LINE, None, ("360p",), source="analysis", window_settling=20),
+    "stored": Row("A new line in an analysis", LINE, None, ("360p",), source="analysis"),
     "reports": Row(
         "The same to all reports",
         {**LINE, **REPORTS},

@@ -29,7 +29,7 @@ class _Moment(NamedTuple):
     peak_mb: float
 
 
-def time_process(command, seconds, patience, is_numbered=False, is_whole=False, settling=SETTLING, **popen):
+def time_process(command, seconds, patience, is_numbered=False, is_whole=False, **popen):
     """Its steady rate; or with `is_whole`, that from its launch to its end.
 
     If `is_numbered`, each line holds the number of frames so far.
@@ -49,7 +49,7 @@ def time_process(command, seconds, patience, is_numbered=False, is_whole=False, 
             start, end = (
                 (_Moment(0, launched, 0, 0), _ending(process, counts))
                 if is_whole
-                else _steady_stretch(process, counts, settling, seconds)
+                else _steady_stretch(process, counts, seconds)
             )
         except (StopIteration, OSError):
             errors.seek(0)
@@ -62,10 +62,10 @@ def time_process(command, seconds, patience, is_numbered=False, is_whole=False, 
     return Figures(frames / elapsed, 1000 * cpu / frames, first - launched, end.peak_mb)
 
 
-def _steady_stretch(process, counts, settling, seconds):
+def _steady_stretch(process, counts, seconds):
     """Results come in batches, so both ends are the first result after a certain time."""
     moments = []
-    for wait in (settling, seconds):
+    for wait in (SETTLING, seconds):
         due = perf_counter() + wait
         frames = next(count for count in counts if perf_counter() >= due)
         moments.append(_Moment(frames, perf_counter(), *_usage_of(process.pid)))
