@@ -114,11 +114,11 @@ class Record(NamedTuple):
     is_spared: bool = False  # nothing moved, so it repeats the last frame that was detected
     by_opencv: bool = False  # it stood in on the CPU while kernels compiled, so the timings are not ours
 
-    def with_counts(self, counts: Counts) -> Self:
+    def with_counts(self, counts: Counts) -> "Record":
         """As `_replace`, in a third of the time."""
-        fields = list(self)
+        fields: list[Any] = list(self)
         fields[_COUNTS] = counts
-        return self._make(fields)
+        return Record(*fields)
 
     @property
     def covers(self) -> NDArray[np.int32] | None:

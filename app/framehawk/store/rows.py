@@ -60,8 +60,8 @@ def _unpacked(rows: Sequence[Row], traits: Sequence[Traits], classes: int) -> li
     frame, time, width, height, spin, device, too_flat, boxes, _, ids, _, extras, _, masks, _ = zip(
         *rows, strict=True
     )
-    files = [list(map(BytesIO, each)) if each[0] is not None else [] for each in (boxes, masks)]
-    passes = [_next_pass(*files, each) for each in traits]
+    box_data, mask_data = ([BytesIO(data) for data in each if data is not None] for each in (boxes, masks))
+    passes = [_next_pass(box_data, mask_data, each) for each in traits]
     columns = (
         frame,
         time,
