@@ -1,6 +1,6 @@
 """Time and memory at the usual size of a job, and with ten times as much of one thing. For Linux.
 
-    python benchmarks/scale.py [--frames 1500] [--more tracks,shapes] [--steps workbook,page]
+    python benchmarks/scale.py [--frames 6000] [--more tracks,shapes] [--steps workbook,page]
 
 The inputs are stored analyses of generated walkers, so no detector runs. Times are CPU seconds, and
 memory is how far the process grows during the step.
@@ -108,13 +108,13 @@ def measure(size, steps):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--frames", type=int, default=1500)
+    parser.add_argument("--frames", type=int, default=6000)
     parser.add_argument("--more", default=",".join(Size.__dataclass_fields__))
     parser.add_argument("--steps", default=",".join(steps_of(Size(1), Path())))
     arguments = parser.parse_args()
     usual, steps = Size(arguments.frames), arguments.steps.split(",")
     tune_process()
-    measure(Size(100), steps)  # imports and compiles
+    measure(Size(100, sources=2), steps)  # imports and compiles, also what only several sources need
     print(f"| Size | {' | '.join(steps)} |\n|{'---|' * (len(steps) + 1)}")
     base = measure(usual, steps)
     print(f"| {usual} | {' | '.join(f'{seconds:.2f} s, {held:.0f} MB' for seconds, held in base.values())} |")

@@ -18,6 +18,7 @@ from framehawk.outputs import Output
 from framehawk.outputs.checks import Existing, check_free, existing_files
 from framehawk.outputs.formats import ANALYSIS, CLIPS
 from framehawk.outputs.names import Target, check_distinct, targets_of
+from framehawk.project.catalogue import CATALOGUE
 from framehawk.project.inputs import Input
 from framehawk.project.kinds import File
 from framehawk.project.limits import check_cameras
@@ -205,9 +206,11 @@ def model_digests(project: Project) -> list[str]:
     paths = list(map(Path, files_named(*project.specs)))
     if any(spec.is_network for spec in project.specs):  # the bundled network may change with a release
         paths += sorted(bundled("models").glob("*.onnx"))
-        from framehawk.detectors.neural.files import further_files
+    for spec in project.networks:
+        if spec.model not in CATALOGUE:  # whose files are fixed, so that a recount need not import ONNX
+            from framehawk.detectors.neural.files import further_files
 
-        paths += [path for spec in project.networks for path in further_files(spec)]
+            paths += further_files(spec)
     try:
         return [_digest(path.absolute(), path.stat().st_mtime_ns, path.stat().st_size) for path in paths]
     except OSError as error:

@@ -34,8 +34,8 @@ def locate(spec: NetworkSpec, int8: bool = False, progress: Progress | None = No
 
 
 def further_files(spec: NetworkSpec) -> list[Path]:
-    """What can change a model's answers, besides a file that the spec names. The catalogue's are fixed."""
-    if spec.model in CATALOGUE or not os.path.isfile(path := locate(spec)):  # noqa: PTH113
+    """What can change a model's answers, besides a file that the spec names. Not for the catalogue's."""
+    if not os.path.isfile(path := locate(spec)):  # noqa: PTH113
         return []
     others = companions(path)
     if spec.model.startswith(HUB):
