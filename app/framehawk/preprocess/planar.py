@@ -32,7 +32,11 @@ class PlanarImages:
     def resize(self, columns: Any, rows: Any, out: Any) -> None:
         """As `cpu.resize` of all their RGB planes."""
         for number, frame in enumerate(self._frames):
-            cpu.resize_yuv(*_arrays_of(frame), columns, rows, out[3 * number : 3 * number + 3])
+            planes = out[3 * number : 3 * number + 3]
+            if planes.shape == self.shape[1:]:  # as for a network that sees a frame at its own size
+                planes[:] = self[number]
+            else:
+                cpu.resize_yuv(*_arrays_of(frame), columns, rows, planes)
 
 
 def planar_or(
