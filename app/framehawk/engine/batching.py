@@ -6,6 +6,8 @@ from framehawk.devices.base import CORES
 from framehawk.engine.requests import Work
 from framehawk.project.specs import HidingPass
 
+SMALL_FRAME_PIXELS = 1280 * 720
+
 # Quick frames go several to a batch, as handing each from thread to thread would cost more than its scan.
 BATCH_SECONDS = 0.016
 BATCH_FRAMES = 8
@@ -23,7 +25,8 @@ def network_length(work: Work, device: str) -> int:
     )
     fitting = min(pixels / math.prod(work.size_wh), frames)
     # On the CPU each image of a batch has buffers of its own, and hiding's searches at full size are large.
-    cores = CORES / 2 if isinstance(work.passes[0], HidingPass) else CORES
+    is_large = isinstance(work.passes[0], HidingPass) and math.prod(work.size_wh) > SMALL_FRAME_PIXELS
+    cores = CORES / 2 if is_large else CORES
     return work.batch or power_of_two(min(fitting, cores) if device == "cpu" else fitting)
 
 
