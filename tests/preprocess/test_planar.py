@@ -15,7 +15,13 @@ BT709 = 0.2126, 0.0722
 
 @pytest.mark.parametrize(
     ("source_wh", "target_wh"),
-    [((384, 216), (64, 36)), ((192, 108), (64, 36)), ((101, 77), (64, 49)), ((33, 1), (64, 2))],
+    [
+        ((384, 216), (64, 36)),
+        ((192, 108), (64, 36)),
+        ((101, 77), (64, 49)),
+        ((33, 1), (64, 2)),
+        ((65, 37), (65, 37)),
+    ],
 )
 def test_resizing_the_planes_is_resizing_the_converted_image(source_wh, target_wh):
     random, (width, height) = np.random.default_rng(0), source_wh
