@@ -4,7 +4,9 @@ Each call into CUDA gives up the GIL, and in a busy run getting it back takes lo
 So planes are plain numbers here, and one kernel works through a table of them.
 """
 
+from array import array
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import cupy
@@ -26,6 +28,7 @@ class Gatherer:
         self._device = device
         self._rows: list[tuple[int, ...]] = []
         self._table = device.inbox((MOST_PLANES, COLUMNS), np.int64)
+        self._cells = self._table.host.data.cast("B")  # NumPy would give up the GIL to fill it
         everything = cupy.cuda.UnownedMemory(ORIGIN, ADDRESSES, None, cupy.cuda.get_device_id())
         memory = cupy.ndarray(ADDRESSES, np.uint8, cupy.cuda.MemoryPointer(everything, 0))
         launch = partial(_gather, (BLOCKS, MOST_PLANES), (THREADS,), memory, self._table.device)
@@ -41,7 +44,7 @@ class Gatherer:
     def run(self) -> None:
         if rows := self._rows:
             self._rows = []
-            self._table.host[: len(rows)], self._table.host[len(rows) :] = rows, 0
+            self._cells[:] = array("q", chain.from_iterable(rows)).tobytes().ljust(len(self._cells), b"\0")
             with self._device.active():
                 self._program()
 

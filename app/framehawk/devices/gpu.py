@@ -1,15 +1,18 @@
 """The NVIDIA GPU, through CuPy. Nothing outside this folder imports it."""
 
+import ctypes
 import math
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import cupy
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from framehawk.devices import DRIVER_LIBRARY
 from framehawk.devices.base import (
     Array,
     Device,
@@ -160,7 +163,17 @@ class _Graph:
                 finally:
                     graph = self._stream.end_capture()
             self._graph = graph
-        self._graph.launch(self._stream)
+            graph.launch(self._stream)
+        elif _graph_launcher()(self._graph.graphExec, self._stream.ptr):
+            self._graph.launch(self._stream)  # it gives a new thread its context, or raises
+
+
+@cache
+def _graph_launcher() -> Any:
+    """Unlike CuPy's, it keeps the GIL: a launch takes microseconds, and getting that back milliseconds."""
+    launch = ctypes.PyDLL(DRIVER_LIBRARY).cuGraphLaunch
+    launch.argtypes = ctypes.c_void_p, ctypes.c_void_p
+    return launch
 
 
 @rawkernel
