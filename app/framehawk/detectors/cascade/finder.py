@@ -71,7 +71,10 @@ class TileFinder:
         plan = make_plan(self._window_wh, images.shape, search, self._scanner.shape)
         marks = self._scanner.mark(images, plan)
         windows, image_numbers, flat_shares = marked_boxes(marks, plan, self._window_wh)
-        parts = [windows[image_numbers == image] for image in range(count)] if count > 1 else [windows]
+        parts = [windows]
+        if count > 1:
+            ends = np.bincount(image_numbers, minlength=count).cumsum()
+            parts = np.split(windows[np.argsort(image_numbers, kind="stable")], ends[:-1])
         per_image = [group_boxes(part, min_neighbors, (width, height)) for part in parts]
         return Objects(per_image, flat_shares.tolist())
 

@@ -59,25 +59,39 @@ class Detail:
         (width, lefts), (height, tops) = map(spread, image_wh, most_wh)
         if spec.model in ZOOMS:
             spec = spec.changed(input_size=max(round(zoom * max(width, height)), 64))
-        if self._window is None or image_size(self._window) != (width, height):
+        if (width, height) == image_wh:
+            found = self._network.detect(images, spec)
+            per_image, capped = found.per_image, found.are_capped(spec.most_detections)
+        else:
+            corners = list(product(tops, lefts))
+            searches = [self._in_windows(image, corners, (width, height), spec) for image in images]
+            per_image, capped = [own for own, _ in searches], [is_capped for _, is_capped in searches]
+        least = zooms.least_score if zoom > 1 else 0
+        return Found(
+            [_small(each, own_zoom, zooms.largest_object, least) for each in per_image], capped=capped
+        )
+
+    def _in_windows(
+        self, image: Array, corners: list[tuple[int, int]], window_wh: Size, spec: DetailSpec
+    ) -> tuple[Detections, bool]:
+        """Also whether a window was full."""
+        (width, height), parts, is_capped = window_wh, [], False
+        if self._window is None or image_size(self._window) != window_wh:
             self._window = self._device.empty((1, 3, height, width), np.uint8)
-        per_image, capped = [], []
-        for image in images:
-            parts, is_capped = [], False
-            for top, left in product(tops, lefts):
-                self._window[0] = image[:, top : top + height, left : left + width]
-                self._device.wait()  # a runtime may read it on a stream of its own
-                found = self._network.detect(self._window, spec)
-                [part] = found.per_image
-                parts.append(part.changed(xyxy=part.xyxy + np.array((left, top) * 2, np.float32)))
-                is_capped |= found.are_capped(spec.most_detections)[0]
-            together = Detections.concatenated(parts)
-            is_small = together.xywh[:, 2:].max(axis=1) * own_zoom <= zooms.largest_object
-            per_image.append(
-                together[is_small & (together.confidence >= (zooms.least_score if zoom > 1 else 0))]
-            )
-            capped.append(is_capped)
-        return Found(per_image, capped=capped)
+        for top, left in corners:
+            self._window[0] = image[:, top : top + height, left : left + width]
+            self._device.wait()  # a runtime may read it on a stream of its own
+            found = self._network.detect(self._window, spec)
+            [part] = found.per_image
+            parts.append(part.changed(xyxy=part.xyxy + np.array((left, top) * 2, np.float32)))
+            is_capped |= found.are_capped(spec.most_detections)[0]
+        return Detections.concatenated(parts), is_capped
+
+
+def _small(found: Detections, zoom: float, largest: int, least_score: float) -> Detections:
+    sizes = (found.xyxy[:, 2:] - found.xyxy[:, :2]).max(axis=1) * zoom
+    kept = (sizes <= largest) & (found.confidence >= least_score)
+    return found if kept.all() else found[kept]
 
 
 def _largest_window(image_wh: Size, zoom: float) -> Size:

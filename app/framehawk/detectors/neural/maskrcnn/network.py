@@ -3,7 +3,6 @@
 import logging
 import math
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -17,8 +16,9 @@ from framehawk.detectors.neural.maskrcnn import graphs, kernels_for, plan
 from framehawk.detectors.neural.maskrcnn.description import IMAGE_CHANNELS, STAGES, Description
 from framehawk.detectors.neural.maskrcnn.program import Program
 from framehawk.detectors.neural.merging import suppressed_across
+from framehawk.detectors.neural.replays import Replays
 from framehawk.detectors.neural.session import Session, address
-from framehawk.devices.base import Array, Device, Step, image_size
+from framehawk.devices.base import Array, Device, image_size
 from framehawk.errors import ModelError
 from framehawk.project.specs import NetworkSpec
 
@@ -27,13 +27,6 @@ MOST_GPU_PIXELS = 2**22  # in one pass; more would take memory and gain little
 # Operators that ONNX Runtime only launches. Others may copy from the host, which a graph cannot replay.
 REPLAYABLE = {"Conv", "Gemm", "BatchNormalization", "MaxPool", "GlobalAveragePool", "Resize", "Add", "Mul"}
 REPLAYABLE |= {"Relu", "Clip", "Sigmoid", "HardSigmoid", "HardSwish", "Flatten", "Reshape", "Transpose"}
-
-
-class _Pass(NamedTuple):
-    """The program, from images at one address."""
-
-    source: object
-    run: Step
 
 
 class Network:
@@ -66,7 +59,6 @@ class Network:
         self.precision = precision
         self.program: Program | None = None
         self._rules_for: object = None
-        self._pass: _Pass | None = None
         self._sessions: dict[str, Session] = {}
         self._model = model if precision == "fp16" else None  # kept in case it overflows
         halves = precision == "fp16" and not tensorrt  # TensorRT lowers the precision itself
@@ -90,6 +82,7 @@ class Network:
         operators = {node.op_type for node in model.graph.node} - {graphs.QUANTIZE, graphs.DEQUANTIZE}
         on_cpu = any(session.nodes_on_cpu for session in self._sessions.values())
         self.replays = operators <= REPLAYABLE and not on_cpu and not tensorrt
+        self._passes = Replays(device, self.replays)
 
     def tile_side(self, spec: NetworkSpec) -> int:
         return plan.square_side(self.description.min_size, self.description.max_size, spec.input_size)
@@ -141,17 +134,14 @@ class Network:
             # A run's last batch is often short, and not worth new plans from cuDNN.
             if shape == ready or (1 < shape.images < ready.images and shape[1:] == ready[1:]):
                 return self.program
-        self.program = self._pass = self._rules_for = None  # frees the old buffers first
+        self._passes = Replays(self._device, self.replays)
+        self.program = self._rules_for = None  # frees the old buffers first
         self.program = Program(self.description, self._sessions, self._device, self._dtype, shape)
         return self.program
 
     def _run(self, program: Program, images: Array, fitted_wh: plan.Size) -> None:
-        source = address(images), images.shape, fitted_wh
-        if self._pass is None or self._pass.source != source:
-            place = partial(self._kernels.place, images, self._colours, (0, 0, *fitted_wh), program.image)
-            scheduler = self._device if self.replays else Device()
-            self._pass = _Pass(source, scheduler.program([place, *program.steps]))
-        self._pass.run()
+        place = partial(self._kernels.place, images, self._colours, (0, 0, *fitted_wh), program.image)
+        self._passes.run((address(images), images.shape, fitted_wh), lambda: [place, *program.steps])
         self._device.wait()
 
     def _detections(self, program: Program, image: int, zoom: NDArray[np.float32]) -> Detections:

@@ -7,25 +7,32 @@ from typing import Any
 
 import numpy as np
 
-from framehawk.detectors.neural.keys import index_of, key_of
+from framehawk.detectors.neural.keys import index_of, key_of, score_of
 from framehawk.detectors.neural.onestage.contract import CORNERS, ON_GRID
 from framehawk.detectors.neural.onestage.rules import (
     BOX,
+    CLASS_ID,
     CLASSES,
     CROSS_OVERLAP,
     CROSSES,
     FIRST_SCORE,
+    IMAGE_SIZE,
     IS_WANTED,
     LABEL,
     LEAST_SCORE,
     MANY_LABELS,
+    MAX_SIZE,
+    MIN_SIZE,
     NAME,
     NOT_A_NUMBER,
     OBJECTNESS,
     OWN_OVERLAP,
+    PADDING,
     SCALE_X,
+    SCORE,
     SCORE_ABOVE_ONE,
     UNNAMED_CLASS,
+    ZOOM,
 )
 from framehawk.devices.cpu import inline
 
@@ -115,7 +122,33 @@ def suppresses(key: Any, other: Any, boxes: Any, rules: Any, classes: Any) -> An
 
 
 @inline
-def kept_value(key: Any, column: Any, rows: Any, boxes: Any, classes: Any, width: Any) -> Any:
-    """What is reported of an object: its box, then its row's last columns, which mix its mask."""
+def _edge(box: Any, column: Any, rules: Any) -> Any:
+    """In pixels of the image."""
+    axis = column & 1
+    return min(
+        max((box[column] - rules[PADDING + axis]) * rules[ZOOM + axis], ZERO), rules[IMAGE_SIZE + axis]
+    )
+
+
+@inline
+def fits(key: Any, boxes: Any, rules: Any, classes: Any) -> Any:
+    """Whether some of it lies in the image, and its size is within the limits."""
+    box = boxes[index_of(key) // len(classes)]
+    for axis in range(2):
+        size = _edge(box, 2 + axis, rules) - _edge(box, axis, rules)
+        if not (size > ZERO and size >= rules[MIN_SIZE + axis] and size <= rules[MAX_SIZE + axis]):
+            return False
+    return True
+
+
+@inline
+def kept_value(key: Any, column: Any, rows: Any, boxes: Any, rules: Any, classes: Any, width: Any) -> Any:
+    """What is reported of an object: its box, score and class, then its row's columns that mix its mask."""
     number = index_of(key) // len(classes)
-    return boxes[number, column] if column < 4 else rows[number, rows.shape[1] - width + column]
+    if column < SCORE:
+        return np.float32(_edge(boxes[number], column, rules))
+    if column == SCORE:
+        return np.float32(score_of(key))
+    if column == CLASS_ID:
+        return np.float32(index_of(key) % len(classes))
+    return np.float32(rows[number, rows.shape[1] - width + column])

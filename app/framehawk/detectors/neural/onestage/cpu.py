@@ -8,11 +8,12 @@ from framehawk.detectors.neural.onestage.arithmetic import (
     candidate,
     decode_box,
     filtered,
+    fits,
     kept_value,
     suppresses,
     worth_trying,
 )
-from framehawk.detectors.neural.onestage.rules import MOST_KEPT
+from framehawk.detectors.neural.onestage.rules import IS_CAPPED, LENGTH, MOST_KEPT
 from framehawk.devices.cpu import kernel
 
 
@@ -51,11 +52,11 @@ def find_candidates(
 
 @kernel
 def keep_strongest(
-    rows: Any, rules: Any, classes: Any, boxes: Any, keys: Any, counts: Any, kept_keys: Any, kept: Any
+    rows: Any, rules: Any, classes: Any, boxes: Any, keys: Any, counts: Any, totals: Any, kept: Any
 ) -> None:
-    """Greedy NMS. A key of 0 follows the last one kept, and the counts go back to 0."""
+    """Greedy NMS. The counts go back to 0."""
     for image in range(len(rows)):
-        waiting, rank = keys[image, : counts[image]], 0
+        waiting, rank, length = keys[image, : counts[image]], 0, 0
         while rank < rules[MOST_KEPT] and len(waiting):
             best, left = waiting[0], 0
             for key in waiting:  # `max` of an array takes most of a second to compile
@@ -64,11 +65,12 @@ def keep_strongest(
                 if key != best and not suppresses(best, key, boxes[image], rules, classes):
                     waiting[left] = key
                     left += 1
-            kept_keys[image, rank] = best
-            for column in range(kept.shape[2]):
-                kept[image, rank, column] = kept_value(
-                    best, column, rows[image], boxes[image], classes, kept.shape[2]
-                )
+            if fits(best, boxes[image], rules, classes):
+                for column in range(kept.shape[2]):
+                    kept[image, length, column] = kept_value(
+                        best, column, rows[image], boxes[image], rules, classes, kept.shape[2]
+                    )
+                length += 1
             waiting, rank = waiting[:left], rank + 1
-        kept_keys[image, rank] = 0
+        totals[image, LENGTH], totals[image, IS_CAPPED] = length, rank >= rules[MOST_KEPT]
         counts[image] = 0

@@ -8,11 +8,12 @@ from framehawk.detectors.neural.onestage.arithmetic import (
     candidate,
     decode_box,
     filtered,
+    fits,
     kept_value,
     suppresses,
     worth_trying,
 )
-from framehawk.detectors.neural.onestage.rules import MOST_KEPT
+from framehawk.detectors.neural.onestage.rules import IS_CAPPED, LENGTH, MOST_KEPT
 from framehawk.devices.gpu import blocks, jit, rawkernel
 
 ROW_THREADS = 128
@@ -69,13 +70,13 @@ def _find_candidates(
 
 @rawkernel
 def _keep_strongest(
-    rows: Any, rules: Any, classes: Any, boxes: Any, keys: Any, counts: Any, kept_keys: Any, kept: Any
+    rows: Any, rules: Any, classes: Any, boxes: Any, keys: Any, counts: Any, totals: Any, kept: Any
 ) -> None:
     """A block for each image. Each round drops what the last winner suppresses, and finds the next."""
     strongest = jit.shared_memory(np.uint64, 1)
     image, thread = np.int32(jit.blockIdx.x), np.int32(jit.threadIdx.x)
     count, most = counts[image], np.int32(rules[MOST_KEPT])
-    best, rank = np.int64(0), np.int32(0)
+    best, rank, length = np.int64(0), np.int32(0), np.int32(0)
     while rank < most and (rank == 0 or best != 0):
         if thread == 0:
             strongest[0] = np.uint64(0)
@@ -93,13 +94,15 @@ def _keep_strongest(
         jit.syncthreads()
         best = np.int64(strongest[0])
         jit.syncthreads()
-        if thread == 0:
-            kept_keys[image, rank] = best
-        if best != 0 and thread < kept.shape[2]:
-            kept[image, rank, thread] = kept_value(
-                best, thread, rows[image], boxes[image], classes, kept.shape[2]
-            )
+        if best != 0:  # noqa: SIM102
+            if fits(best, boxes[image], rules, classes):
+                if thread < kept.shape[2]:
+                    kept[image, length, thread] = kept_value(
+                        best, thread, rows[image], boxes[image], rules, classes, kept.shape[2]
+                    )
+                length += np.int32(1)
         rank += np.int32(1)
     if thread == 0:
-        kept_keys[image, rank] = 0
+        totals[image, LENGTH] = length
+        totals[image, IS_CAPPED] = np.int32(best != 0)
         counts[image] = 0

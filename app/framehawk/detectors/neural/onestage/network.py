@@ -3,9 +3,8 @@
 import logging
 import math
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,6 @@ from framehawk.detections import Detections
 from framehawk.detectors import Found
 from framehawk.detectors.neural.graph.graph import Graph
 from framehawk.detectors.neural.graph.quantized import dequantized, is_quantized
-from framehawk.detectors.neural.keys import index_of, score_of
 from framehawk.detectors.neural.labels import labels_for
 from framehawk.detectors.neural.maskrcnn.plan import size_limits
 from framehawk.detectors.neural.onestage import rules
@@ -111,30 +109,30 @@ class OneStageNetwork:
         spec = spec.settled(self.defaults)
         image_wh = image_size(images)
         program, box = self._program_for(len(images), image_wh, spec)
-        if program.steered_for != spec:
-            self._steer(program, spec)
+        if program.steered_for != (spec, image_wh, box):
+            self._steer(program, spec, image_wh, box)
         found: list[Detections] = []
         capped: list[bool] = []
+        most = spec.most_detections
         for first in range(0, len(images), program.batch):
             part = images[first : first + program.batch]
             program.run(part, box)
             if program.faults.host.any():
                 self._recover(program)
                 return self.detect(images, spec)
-            found += self._detections(program, len(part), image_wh, box, spec)
-            keys: Any = program.keys.host[: len(part), : _most_kept(spec)]
-            capped += keys.all(axis=1).tolist()
-        most = spec.most_detections
-        return Found(
-            found, capped=[full or len(each) == most for full, each in zip(capped, found, strict=True)]
-        )
+            for image, (length, is_capped) in enumerate(program.totals.host[: len(part)].tolist()):
+                found.append(self._detections(program, image, min(length, most), image_wh, box))
+                capped.append(bool(is_capped) or length >= most)
+        return Found(found, capped=capped)
 
     def _check(self, spec: NetworkSpec) -> None:
         if spec.proposals is not None:
             raise UsageError(f"--proposals is for Mask R-CNN, and {self._name} is a {self.contract.family}.")
 
     def _key_for(self, count: int, box: Letterbox) -> tuple[int, Size]:
-        return min(count, max(PASS_PIXELS // math.prod(box.input_hw), 1)), box.input_hw
+        """A GPU takes as long for a short last pass as for a full one, so all get about the same number."""
+        passes = math.ceil(count / max(PASS_PIXELS // math.prod(box.input_hw), 1))
+        return math.ceil(count / passes), box.input_hw
 
     def _program_for(self, count: int, image_wh: Size, spec: NetworkSpec) -> tuple[Program, Letterbox]:
         box = letterbox(self.contract, image_wh, spec.input_size, self._padding)
@@ -161,19 +159,20 @@ class OneStageNetwork:
             box = letterbox(self.contract, image_wh, max(program.input_hw), "full")
         return program, box
 
-    def _steer(self, program: Program, spec: NetworkSpec) -> None:
+    def _steer(self, program: Program, spec: NetworkSpec, image_wh: Size, box: Letterbox) -> None:
         self._check(spec)
         contract = self.contract
         overlap = contract.overlap if spec.nms_threshold is None else spec.nms_threshold
         overlaps = (rules.NEVER, rules.CROSS_OVERLAP_WITHOUT_NMS) if overlap is None else (overlap, overlap)
         scale = program.input_hw[::-1] if contract.rows.is_relative else (1, 1)
+        to_image = box.left, box.top, image_wh[0] / box.width, image_wh[1] / box.height, *image_wh
         program.steer(
-            [spec.least_score, *overlaps, _most_kept(spec), *scale],
+            [spec.least_score, *overlaps, _most_kept(spec), *scale, *to_image, *size_limits(spec, (1, 1))],
             rules.class_table(
                 self.class_names, spec.wanted_classes, None if contract.suppresses_across else spec.rivals
             ),
         )
-        program.steered_for = spec
+        program.steered_for = spec, image_wh, box
 
     def _recover(self, program: Program) -> None:
         faults = program.faults.host
@@ -201,33 +200,16 @@ class OneStageNetwork:
             )
 
     def _detections(
-        self, program: Program, count: int, image_wh: Size, box: Letterbox, spec: NetworkSpec
-    ) -> Iterator[Detections]:
-        """Of the first `count` images, whose rows are worked on together."""
-        lengths = (program.keys.host[:count] == 0).argmax(axis=1)
-        images, ranks = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
-        keys, kept = program.keys.host[images, ranks], program.kept.host[images, ranks]
-        zoom = np.array([image_wh[0] / box.width, image_wh[1] / box.height] * 2, np.float32)
-        xyxy = (kept[:, :4] - np.array(box[1:3] * 2, np.float32)) * zoom
-        xyxy = np.minimum(np.maximum(xyxy, 0), np.array(image_wh * 2, np.float32))
-        sizes = xyxy[:, 2:] - xyxy[:, :2]
-        fits = sizes > 0
-        if spec.min_size or spec.max_size:
-            limits = size_limits(spec, (1, 1))
-            fits &= (sizes >= limits[:2]) & (sizes <= limits[2:])
-        if not fits.all():
-            images, keys, kept, xyxy = (each[fits.all(axis=1)] for each in (images, keys, kept, xyxy))
-        scores = score_of(keys).astype(np.float32)
-        class_ids = (index_of(keys) % len(self.class_names)).astype(np.int32)
-        prototypes, most = program.prototypes, spec.most_detections
-        for image, (start, end) in enumerate(pairwise(images.searchsorted(np.arange(count + 1)).tolist())):
-            own = slice(start, min(end, start + most))
-            yield Detections.unchecked(
-                xyxy=xyxy[own],
-                confidence=scores[own],
-                class_id=class_ids[own],
-                class_names=self.class_names,
-                score_kinds=self._score_kinds,
-                box_masks=prototypes
-                and box_masks(prototypes.host[image], kept[own, 4:], xyxy[own], image_wh, box),
-            )
+        self, program: Program, image: int, length: int, image_wh: Size, box: Letterbox
+    ) -> Detections:
+        kept, prototypes = program.kept.host[image, :length], program.prototypes
+        xyxy = kept[:, :4].copy()
+        return Detections.unchecked(
+            xyxy=xyxy,
+            confidence=kept[:, rules.SCORE].copy(),
+            class_id=kept[:, rules.CLASS_ID].astype(np.int32),
+            class_names=self.class_names,
+            score_kinds=self._score_kinds,
+            box_masks=prototypes
+            and box_masks(prototypes.host[image], kept[:, rules.COEFFICIENTS :], xyxy, image_wh, box),
+        )

@@ -10,6 +10,7 @@ from framehawk.detectors.neural.onestage import rules
 from framehawk.detectors.neural.onestage.compiler import Compiled
 from framehawk.detectors.neural.onestage.contract import PIXELS, Contract
 from framehawk.detectors.neural.onestage.letterbox import Letterbox, Size
+from framehawk.detectors.neural.replays import Replays
 from framehawk.detectors.neural.session import address
 from framehawk.devices.base import Array, Device, Step, image_size
 from framehawk.preprocess.chain import Chain
@@ -17,11 +18,10 @@ from framehawk.preprocess.planar import PlanarImages
 from framehawk.preprocess.sampling import linear_positions, to_taps
 
 MOST_KEPT = 1000
-MOST_PASSES = 8
 
 
 class Program:
-    """After `run`, the answer is in the `host` of `keys`, `kept`, `prototypes` and `faults`."""
+    """After `run`, the answer is in the `host` of `totals`, `kept`, `prototypes` and `faults`."""
 
     def __init__(self, compiled: Compiled, contract: Contract, class_count: int, device: Device) -> None:
         self._compiled, self._device, self._pixels = compiled, device, contract.pixels
@@ -29,7 +29,7 @@ class Program:
         self.batch, self.input_hw = compiled.shape[0], (compiled.shape[2], compiled.shape[3])
         self._canvas = device.empty(compiled.shape, np.uint8)
         self._box: Letterbox | None = None
-        self._passes: dict[object, Step] = {}
+        self._passes = Replays(device, compiled.replays)
 
         (rows_name, rows_shape), *others = compiled.outputs.items()
         self._outputs = {rows_name: device.empty(rows_shape, np.float32)}
@@ -50,8 +50,8 @@ class Program:
         self._candidates = device.empty((self.batch, slots), np.int64)
         self._counts = device.constant(np.zeros(self.batch, np.int32))
         coefficients = self.prototypes.host.shape[1] if self.prototypes else 0
-        self.keys = device.outbox((self.batch, MOST_KEPT + 1), np.int64)
-        self.kept = device.outbox((self.batch, MOST_KEPT, 4 + coefficients), np.float32)
+        self.totals = device.outbox((self.batch, 2), np.int32)
+        self.kept = device.outbox((self.batch, MOST_KEPT, rules.COEFFICIENTS + coefficients), np.float32)
         self.faults = device.outbox((rules.FAULT_COUNT,), np.int32)
         self.steered_for: object = None
 
@@ -68,15 +68,13 @@ class Program:
         is_planar = isinstance(images, PlanarImages)
         if is_planar:
             images.resize(*_taps(image_size(images), box), self._inside(len(images) * 3, box))
-        source = is_planar or address(images), images.shape, box
-        if source not in self._passes:
-            if len(self._passes) >= MOST_PASSES:
-                self._passes.clear()
-            scheduler = self._device if self._compiled.replays else Device()
+
+        def steps() -> list[Step]:
             resizing = [] if is_planar else self._resizing(images.reshape(-1, *images.shape[2:]), box)
-            self._passes[source] = scheduler.program([*resizing, *self._steps(len(images))])
+            return [*resizing, *self._steps(len(images))]
+
         self.faults.host[:] = 0
-        self._passes[source]()
+        self._passes.run((is_planar or address(images), images.shape, box), steps)
         self._device.wait()
 
     def _steps(self, count: int) -> list[Step]:
@@ -98,7 +96,7 @@ class Program:
                 *scratch,
                 self.faults.device,
             ),
-            partial(kernels.keep_strongest, rows, *search, *scratch, self.keys.device, self.kept.device),
+            partial(kernels.keep_strongest, rows, *search, *scratch, self.totals.device, self.kept.device),
         ]
         return [*steps, partial(device.fetch, self.prototypes)] if self.prototypes else steps
 
@@ -120,6 +118,6 @@ class Program:
         ]
 
 
-@lru_cache(MOST_PASSES)
+@lru_cache(8)
 def _taps(image_wh: Size, box: Letterbox) -> list[NDArray[np.int32]]:
     return [to_taps(linear_positions(*axis)) for axis in zip(image_wh, box[3:], strict=True)]

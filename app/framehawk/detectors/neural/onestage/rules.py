@@ -12,7 +12,11 @@ from framehawk.detectors.neural.onestage.contract import ON_GRID, Rows
 CLASSES, FIRST_SCORE, OBJECTNESS, LABEL, BOX, MANY_LABELS = range(6)
 # The rules of a search, which may change with every frame.
 LEAST_SCORE, OWN_OVERLAP, CROSS_OVERLAP, MOST_KEPT, SCALE_X, SCALE_Y = range(6)
-RULE_COUNT = 6
+# These too are for x and then y. The first two lead from the input to the image, and the rest are its pixels.
+PADDING, ZOOM, IMAGE_SIZE, MIN_SIZE, MAX_SIZE, RULE_COUNT = range(6, 18, 2)
+# The columns of an object, after its box; and what is told of each image.
+SCORE, CLASS_ID, COEFFICIENTS = range(4, 7)
+LENGTH, IS_CAPPED = range(2)
 # The columns of the table of classes.
 IS_WANTED, NAME, CROSSES = range(3)
 # What can be wrong with an answer.
