@@ -12,6 +12,9 @@ from functools import cache
 
 START_SECONDS = 3.0
 OBJECTS_PER_COLLECTION = 50_000
+LATER_OBJECTS_PER_COLLECTION = (
+    5_000  # at the usual 700, it takes a tenth of the time that covers are planned in
+)
 M_ARENA_MAX = -8  # from malloc.h
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -26,16 +29,16 @@ def tune_process() -> None:
     if _glibc:  # with a heap for each thread, every one of them grows to its own peak and stays there
         _glibc.mallopt(M_ARENA_MAX, 1)
     # Loading Numba makes a great many objects that all stay, and the collector would sift them often.
-    restore = threading.Timer(START_SECONDS, _collect_as_usual, gc.get_threshold())
+    restore = threading.Timer(START_SECONDS, _collect_sooner)
     restore.daemon = True
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     with suppress(RuntimeError):  # with no thread to be had, the work itself fails and says why
         restore.start()
 
 
-def _collect_as_usual(*thresholds: int) -> None:
+def _collect_sooner() -> None:
     gc.freeze()  # or each full pass over the libraries' objects would stop all cameras for 0.1 s
-    gc.set_threshold(*thresholds)
+    gc.set_threshold(LATER_OBJECTS_PER_COLLECTION)
 
 
 def stop_signals() -> list[signal.Signals]:

@@ -34,8 +34,13 @@ def moved(box: Box, shift: complex) -> Box:
 
 
 def between(first: Box, last: Box, share: float) -> Box:
-    left, top, right, bottom = [start + share * (end - start) for start, end in zip(first, last, strict=True)]
-    return left, top, right, bottom
+    left, top, right, bottom = first
+    return (
+        left + share * (last[0] - left),
+        top + share * (last[1] - top),
+        right + share * (last[2] - right),
+        bottom + share * (last[3] - bottom),
+    )
 
 
 def centre_of(box: Box) -> complex:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framehawk.analysis.covers.geometry import Box, Boxes
-from framehawk.analysis.covers.sightings import Sighting
+from framehawk.analysis.covers.sightings import Form, Sighting
 from framehawk.covers import Covers, Outline
 from framehawk.devices.cpu import brief_kernel, inline
 from framehawk.devices.stand_in import until_compiled
@@ -37,25 +37,21 @@ Target = tuple[Sighting, Box, float, bool]
 
 def covers_of(targets: Sequence[Target], faces_as_heads: bool, slack: float) -> Covers:
     """Masks grow by `slack` pixels, if that is more than usual."""
-    face = (AS_HEAD_OF_FACE, FACE_TO_HEAD_MARGIN) if faces_as_heads else (AS_FACE, FACE_MARGIN)
-    shapes = {FACE: face, HEAD: (AS_FACE, FACE_MARGIN), PLATE: (AS_PLATE, PLATE_MARGIN)}
     numbers: list[float] = []
     labels, subjects, masks = [], [], np.empty(len(targets), object)
-    for row, (sighting, box, spread, is_head) in enumerate(targets):
-        mask, width, height, across = sighting.mask, box[2] - box[0], box[3] - box[1], 0.5
-        shape, margin = shapes.get(sighting.kind, (AS_BOX, BOX_MARGIN))
+    for row, (sighting, (left, top, right, bottom), spread, is_head) in enumerate(targets):
+        across = 0.5
         if is_head:
             shape, margin = AS_HEAD_OF_PERSON, 0.0 if sighting.is_hidden else HEAD_MARGIN
-            across = across if mask is None else _head_across(mask, width, height)
-        elif mask is not None and shape == AS_BOX and _is_usable(mask, width, height):
-            if sighting.kind == PERSON and sighting.widened_mask is None:
-                sighting.widened_mask = _widened_at_top(mask)
-            shape = AS_MASK
-            margin, masks[row] = (
-                (0.0, sighting.widened_mask) if sighting.kind == PERSON else (MASK_MARGIN, mask)
-            )
-        numbers += box
-        numbers += spread, margin, shape, across
+            if sighting.mask is not None:
+                across = _head_across(sighting.mask, right - left, bottom - top)
+        else:
+            shape, margin, mask = sighting.form = sighting.form or _form_of(sighting, faces_as_heads)
+            if mask is not None and right - left > 1 and bottom - top > 1:
+                masks[row] = mask
+            elif mask is not None:
+                shape, margin = AS_BOX, BOX_MARGIN
+        numbers += left, top, right, bottom, spread, margin, shape, across
         labels.append(HEAD if is_head else sighting.label)
         subjects.append(sighting.subject)
     table = np.fromiter(numbers, float, len(numbers)).reshape(-1, 8)
@@ -65,10 +61,23 @@ def covers_of(targets: Sequence[Target], faces_as_heads: bool, slack: float) -> 
     )
 
 
+def _form_of(sighting: Sighting, faces_as_heads: bool) -> Form:
+    kind, mask = sighting.kind, sighting.mask
+    if kind == FACE and faces_as_heads:
+        return AS_HEAD_OF_FACE, FACE_TO_HEAD_MARGIN, None
+    if kind in (FACE, HEAD):
+        return AS_FACE, FACE_MARGIN, None
+    if kind == PLATE:
+        return AS_PLATE, PLATE_MARGIN, None
+    if mask is None or _is_blank(mask):
+        return AS_BOX, BOX_MARGIN, None
+    return (AS_MASK, 0.0, _widened_at_top(mask)) if kind == PERSON else (AS_MASK, MASK_MARGIN, mask)
+
+
 @until_compiled()
 @brief_kernel
-def _is_usable(mask: NDArray[np.float32], width: float, height: float) -> bool:
-    return min(width, height) > 1 and bool((mask[::2, ::2] > CUT).any())
+def _is_blank(mask: NDArray[np.float32]) -> bool:
+    return not (mask[::2, ::2] > CUT).any()
 
 
 @until_compiled()

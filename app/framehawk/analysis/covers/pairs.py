@@ -16,7 +16,9 @@ from framehawk.devices.stand_in import until_compiled
 
 # Every row begins with a box. That of a find goes on with its score, its `Rule` and its kind.
 LEFT, TOP, RIGHT, BOTTOM, SCORE, LEAST, SMALL, LARGE, SMALL_SIZE, LARGE_SIZE, SURE, KIND = range(12)
-SPEED_X, SPEED_Y, SEEN_AT, REACH = range(4, 8)  # and that of a track with these
+RANK, SPEED_X, SPEED_Y, SEEN_AT, REACH = range(
+    4, 9
+)  # that of a track with these, a sighting's with the first
 FEW_ROWS = 200  # plain Python compares them in under a second
 
 ON_VEHICLE = 0.3  # of the score that a large plate needs elsewhere
@@ -154,7 +156,8 @@ def within_reach(boxes: Boxes, tracks: Boxes, time: float, foresight: float) -> 
         elapsed, size, height = time - track[SEEN_AT], _size(track), track[BOTTOM] - track[TOP] + 1e-6
         expected = _centre(track) + complex(track[SPEED_X], track[SPEED_Y]) * min(elapsed, foresight)
         for row, box in enumerate(boxes):
-            if HEIGHT_CHANGE[0] <= (box[BOTTOM] - box[TOP] + 1e-6) / height <= HEIGHT_CHANGE[1]:
+            growth = (box[BOTTOM] - box[TOP] + 1e-6) / height
+            if box[RANK] == track[RANK] and HEIGHT_CHANGE[0] <= growth <= HEIGHT_CHANGE[1]:
                 distance = abs(_centre(box) - expected) / size
                 if distance <= track[REACH] + REACH_GROWTH * elapsed:
                     pairs.append((distance, row, column))

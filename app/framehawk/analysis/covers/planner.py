@@ -9,8 +9,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, islice
 
 import numpy as np
 
@@ -50,14 +49,9 @@ NO_PLATE = Doubt("no plate was found on a vehicle", 0.5)
 NO_FACE = Doubt("no face was found on a person, so their head was covered by guess", 0.4)
 NOBODY = Doubt("nobody was found", 0.2)
 
-
-class _Place(NamedTuple):
-    """Where an object is, or may be."""
-
-    sighting: Sighting  # the nearest in time
-    track: Track
-    box: Box
-    spread: float = 0.0  # 0 for the sighting itself
+# Where an object is, or may be: its nearest sighting in time, its track, the box, and a guess's spread or 0.
+# A frame has hundreds, and a named tuple takes ten times as long to make.
+_Place = tuple[Sighting, Track, Box, float]
 
 
 @dataclass
@@ -125,8 +119,12 @@ class CoverPlanner:
 
     def _planned(self, frame: _Frame) -> Record:
         record = frame.record
-        seen = [_Place(link.sighting, link.track, link.sighting.box) for link in frame.links if link.counts]
-        guesses = _unexplained([place for own in frame.guesses.values() for place in own], seen)
+        seen = [
+            (sighting, track, sighting.box, 0.0)
+            for sighting, track, _, _, was_likely, _ in frame.links
+            if was_likely or track.is_sure  # a sure sighting also vouches for the weak ones before it
+        ]
+        guesses = _unexplained(list(chain.from_iterable(frame.guesses.values())), seen)
         covers = self._covers(seen + guesses) if self._judge else Covers.of([])
         doubts = self._doubts(seen, guesses, covers) if self._judge else []
         regions = [
@@ -147,9 +145,7 @@ class CoverPlanner:
         from framehawk.analysis.covers import outlines  # the window starts without Numba
 
         classes, seeks_people = self._hiding.classes, self._hiding.seeks_people
-        with_face = {
-            sighting.subject for sighting, track, _, _ in places if sighting.kind == FACE and track.is_sure
-        }
+        with_face = set() if seeks_people else _with_sure_faces(places)
         targets: list[outlines.Target] = []
         for sighting, track, box, spread in places:
             if sighting.is_hidden:
@@ -166,11 +162,11 @@ class CoverPlanner:
 
     def _doubts(self, seen: list[_Place], guesses: list[_Place], covers: Covers) -> list[Doubt]:
         classes, (width, height) = self._hiding.classes, self._first_wh
-        present = {place.sighting.subject for place in seen}
+        present = {sighting.subject for sighting, _, _, _ in seen}
         lost = {
             sighting.subject: sighting
             for sighting, track, _, _ in guesses
-            if sighting.subject not in present and sighting.kind != VEHICLE and track.is_steady
+            if track.is_steady and sighting.subject not in present and sighting.kind != VEHICLE
             if sighting.box[0] > EDGE * width and sighting.box[2] < (1 - EDGE) * width
         }
         doubts = {_loss_of(sighting, height) for sighting in lost.values()}
@@ -183,6 +179,10 @@ class CoverPlanner:
         if not covers and (self._hiding.seeks_people or self._hiding.is_literal or FACE in classes):
             doubts.add(NOBODY)
         return sorted(doubts)
+
+
+def _with_sure_faces(places: list[_Place]) -> set[int]:
+    return {sighting.subject for sighting, track, _, _ in places if sighting.kind == FACE and track.is_sure}
 
 
 def _slack_among(places: list[_Place]) -> float:
@@ -211,7 +211,8 @@ def _is_held(track: Track, seconds: float, frames: int) -> bool:
 
 
 def _spread(seconds: float) -> float:
-    return max(GROWTH * min(abs(seconds), HOLD), LEAST_SPREAD)
+    spread = GROWTH * (abs(seconds) if -HOLD < seconds < HOLD else HOLD)
+    return spread if spread > LEAST_SPREAD else LEAST_SPREAD
 
 
 def _along_course(sighting: Sighting, track: Track, velocity: complex, time: float) -> list[_Place]:
@@ -221,30 +222,28 @@ def _along_course(sighting: Sighting, track: Track, velocity: complex, time: flo
     shift, spread = velocity * elapsed, _spread(elapsed)
     sizes = abs(complex(shift.real / (right - left + 1e-6), shift.imag / (bottom - top + 1e-6)))
     if sizes <= spread:
-        return [_Place(sighting, track, moved(sighting.box, shift / 2), spread)]
+        return [(sighting, track, moved(sighting.box, shift / 2), spread)]
     steps = min(math.ceil(sizes / (0.5 + spread)), MOST_COPIES - 1)
-    return [
-        _Place(sighting, track, moved(sighting.box, shift * step / steps), spread)
-        for step in range(steps + 1)
-    ]
+    return [(sighting, track, moved(sighting.box, shift * step / steps), spread) for step in range(steps + 1)]
 
 
 def _bridge_gaps(waiting: deque[_Frame]) -> None:
     """Where the newest frame has found an object again, the guesses lead straight to it."""
     for after, track, before, missed, is_likely, is_clear in waiting[-1].links:
         if missed and before and is_likely:
+            are_alike = before.subject == after.subject and after.mask is None
             for frame in islice(reversed(waiting), 1, missed + 1):
                 since, until = frame.record.time - before.time, after.time - frame.record.time
                 box = between(before.box, after.box, since / (since + until or 1))
-                both = [_Place(each, track, box, _spread(min(since, until))) for each in (before, after)]
+                spread = _spread(until if since > until else since)
+                both = [(before, track, box, spread), (after, track, box, spread)]
                 if is_clear:  # subjects depend on all models, so they must not decide what is covered
-                    are_alike = before.subject == after.subject and after.mask is None
                     frame.guesses[track] = [both[since > until]] if are_alike else both
                 else:  # they may be two objects, each of which went its own way
                     own = frame.guesses.setdefault(track, [])
                     own += both
                     if until <= HOLD:
-                        own.append(_Place(after, track, after.box, _spread(until)))
+                        own.append((after, track, after.box, _spread(until)))
 
 
 def _with_earlier_guesses(waiting: deque[_Frame]) -> _Frame:
@@ -271,8 +270,8 @@ def _unexplained(guesses: list[_Place], seen: list[_Place]) -> list[_Place]:
 
     explained = {
         row
-        for row, column in explaining(*(as_array([place.box for place in own]) for own in (guesses, seen)))
-        if (guess := guesses[row].sighting).kind == (found := seen[column].sighting).kind
+        for row, column in explaining(*(as_array([box for _, _, box, _ in own]) for own in (guesses, seen)))
+        if (guess := guesses[row][0]).kind == (found := seen[column][0]).kind
         and found.rank <= guess.rank
         and found.is_hidden >= guess.is_hidden
     }
@@ -280,7 +279,7 @@ def _unexplained(guesses: list[_Place], seen: list[_Place]) -> list[_Place]:
 
 
 def _has_bare_vehicle(places: list[_Place]) -> bool:
-    plates = [place.box for place in places if place.sighting.kind == PLATE]
+    plates = [box for sighting, _, box, _ in places if sighting.kind == PLATE]
     vehicles = [
         box
         for sighting, _, box, spread in places

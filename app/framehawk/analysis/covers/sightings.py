@@ -31,6 +31,8 @@ DUPLICATE = 0.7  # IoU
 HALO_SCORE = 0.7
 SAME_TOP = 0.05  # of a person's height
 
+Form = tuple[int, float, NDArray[Any] | None]  # a cover's shape, margin and mask
+
 
 @dataclass(slots=True, eq=False)
 class Sighting:
@@ -47,7 +49,7 @@ class Sighting:
     time: float
     host: "Sighting | None" = None  # in the same frame, the object that it is a part or a double of
     subject: int = NO_SUBJECT
-    widened_mask: NDArray[Any] | None = None  # a person's, as it is covered in this frame and in guesses
+    form: Form | None = None  # once it is covered; it serves again for each guess
 
 
 class _Class(NamedTuple):

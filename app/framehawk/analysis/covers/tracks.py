@@ -32,15 +32,10 @@ class Track:
     def __init__(self, first: Sighting, step: int) -> None:
         self.earliest: list[Sighting] = []
         self.latest: deque[Sighting] = deque(maxlen=MOTION_SIGHTINGS)
+        self._were_sure: deque[bool] = deque(maxlen=MOTION_SIGHTINGS)
         self.is_sure, self._likely_at = False, -math.inf
         self._reach = PLATE_REACH if first.kind == PLATE else REACH
         self.add(first, step)
-
-    @property
-    def is_steady(self) -> bool:
-        """Whether it was surely there lately, so that losing it is worth a look."""
-        needed = min(STEADY_SIGHTINGS + 1, max(len(self.latest), 2))
-        return self.is_sure and sum([each.is_sure for each in self.latest]) >= needed
 
     def add(self, sighting: Sighting, step: int) -> None:
         if len(self.earliest) < MOTION_SIGHTINGS:
@@ -48,9 +43,13 @@ class Track:
         self.latest.append(sighting)
         self.last, self.step = sighting, step
         self.velocity = velocity = velocity_of(self.latest)  # pixels a second
-        self.motion = (*sighting.box, velocity.real, velocity.imag, sighting.time, self._reach)
+        self.motion = (*sighting.box, sighting.rank, velocity.real, velocity.imag, sighting.time, self._reach)
         self._likely_at = sighting.time if sighting.is_likely else self._likely_at
         self.is_sure |= sighting.is_sure
+        self._were_sure.append(sighting.is_sure)
+        # Whether it was surely there lately, so that losing it is worth a look.
+        sure = sum(self._were_sure)
+        self.is_steady = sure > STEADY_SIGHTINGS or sure == len(self._were_sure) > 1
         # A doubtful find, as on a shelf, must not stay covered on the strength of one frame.
         self.is_likely = self.is_sure or sighting.time - self._likely_at <= SHORT_GAP
         self.patience = LONGEST_GAP if self.is_sure else SHORT_GAP if self.is_likely else 0
@@ -58,11 +57,9 @@ class Track:
 
 def velocity_of(sightings: Sequence[Sighting]) -> complex:
     first, last = sightings[0], sightings[-1]
-    return (
-        (centre_of(last.box) - centre_of(first.box)) / (last.time - first.time)
-        if last.time > first.time
-        else 0j
-    )
+    if last.time <= first.time:
+        return 0j
+    return (centre_of(last.box) - centre_of(first.box)) / (last.time - first.time)
 
 
 class _Match(NamedTuple):
@@ -78,11 +75,6 @@ class Link(NamedTuple):
     missed: int  # frames between the two
     was_likely: bool  # the track, with this sighting
     is_clear: bool = False  # as `_Match.is_clear`
-
-    @property
-    def counts(self) -> bool:
-        """A sure sighting also vouches for the weak ones before it."""
-        return self.was_likely or self.track.is_sure
 
 
 class Tracks:
@@ -117,16 +109,16 @@ class Tracks:
         return links
 
     def _matches(self, sightings: list[Sighting], time: float) -> dict[Sighting, _Match]:
-        from framehawk.analysis.covers.pairs import within_reach  # the window starts without Numba
+        from framehawk.analysis.covers.pairs import RANK, within_reach  # the window starts without Numba
 
         lasts = [track.last for track in self.open]
-        boxes = as_array([each.box for each in sightings])
+        boxes = as_array([(*each.box, each.rank) for each in sightings], RANK + 1)
         motions = as_array([track.motion for track in self.open], len(self.open[0].motion))
         pairs = [
             # Strong tracks and strong sightings choose first, or weak doubles would take turns with them.
             (-self.open[column].is_sure - sightings[row].is_sure, distance, row, column)
             for distance, row, column in within_reach(boxes, motions, float(time), SHORT_GAP)
-            if sightings[row].rank == lasts[column].rank and sightings[row].kind == lasts[column].kind
+            if sightings[row].kind == lasts[column].kind
         ]
         chosen: dict[int, tuple[int, float]] = {}
         taken, doubtful, contested = set(), set(), set()
