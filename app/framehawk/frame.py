@@ -39,6 +39,20 @@ class Yuv420(NamedTuple):
         half = step // 2
         return self.y[::step, ::step], self.u[::half, ::half], self.v[::half, ::half]
 
+    def held_in(self, pixels: NDArray[np.uint8]) -> "PackedYuv420":
+        """Planes like these, as views of an array that has them one after another."""
+        pixels, size = pixels.ravel(), self.y.shape[0] * self.y.shape[1]
+        luma, chroma = pixels[:size].reshape(self.y.shape), pixels[size:].reshape(2, *self.u.shape)
+        return PackedYuv420(pixels, chroma, self._replace(y=luma, u=chroma[0], v=chroma[1]))
+
+
+class PackedYuv420(NamedTuple):
+    """Three views of one array."""
+
+    pixels: NDArray[np.uint8]
+    chroma: NDArray[np.uint8]  # [U or V, y, x]
+    planes: Yuv420
+
 
 def resized(
     pixels: NDArray[Any], size_wh: tuple[int, int], enlarging: int = cv2.INTER_LINEAR
@@ -83,8 +97,13 @@ class Picture(ABC):
         """The planes, if that is how the picture is stored and a matrix is all that they need."""
         return None
 
+    def copy_of_yuv420(self) -> PackedYuv420 | None:
+        """The same in a new array, which may be written to."""
+        planes = self.yuv420()
+        return planes.held_in(np.concatenate(planes[:3], axis=None)) if planes else None
+
     def yuv420_on_gpu(self) -> Yuv420 | None:
-        """The same as `GpuPlane`s, if the GPU decoded the picture."""
+        """The planes as `GpuPlane`s, if the GPU decoded the picture."""
         return None
 
     def join(self, pictures: "Sequence[Picture]") -> None:  # noqa: B027

@@ -182,3 +182,20 @@ def test_space_switches_between_the_real_devices_within_two_frames(launch, detec
     assert boxes(on_gpu)
     assert detector == "hog" or boxes(on_gpu) == boxes(on_cpu)
     assert not user.warnings
+
+
+@pytest.mark.gpu
+def test_no_face_shows_while_space_switches_devices(launch):
+    user, shown = launch(str(FACES), anonymize=True, detector="cascade", cover_style="fill"), []
+    user.session.pictured.connect(lambda: shown.append(user.session.scene.display))
+    for wanted in ("gpu", "cpu") * 2:
+        user.sees(lambda each, wanted=wanted: each.result and each.result.device == wanted)
+        user.press("Space")
+    oracle = cv2.CascadeClassifier(str(bundled("cascades") / "haarcascade_frontalface_default.xml"))
+    spreads = [
+        np.ptp(each.frame.image[y + h // 4 : y + 3 * h // 4, x + w // 4 : x + 3 * w // 4])
+        for each in shown
+        for x, y, w, h in oracle.detectMultiScale(each.original.bgr(), minNeighbors=10, minSize=(60, 60))
+    ]
+    assert len(spreads) >= 4
+    assert max(spreads) == 0

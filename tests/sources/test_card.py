@@ -3,6 +3,8 @@
 import ctypes
 import gc
 import sys
+from collections import deque
+from contextlib import closing
 from fractions import Fraction
 from functools import cache
 from itertools import count, islice
@@ -18,6 +20,10 @@ from clips import portraits, write_clip
 from framehawk import devices
 from framehawk.devices import decoder_errors
 from framehawk.errors import DeviceError
+from framehawk.jobs import waiting
+from framehawk.jobs.footage import Footage
+from framehawk.record import Record
+from framehawk.result import Result
 from framehawk.sources import card, open_source
 from framehawk.sources.card import file, groups
 from framehawk.sources.card.live import StreamDecoder
@@ -116,7 +122,7 @@ def test_a_range_and_chosen_frames_are_the_same(decoder, clip_of, name):
     assert share_on_card(clip_of(name), every_third) > 0.6
 
 
-@pytest.mark.parametrize("rotation", [90, 180])
+@pytest.mark.parametrize("rotation", [0, 90, 180])
 def test_turned_and_tagged_video_is_the_same(decoder, tmp_path, rotation):
     def tag(stream):
         stream.set_display_rotation(rotation, hflip=rotation == 180)
@@ -129,6 +135,8 @@ def test_turned_and_tagged_video_is_the_same(decoder, tmp_path, rotation):
         source.card_sharing = 1
         ours, theirs = (list(each.frames())[-1].picture for each in (source, plain))
     assert np.array_equal(ours.thinned(4), theirs.thinned(4))
+    ours.copy_of_yuv420().pixels[:] = 0
+    assert all(map(np.array_equal, ours.copy_of_yuv420().planes, theirs.yuv420()))
     for plane, expected in zip(ours.yuv420_on_gpu()[:3], theirs.yuv420()[:3], strict=True):
         assert np.array_equal(devices.nvdec.download([plane])[0], expected)
 
@@ -167,6 +175,27 @@ def test_frames_that_are_kept_fill_the_card_only_up_to_its_limit(decoder, clip_o
         assert share_on_card(clip_of("h264.mp4")) < 130 / COUNT
     finally:
         devices.nvdec._pool.set_limit(usual)
+
+
+@pytest.mark.parametrize(("room", "fewest", "most"), [(60, 120, 140), (40, 0, 21)])
+def test_frames_wait_on_the_card_if_they_fit(decoder, clip_of, monkeypatch, room, fewest, most):
+    monkeypatch.setattr(waiting, "KEPT_PIXELS", 0)
+    monkeypatch.setattr(waiting, "KEPT_ON_GPU", room * scene()[0][..., 0].size)
+    path = clip_of("h264.mp4")
+    with open_source(path) as source, closing(Footage(lambda: open_source(path), True)) as footage:
+        source.card_sharing = 1
+        frames = waiting.WaitingFrames(footage, needed=True, likely=True)
+        records = frames.records(
+            Result(each, Record("", each.index, each.time, each.picture.size_wh, (), (), None, "gpu"))
+            for each in source.frames()
+        )
+        ahead, given = deque(islice(records, 50)), []
+        while ahead:
+            given.append(frames.result_of(ahead.popleft()).frame)
+            ahead += islice(records, 1)
+    with open_source(path) as plain:
+        assert described(given) == described(plain.frames())
+    assert fewest <= sum(bool(each.picture.yuv420_on_gpu()) for each in given) <= most
 
 
 def test_a_decoder_that_fails_midway_costs_no_frame(decoder, clip_of, monkeypatch):

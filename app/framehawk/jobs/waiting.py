@@ -11,6 +11,7 @@ from framehawk.record import Record
 from framehawk.result import Result
 
 KEPT_PIXELS = 32 * 1920 * 1080  # of the frames that wait; beyond it, decoding twice is the lesser cost
+KEPT_ON_GPU = 240 * 1920 * 1080  # likewise, of those that take no memory of the host
 
 
 class WaitingFrames:
@@ -24,13 +25,18 @@ class WaitingFrames:
         self, footage: Footage | None, needed: bool, likely: bool, expected_pixels: float = 0
     ) -> None:
         self._footage, self._needed = footage, needed
-        self._room = KEPT_PIXELS if (needed or likely) and expected_pixels <= KEPT_PIXELS else 0
+        self._rooms = [
+            room if (needed or likely) and expected_pixels <= room else 0
+            for room in (KEPT_PIXELS, KEPT_ON_GPU)
+        ]
         self._frames: deque[Frame | None] = deque()
 
     def records(self, results: Iterable[Result]) -> Iterator[Record]:
         for frame, record, _ in results:
-            if self._frames and self._footage and (len(self._frames) + 1) * prod(record.size_wh) > self._room:
-                self._room = 0  # the second decoder has to pass every frame from now on anyway
+            place = bool(frame.picture.yuv420_on_gpu())
+            pixels = (len(self._frames) + 1) * prod(record.size_wh)
+            if self._frames and self._footage and pixels > self._rooms[place]:
+                self._rooms[place] = 0  # the second decoder has to pass every frame from now on anyway
                 self._frames.append(None)
             else:
                 self._frames.append(frame)

@@ -53,8 +53,9 @@ class VideoWriter(Writer):
         self._stream: av.VideoStream | None = None
         self._sound: SoundTrack | None = None
         self._painters = ThreadPoolExecutor(MOST_PAINTERS, "framehawk-paint")
-        self._painted: deque[Future[av.VideoFrame]] = deque()
-        self._paints_ahead = 0
+        self._encoder = ThreadPoolExecutor(1, "framehawk-video")
+        self._under_way: deque[Future[None]] = deque()
+        self._most_under_way = 0  # frames
         self._is_avi = kind == "avi"
         self._times = array("d")  # of an AVI's frames
         self._muxed_stamp = 0
@@ -87,10 +88,8 @@ class VideoWriter(Writer):
         if is_modest:
             encoder.thread_count = min(max(int(rate * HELD_BACK), 1), CORES, THREADS_BEHIND_CPU)
         else:
-            encoder.thread_count, self._paints_ahead = (
-                min(CORES * 5 // 4, MOST_THREADS),
-                min(CORES // 2, MOST_PAINTERS),
-            )
+            encoder.thread_count = min(CORES * 5 // 4, MOST_THREADS)
+            self._most_under_way = min(CORES, 2 * MOST_PAINTERS)
         if self.context.project.keeps_sound and source.sound:
             self._sound = SoundTrack(self._container, source.sound, self._origin)
         return stream
@@ -111,8 +110,13 @@ class VideoWriter(Writer):
         size_wh = stream.codec_context.width, stream.codec_context.height
         # The caller may go on to change the detections.
         own = result._replace(record=result.record._replace(detections=deepcopy(result.detections)))
-        self._painted.append(self._painters.submit(self._paint, own, size_wh, self._stamp))
-        self._encode_painted(stream, leaving=self._paints_ahead)
+        painted = self._painters.submit(self._paint, own, size_wh, self._stamp)
+        self._under_way.append(self._encoder.submit(self._encode_painted, stream, painted))
+        self._catch_up(leaving=self._most_under_way)
+
+    def _catch_up(self, leaving: int) -> None:
+        while len(self._under_way) > leaving:
+            self._under_way.popleft().result()
 
     def _paint(self, result: Result, size_wh: tuple[int, int], stamp: int) -> av.VideoFrame:
         overlay = self.context.project.draws_overlay
@@ -120,11 +124,16 @@ class VideoWriter(Writer):
         frame.pts, frame.time_base = stamp, self._tick
         return frame
 
-    def _encode_painted(self, stream: av.VideoStream, leaving: int) -> None:
-        while len(self._painted) > leaving:
-            self._encode(stream, frame := self._painted.popleft().result())
+    def _encode_painted(self, stream: av.VideoStream, painted: Future[av.VideoFrame]) -> None:
+        if self._has_failed:  # a muxer that has failed crashes on the next packet
+            return
+        try:
+            self._encode(stream, frame := painted.result())
             if self._sound:
                 self._sound.copy_until(frame.time)
+        except (OSError, av.FFmpegError):
+            self._has_failed = True
+            raise
 
     def _encode(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:
         for packet in stream.encode(frame):
@@ -152,10 +161,11 @@ class VideoWriter(Writer):
         with self._container, self._painters, ExitStack() as stack:
             if self._sound:
                 stack.callback(self._sound.close)
-            if self._has_failed:  # a muxer that has failed crashes on the next packet
+            with self._encoder:
+                self._catch_up(leaving=0)
+            if self._has_failed:
                 return
             if self._stream:
-                self._encode_painted(self._stream, leaving=0)
                 self._encode(self._stream, None)
                 if self._is_avi and (last := self._duration_at(self._stamp)) > 1:
                     end_avi(self._container, self._stream, self._stamp, self._stamp + last - 1)

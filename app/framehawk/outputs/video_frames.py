@@ -20,18 +20,11 @@ def video_frame(
     """In BT.709 with limited range. A picture that is so already is not converted at all."""
     picture = result.frame.picture
     fits = (picture.size_wh, picture.pixel_aspect) == (size_wh, pixel_aspect)
-    planes = picture.yuv420() if fits else None
-    if planes and not planes.full_range and planes.red_blue == RED_BLUE[BT709]:
-        pixels = np.concatenate(planes[:3], axis=None)
+    copy = picture.copy_of_yuv420() if fits else None
+    if copy and not copy.planes.full_range and copy.planes.red_blue == RED_BLUE[BT709]:
         if overlay:
-            annotate_planes(
-                [
-                    pixels[: planes.y.size].reshape(planes.y.shape),
-                    *pixels[planes.y.size :].reshape(2, *planes.u.shape),
-                ],
-                result,
-            )
-        return av.VideoFrame.from_numpy_buffer(pixels.reshape(-1, size_wh[0]), "yuv420p")
+            annotate_planes(list(copy.planes[:3]), result)
+        return av.VideoFrame.from_numpy_buffer(copy.pixels.reshape(-1, size_wh[0]), "yuv420p")
     image = annotated(result) if overlay else result.frame.image
     stretch = float(picture.pixel_aspect) / float(pixel_aspect)
     return reformatter_to("yuv420p").reformat(

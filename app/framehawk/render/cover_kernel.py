@@ -1,4 +1,4 @@
-"""Paints all of a frame's covers on one plane in one call, as each return to Python costs more than a face.
+"""Paints all of a frame's covers in one call, as each return to Python costs more than a face.
 
 A cover is cut into a few cells, and painted from their means alone, so that no filter can bring back more
 than those. Its outline is a list of spans for each row of pixels.
@@ -14,7 +14,7 @@ from framehawk.devices.cpu import inline, kernel
 from framehawk.devices.stand_in import until_compiled
 from framehawk.masks import CUT
 
-# The columns of the table of covers. Positions are pixels of the frame.
+# The rows of the table, which has a column for each cover. Positions are pixels of the frame.
 LEFT, TOP, RIGHT, BOTTOM, INSET_X, INSET_Y, CELL, OUTLINE, MASK_START, MASK_ROWS, MASK_COLUMNS = range(11)
 STYLES = ("mosaic", "blur", "fill")
 MOSAIC, BLUR, FILL = range(3)
@@ -25,17 +25,22 @@ FEW_PIXELS = 2**17  # plain Python paints them in under a second
 
 
 @kernel
+def _samples(length: int, cells: int) -> Any:
+    """For each cell, the pixels that stand for it."""
+    count = cells * CELL_SAMPLES
+    return ((np.arange(count) + 0.5) * length / count).astype(np.uint32).reshape(cells, CELL_SAMPLES)
+
+
+@kernel
 def _cell_means(region: Any, rows: int, columns: int) -> Any:
     height, width, channels = region.shape
-    means = np.zeros((rows, columns, channels), np.float32)
-    for down in range(rows * CELL_SAMPLES):
-        y = int((down + 0.5) * height / (rows * CELL_SAMPLES))
-        for across in range(columns * CELL_SAMPLES):
-            x = int((across + 0.5) * width / (columns * CELL_SAMPLES))
-            for channel in range(channels):
-                means[down // CELL_SAMPLES, across // CELL_SAMPLES, channel] += (
-                    region[y, x, channel] / CELL_SAMPLES**2
-                )
+    means, ys, xs = np.empty((rows, columns, channels)), _samples(height, rows), _samples(width, columns)
+    for row, column, channel in np.ndindex(means.shape):
+        total = 0
+        for down in range(CELL_SAMPLES):
+            for across in range(CELL_SAMPLES):
+                total += int(region[ys[row, down], xs[column, across], channel])
+        means[row, column, channel] = total / CELL_SAMPLES**2
     return means
 
 
@@ -56,17 +61,22 @@ def _mixed(first: Any, second: Any, share: float) -> Any:
 
 
 @kernel
-def _lines(means: Any, width: int, style: int) -> Any:
-    """Each row of cells as a row of pixels."""
+def _spread(means: Any, style: int, lines: Any) -> None:
+    """Each row of cells over a row of pixels."""
     rows, columns, channels = means.shape
-    lines = np.empty((rows, width * channels), np.uint8)
+    width = lines.shape[1] // channels
     for x in range(width):
         first, second, share = _neighbours(x, width, columns, style)
         for row in range(rows):
             for channel in range(channels):
                 value = _mixed(means[row, first, channel], means[row, second, channel], share)
                 lines[row, x * channels + channel] = int(value + 0.5)
-    return lines
+
+
+@inline
+def _blend(upper: Any, lower: Any, weight: Any, target: Any) -> None:
+    for x in range(len(target)):
+        target[x] = np.uint16(upper[x] * np.uint16(ONE - weight) + lower[x] * weight) >> 8
 
 
 @inline
@@ -89,9 +99,11 @@ def _mask_spans(cover: Any, masks: Any, y: float, profile: Any, spans: Any) -> i
     lowest = min((y - cover[TOP]) / cell_height - 0.5, rows - 1.0)
     place = max((y - cover[TOP] - 2 * inset_y) / cell_height - 0.5, -1.0)
     profile[:] = 0
-    while place < lowest:
+    if place < lowest:
         _raise_to_row(profile, mask, place)
-        place = math.floor(place) + 1.0
+    for row in range(math.floor(place) + 1, math.ceil(lowest)):
+        for column in range(columns):
+            profile[column] = max(profile[column], mask[row, column])
     _raise_to_row(profile, mask, lowest)
     count = 0
     for column in range(columns + 1):
@@ -118,17 +130,19 @@ def _spans(cover: Any, masks: Any, y: float, profile: Any, spans: Any) -> int:
     return 2 if half > 0 else 0
 
 
-def _are_small(_plane: Any, _step: int, covers: Any, *_: Any) -> bool:
-    return bool(((covers[:, RIGHT] - covers[:, LEFT]) @ (covers[:, BOTTOM] - covers[:, TOP])) <= FEW_PIXELS)
+def _are_small(_planes: Any, _step: int, covers: Any, *_: Any) -> bool:
+    return bool(((covers[RIGHT] - covers[LEFT]) @ (covers[BOTTOM] - covers[TOP])) <= FEW_PIXELS)
 
 
 @until_compiled(is_quick=_are_small)
 @kernel
-def paint(plane: Any, step: int, covers: Any, masks: Any, style: int, fill: int) -> None:
-    """`plane` is [y, x, channel], and has a pixel for every `step` of the frame's."""
-    plane_height, plane_width, channels = plane.shape
-    pixels = plane.reshape(plane_height, plane_width * channels)
-    for cover in covers:
+def paint(planes: Any, step: int, covers: Any, masks: Any, style: int, fill: int) -> None:
+    """`planes` is [plane, y, x, channel], and has a pixel for every `step` of the frame's."""
+    count, plane_height, plane_width, channels = planes.shape
+    pixels = planes.reshape(count, plane_height, plane_width * channels)
+    # A coarser cover must never be the one painted over.
+    for number in np.argsort(covers[CELL], kind="mergesort"):
+        cover = covers[:, number].copy()
         left, right = max(math.floor(cover[LEFT] / step), 0), min(math.ceil(cover[RIGHT] / step), plane_width)
         top, bottom = (
             max(math.floor(cover[TOP] / step), 0),
@@ -138,10 +152,9 @@ def paint(plane: Any, step: int, covers: Any, masks: Any, style: int, fill: int)
             continue
         rows = max(int((bottom - top) * step / cover[CELL] + 0.5), 1)
         columns = max(int((right - left) * step / cover[CELL] + 0.5), 1)
-        means = _cell_means(plane[top:bottom, left:right], rows, columns)
-        if style == FILL:
-            means[:] = fill
-        lines = _lines(means, right - left, style)
+        lines = np.full((count, rows, (right - left) * channels), fill, np.uint8)
+        for plane in range(0 if style == FILL else count):
+            _spread(_cell_means(planes[plane, top:bottom, left:right], rows, columns), style, lines[plane])
         profile, spans = np.empty(int(cover[MASK_COLUMNS])), np.empty(int(cover[MASK_COLUMNS]) + 2)
         for y in range(top, bottom):
             first, second, share = _neighbours(y - top, bottom - top, rows, style)
@@ -149,7 +162,6 @@ def paint(plane: Any, step: int, covers: Any, masks: Any, style: int, fill: int)
             for span in range(0, _spans(cover, masks, (y + 0.5) * step, profile, spans), 2):
                 start = (min(max(math.floor(spans[span] / step), left), right) - left) * channels
                 end = (min(max(math.ceil(spans[span + 1] / step), left), right) - left) * channels
-                target = pixels[y, left * channels + start : left * channels + end]
-                upper, lower = lines[first, start:end], lines[second, start:end]
-                for x in range(len(target)):
-                    target[x] = np.uint16(upper[x] * np.uint16(ONE - weight) + lower[x] * weight) >> 8
+                for plane in range(count):
+                    target = pixels[plane, y, left * channels + start : left * channels + end]
+                    _blend(lines[plane, first, start:end], lines[plane, second, start:end], weight, target)

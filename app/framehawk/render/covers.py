@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from framehawk.covers import Covers, Outline
 from framehawk.detections import corners_of
-from framehawk.frame import Brightness, Picture, Yuv420
+from framehawk.frame import Brightness, PackedYuv420, Picture, Yuv420
 from framehawk.result import Result
 from framehawk.view import View
 
@@ -19,8 +19,9 @@ CELLS = {"mosaic": (5, 6), "blur": (2, 4), "fill": (1, 1)}
 SMALLEST_CELL = 12  # pixels
 FILL_GREY = 96
 LIMITED_FILL_GREY, NO_COLOUR = round(16 + FILL_GREY * 219 / 255), 128
+NO_MASK = np.empty((0, 0), np.float32)
 
-Plane = NDArray[np.uint8]
+Planes = NDArray[np.uint8]
 
 
 class CoveredPicture(Picture):
@@ -49,13 +50,14 @@ class CoveredPicture(Picture):
         return Brightness(self.bgr())
 
     def yuv420(self) -> Yuv420 | None:
-        original = self._original.yuv420()
-        if original is None or not self._covers:
-            return original
-        y, u, v = (plane.copy() for plane in original[:3])
-        grey = FILL_GREY if original.full_range else LIMITED_FILL_GREY
-        _paint([(y, grey), (u, NO_COLOUR), (v, NO_COLOUR)], self._covers, self._style)
-        return original._replace(y=y, u=u, v=v)
+        copy = self.copy_of_yuv420()
+        return copy.planes if copy else None
+
+    def copy_of_yuv420(self) -> PackedYuv420 | None:
+        if copy := self._original.copy_of_yuv420():
+            grey = FILL_GREY if copy.planes.full_range else LIMITED_FILL_GREY
+            _paint([(copy.planes.y[None], grey), (copy.chroma, NO_COLOUR)], self._covers, self._style)
+        return copy
 
 
 def covered(result: Result, style: str) -> Result:
@@ -71,35 +73,32 @@ def covered(result: Result, style: str) -> Result:
 def hidden(pixels: NDArray[np.uint8], covers: Covers, style: str) -> NDArray[np.uint8]:
     """A covered copy of a grey or BGR image."""
     pixels = pixels.copy()
-    _paint([(pixels, FILL_GREY)], covers, style)
+    _paint([(pixels[None], FILL_GREY)], covers, style)
     return pixels
 
 
-def _paint(planes: list[tuple[Plane, int]], covers: Covers, style: str) -> None:
-    """Each plane has its value for a fill. Those after the first have half its size."""
+def _paint(stacks: list[tuple[Planes, int]], covers: Covers, style: str) -> None:
+    """Each stack of planes has its value for a fill. A second has half the size of the first."""
     if not covers:
         return
     from framehawk.render import cover_kernel
 
-    sizes = covers.xyxy[:, 2:] - covers.xyxy[:, :2]
-    cells = np.maximum((np.sort(sizes) / CELLS[style]).max(axis=1), SMALLEST_CELL)
-    shapes = np.fromiter(
-        chain.from_iterable([(0, 0) if mask is None else mask.shape for mask in covers.mask]), np.int64
-    ).reshape(-1, 2)
-    lengths = shapes.prod(axis=1)
-    table = np.column_stack(
-        [covers.xyxy, covers.inset * sizes, cells, covers.outline, lengths.cumsum() - lengths, shapes]
+    # Column by column, and without NumPy's sorting and joining, each of which would give up the GIL.
+    left, top, right, bottom = covers.xyxy.T
+    width, height = right - left, bottom - top
+    short, long = np.minimum(width, height).astype(float), np.maximum(width, height).astype(float)
+    cells = np.maximum(np.maximum(short / CELLS[style][0], long / CELLS[style][1]), SMALLEST_CELL)
+    masks = [NO_MASK if mask is None else np.ascontiguousarray(mask, np.float32) for mask in covers.mask]
+    rows, columns = np.fromiter(chain.from_iterable([mask.shape for mask in masks]), int).reshape(-1, 2).T
+    insets, starts = (covers.inset[:, 0] * width, covers.inset[:, 1] * height), (rows * columns).cumsum()
+    table = np.array(
+        [left, top, right, bottom, *insets, cells, covers.outline, starts - rows * columns, rows, columns],
+        float,
     )
-    table = table[np.argsort(cells, kind="stable")]  # a coarser cover must never be the one painted over
-    # NumPy would give up the GIL for each mask that it joins.
-    joined = bytearray().join(
-        [np.ascontiguousarray(mask, np.float32).data for mask in covers.mask if mask is not None]
-    )
-    masks = np.frombuffer(joined, np.float32)
-    for number, (plane, fill) in enumerate(planes):
-        step = 2 if number else 1
+    joined = np.frombuffer(bytearray().join([mask.data for mask in masks if mask is not NO_MASK]), np.float32)
+    for step, (planes, fill) in enumerate(stacks, 1):
         cover_kernel.paint(
-            plane.reshape(*plane.shape[:2], -1), step, table, masks, cover_kernel.STYLES.index(style), fill
+            planes.reshape(*planes.shape[:3], -1), step, table, joined, cover_kernel.STYLES.index(style), fill
         )
 
 

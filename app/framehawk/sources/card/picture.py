@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from framehawk.devices import nvdec
 from framehawk.devices.base import GpuPlane
-from framehawk.frame import Brightness, Picture, Yuv420
+from framehawk.frame import Brightness, PackedYuv420, Picture, Yuv420
 from framehawk.sources.orientation import Orientation
 from framehawk.sources.picture import DecodedPicture
 
@@ -52,6 +52,11 @@ class CardPicture(Picture):
 
     def yuv420(self) -> Yuv420 | None:
         return self._on_host.yuv420()
+
+    def copy_of_yuv420(self) -> PackedYuv420 | None:
+        if any(self._like.orientation):
+            return super().copy_of_yuv420()
+        return self._planes.held_in(nvdec.download([self._pixels]))
 
     def for_screen(self, size_wh: tuple[int, int]) -> NDArray[np.uint8]:
         return self._on_host.for_screen(size_wh)
