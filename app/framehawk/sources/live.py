@@ -5,8 +5,9 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
-from time import monotonic
+from datetime import UTC, datetime
+from math import inf
+from time import monotonic, time
 
 from framehawk.errors import SourceError
 from framehawk.frame import Frame, Picture
@@ -53,7 +54,7 @@ class LiveSource(Source):
         self._takes: Callable[[int, float], bool] | None = None
         self._stopped = threading.Event()
         self._received = 0
-        self._latest_time = 0.0
+        self._latest_time, self._started_at = 0.0, inf
         self._latest_arrival = monotonic()
         # A daemon, as nothing can wake a read from a silent peer before its timeout.
         self._thread = threading.Thread(
@@ -154,14 +155,22 @@ class LiveSource(Source):
                 offset = self._latest_time + waited - sent
             self._latest_time, self._latest_arrival = sent + offset, now
             # The first frames were buffered while the stream was probed, so they are older than they seem.
-            started = datetime.now(UTC) - timedelta(seconds=self._latest_time)
-            self.started = min(self.started or started, started)
+            if (started := time() - self._latest_time) < self._started_at:
+                self._started_at, self.started = started, datetime.fromtimestamp(started, UTC)
             with self._changed:
                 if self._takes is None or self._takes(self._received, self._latest_time):
                     self._offer(self._received, self._latest_time, picture)
                 self._received += 1
                 self.status = ""
                 self._changed.notify_all()
+
+    def _skip(self, frames: int, seconds: float) -> None:
+        """So many arrived, and are not decoded."""
+        with self._changed:
+            if self._received:
+                self._received += frames
+                self.dropped += frames if self._wanted else 0
+                self._latest_arrival -= seconds  # or their gap would pass for a jump of the sender's clock
 
     def _offer(self, index: int, time: float, picture: Picture) -> None:
         if waiting := self._waiting:

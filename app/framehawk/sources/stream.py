@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import closing
 from itertools import takewhile
@@ -14,12 +15,14 @@ from framehawk.addresses import public_name
 from framehawk.addresses.urls import with_escaped_login
 from framehawk.errors import SourceError
 from framehawk.project.inputs import SourceOptions
+from framehawk.sources.backlog import without_backlog
 from framehawk.sources.base import Source
 from framehawk.sources.card.live import StreamDecoder
 from framehawk.sources.container import TIMED_OUT, open_video, packets_of, reason_of
 from framehawk.sources.image_download import image_on_server
 from framehawk.sources.live import Connection, LiveSource
 from framehawk.sources.location import Location
+from framehawk.sources.packets import Packet
 from framehawk.sources.video import VideoFile
 
 # TCP loses no packets. A short analysis starts the picture sooner, and leaves less to catch up with.
@@ -107,19 +110,26 @@ class Stream(LiveSource):
         is_left.set()
         raise SourceError(f"Cannot read {self.name}: {TIMED_OUT}.")
 
+    def _heard(self, packets: Iterator[Packet]) -> Iterator[Packet]:
+        for packet in packets:
+            self._heard_at = None  # the time that we take ourselves is not the server's silence
+            yield packet
+            self._heard_at = monotonic()
+
     def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Connection:
         kind = container.format.name
         tick, due = float(stream.time_base or 0), 0.0
         with container, closing(StreamDecoder(stream, self.fps)) as decoder:
             try:
-                for packet in packets_of(container, stream):
-                    self._heard_at = None  # the time that we take ourselves is not the server's silence
+                packets = self._heard(packets_of(container, stream))
+                if kind not in SEGMENTED + UNSTAMPED:
+                    packets = without_backlog(packets, tick, self._skip)
+                for packet in packets:
                     for stamp, picture in decoder.decode(packet, bool(self.card_sharing)):
                         if kind in SEGMENTED and self.fps:  # played at its rate, or most would be dropped
                             self._stopped.wait(due - monotonic())
                             due = max(due + 1 / self.fps, monotonic())
                         yield monotonic() if stamp is None or kind in UNSTAMPED else stamp * tick, picture
-                    self._heard_at = monotonic()
                 return
             except av.FFmpegError as error:
                 reason = reason_of(error)

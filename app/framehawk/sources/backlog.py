@@ -1,0 +1,58 @@
+"""Lets a stream's decoder catch up after it was held up, or if it is too slow.
+
+Its packets pile up in the network meanwhile. Decoding them all would keep the stream late, and take from the
+other streams, so it goes on from the latest key frame among them.
+"""
+
+from collections.abc import Callable, Iterator
+from time import monotonic
+
+from framehawk.sources.packets import Packet
+
+MOST_LAG = 1.0  # seconds
+# Packets that have piled up come quickly: they gain so many seconds on the clock, within so many.
+LEAST_GAIN, GAIN_PATIENCE = 0.1, 0.2
+
+
+def without_backlog(
+    packets: Iterator[Packet], tick: float, on_skip: Callable[[int, float], None]
+) -> Iterator[Packet]:
+    """`on_skip` is given the number of packets that are left out, and their seconds."""
+
+    def seconds(first: Packet, last: Packet) -> float:
+        return 0.0 if first.pts is None or last.pts is None else (last.pts - first.pts) * tick
+
+    lag, previous = 0.0, None
+    for packet in packets:
+        due = [packet]
+        if lag > MOST_LAG:
+            gain = _read_ahead(due, packets, seconds, lag)
+            entries = [place for place, each in enumerate(due) if place and each.is_keyframe]
+            if entries and gain > MOST_LAG / 2:
+                on_skip(entries[-1], seconds(packet, due[entries[-1]]))
+                del due[: entries[-1]]
+            lag, previous = min(seconds(due[0], due[-1]), gain), None
+        for each in due:
+            handed_over = monotonic()
+            yield each
+            # Only the decoder's own time counts, so that a sender's odd clock cannot pass for a backlog.
+            step = 0.0 if previous is None else seconds(previous, each)
+            if step >= 0 or step < -MOST_LAG:  # else it is shown before an earlier packet
+                previous = each
+            lag = max(lag + monotonic() - handed_over - max(step, 0), 0)
+
+
+def _read_ahead(
+    due: list[Packet], packets: Iterator[Packet], seconds: Callable[[Packet, Packet], float], lag: float
+) -> float:
+    """Adds those that have piled up, and gives the seconds that they have gained on the clock."""
+    started = gained_at = monotonic()
+    gain = 0.0
+    for packet in packets:
+        due.append(packet)
+        now = monotonic()
+        if (ahead := seconds(due[0], packet) - (now - started)) >= gain + LEAST_GAIN:
+            gain, gained_at = ahead, now
+        if gain >= lag or now - gained_at > GAIN_PATIENCE:
+            break
+    return gain
