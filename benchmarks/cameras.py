@@ -12,9 +12,8 @@ import argparse
 import faulthandler
 import heapq
 import multiprocessing
+import os
 import signal
-import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -28,8 +27,11 @@ import av
 import kernels_only  # noqa: F401
 import numpy as np
 
+from framehawk.addresses import public_name
+
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from memory import gpu_megabytes, host_megabytes
+from servers import rtsp_server, wait_until
 
 FPS = 30
 LOOP = 120  # frames, each of which bears its number as a row of black and white squares
@@ -38,17 +40,6 @@ BITS_PER_PIXEL = 8e6 / (1920 * 1080)  # in a second
 STREAMS_PER_PUBLISHER = 25
 WARM_UP_FRAMES = 60  # of each stream
 PATIENCE = 40  # seconds
-SERVER = """
-logLevel: error
-rtspAddress: 127.0.0.1:{port}
-rtspTransports: [tcp]
-rtmp: false
-hls: false
-webrtc: false
-srt: false
-paths:
-  all_others:
-"""
 PROCESSES = multiprocessing.get_context("spawn")
 
 
@@ -115,34 +106,15 @@ def publishing(clip, starts):
             publisher.join()
 
 
-@contextmanager
-def serving(program, folder):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    Path(folder, "mediamtx.yml").write_text(SERVER.format(port=port))
-
-    def listens():
-        with socket.socket() as client:
-            return client.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen([program, f"{folder}/mediamtx.yml"], stdout=subprocess.DEVNULL) as server:
-        try:
-            wait_until(listens)
-            yield f"rtsp://127.0.0.1:{port}"
-        finally:
-            server.terminate()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
+def keep_on(cores):
+    for thread in Path("/proc/self/task").iterdir():
+        os.sched_setaffinity(int(thread.name), cores)
 
 
 @contextmanager
 def running(urls, arguments, on_result=None):
     """As the command line runs them."""
+    keep_on(arguments.own_cores)
     from framehawk.process import tune_process
 
     tune_process()
@@ -169,12 +141,13 @@ def running(urls, arguments, on_result=None):
 
 
 def measure(starts, arguments):
-    offsets, arrivals = {}, {url: [] for url in starts}
+    offsets, arrivals = {}, {public_name(url): [] for url in starts}
+    due = dict(zip(arrivals, starts.values(), strict=True))
 
     def note(result):
         frame = result.frame
         if frame.source not in offsets:  # the only pixels that are looked at
-            offsets[frame.source] = starts[frame.source] + number_of(frame.image) / FPS - frame.time
+            offsets[frame.source] = due[frame.source] + number_of(frame.image) / FPS - frame.time
         arrivals[frame.source].append((time.monotonic(), frame.time, len(result.detections)))
 
     with running(starts, arguments, note) as pool:
@@ -214,7 +187,9 @@ def endure(clip, starts, arguments):
                 publishers.enter_context(publishing(clip, starts))
                 before = [(each, each.frames) for each in pool.summaries]
                 # More than a second, so that a GPU's decoder has taken over.
-                wait_until(lambda before=before: all(each.frames > had + 1.2 * FPS for each, had in before))
+                wait_until(
+                    lambda before=before: all(each.frames > had + 1.2 * FPS for each, had in before), PATIENCE
+                )
 
 
 def main():
@@ -232,15 +207,18 @@ def main():
         default=PATIENCE,
         help="seconds to warm up; then it prints all stacks, and ends",
     )
-    parser.add_argument("--mediamtx", default="mediamtx")
+    parser.add_argument("--cores", type=int, help="keep Framehawk on so many, and the cameras on the others")
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the children are ended too
+    cores = sorted(os.sched_getaffinity(0))
+    arguments.own_cores = cores[: arguments.cores]
+    keep_on(cores[arguments.cores :])
 
     from framehawk import Project
     from framehawk.sources.names import demo_clip
 
     video = arguments.video or str(demo_clip(Project.of(find="person")))
-    with tempfile.TemporaryDirectory() as folder, serving(arguments.mediamtx, folder) as server:
+    with tempfile.TemporaryDirectory() as folder, rtsp_server(Path(folder)) as server:
         write_clip(clip := f"{folder}/clip.mp4", video, tuple(map(int, arguments.size.split("x"))))
         for count in arguments.counts:
             phases = np.random.default_rng(0).random(count)  # cameras are not in step

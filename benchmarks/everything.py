@@ -105,7 +105,7 @@ class Inputs:
         video = self._arguments.video
         name = f"{Path(video).stem}-{size}-camera.mp4"
         clip = self._kept(name, lambda path: cameras.write_clip(path, video, SIZES[size]))
-        with cameras.serving(self._arguments.mediamtx, self._folder) as server:
+        with cameras.rtsp_server(self._folder) as server:
             starts = {f"{server}/cam{n}": time.monotonic() - n / (CAMERAS + 3) for n in range(CAMERAS)}
             with cameras.publishing(clip, starts):
                 yield list(starts)
@@ -217,7 +217,6 @@ def parsed():
     add_rival_options(parser)
     parser.add_argument("--deface", default=sys.executable, metavar="PYTHON", help="deface's interpreter")
     parser.add_argument("--exports", type=Path, default=Path(), metavar="FOLDER")
-    parser.add_argument("--mediamtx", default="mediamtx")
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
     usual = [rows_named(name) for name, row in ROWS.items() if row.sizes]
     parser.add_argument("--rows", nargs="+", type=rows_named, default=usual, help=", ".join(ROWS))

@@ -2,8 +2,8 @@
 
     python benchmarks/throughput.py [--device gpu] [--yolo yolo11n.onnx] [--rows cascade video]
 
-The pedestrian clip is looped into H.264 at 8 Mbit/s. Each row runs in a process of its own, as the command
-line would run it, and is timed from a second after its first result.
+A clip is looped into H.264 at 8 Mbit/s. Each row runs in a process of its own, as the command
+line would run it, and is timed from five seconds after its first result.
 """
 
 import argparse
@@ -32,7 +32,7 @@ ROWS = {
 LOOP_FRAMES = 120
 BIT_RATE = 8_000_000
 SMALL_CARD_BYTES = 6 * 2**30  # that are free of 8 GB
-SETTLING = 1.0  # seconds
+SETTLING = 5.0  # seconds, in which a network's second engine loads
 
 
 def child(clip, options, seconds, decoders):
@@ -66,13 +66,13 @@ def child(clip, options, seconds, decoders):
     print(f"{frames / elapsed:,.0f} | {1000 * cpu / frames:.1f} | {first:.1f} | {peak:,.0f}")
 
 
-def write_clip(path, frames):
+def write_clip(path, frames, video=None):
     import av
     from looped import write_looped
 
     from framehawk.bundled import bundled
 
-    with av.open(bundled("assets") / "pedestrians.avi") as container:
+    with av.open(video or bundled("assets") / "pedestrians.avi") as container:
         loop = list(islice(container.decode(video=0), LOOP_FRAMES))
     write_looped(path, loop, (1920, 1080), frames // len(loop) + 1, BIT_RATE)
 
@@ -82,6 +82,7 @@ def main():
         return child(*json.loads(sys.argv[2]))
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--clip", type=Path, help="keep the looped clip here, or use the one that is there")
+    parser.add_argument("--video", help="to loop; else the bundled pedestrians")
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
     parser.add_argument("--yolo", type=Path, metavar="FILE.onnx", help="the model of the row yolo")
     parser.add_argument("--rows", nargs="*", default=ROWS, choices=ROWS)
@@ -92,7 +93,8 @@ def main():
     print("| Work | Frames/s | CPU a frame, ms | First result, s | Peak, MB |\n" + "|---" * 5 + "|")
     with tempfile.TemporaryDirectory() as folder:
         if not (clip := (arguments.clip or Path(folder, "clip.mp4")).absolute()).exists():
-            write_clip(clip, int((4000 if arguments.device == "gpu" else 200) * (arguments.seconds + 3)))
+            rate = 4000 if arguments.device == "gpu" else 200
+            write_clip(clip, int(rate * (arguments.seconds + SETTLING + 2)), arguments.video)
         for row in filter(lambda row: arguments.yolo or row != "yolo", arguments.rows):
             options = {**ROWS[row], "device": arguments.device, "batch": arguments.batch}
             options |= {"model": str(arguments.yolo.absolute())} if row == "yolo" else {}
