@@ -35,6 +35,12 @@ def test_a_grown_mask_is_opencvs_dilation(seed):
     assert covered[cv2.dilate(plain, np.ones((15, 15))) == 0].mean() < 0.005
 
 
+@pytest.mark.parametrize("y", [50.2, 50.8])
+def test_a_mask_without_height_reaches_no_other_row(y):
+    covered = painted(Cover((10, y, 90, y), Outline.MASK, mask=np.ones((1, 1), np.float32)))
+    assert not np.delete(covered, 50, axis=0).any()
+
+
 @pytest.mark.parametrize("style", [*STYLES, "fill"])
 def test_the_decoders_planes_are_covered_as_the_bgr_is(style):
     covers = Covers.of([Cover((121.5, 61, 250, 199), Outline.OVAL), Cover((400, 101, 700, 260))])

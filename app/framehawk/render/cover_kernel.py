@@ -101,9 +101,9 @@ def _mask_spans(cover: Any, masks: Any, y: float, profile: Any, spans: Any) -> i
     profile[:] = 0
     if place < lowest:
         _raise_to_row(profile, mask, place)
-    for row in range(math.floor(place) + 1, math.ceil(lowest)):
-        for column in range(columns):
-            profile[column] = max(profile[column], mask[row, column])
+        for row in range(math.floor(place) + 1, math.ceil(lowest)):
+            for column in range(columns):
+                profile[column] = max(profile[column], mask[row, column])
     _raise_to_row(profile, mask, lowest)
     count = 0
     for column in range(columns + 1):
