@@ -1,16 +1,17 @@
 """A stream whose decoder falls behind, on a simulated clock and on a real server."""
 
 import time
-from itertools import islice, pairwise
+from itertools import count, islice, pairwise
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from clips import number_of
+from clips import counting, number_of, write_clip
 from framehawk.sources import backlog, open_source
 from framehawk.sources.card.live import StreamDecoder
-from servers import publishing, rtsp_server
+from framehawk.sources.live import LiveSource
+from servers import http_server, publishing, rtsp_server, wait_until
 
 FPS = 25
 
@@ -25,7 +26,10 @@ def simulate(monkeypatch, busy, sent_at=lambda number: number / FPS, group=FPS, 
             clock[0] = max(clock[0] + 0.001, sent_at(number))
             yield SimpleNamespace(number=number, pts=stamp(number), is_keyframe=number % group == 0)
 
-    for packet in backlog.without_backlog(packets(), 1 / FPS, lambda count, _: skipped.append(count)):
+    for packet in backlog.without_backlog(packets(), 1 / FPS):
+        if isinstance(packet, backlog.Gap):
+            skipped.append(packet.frames)
+            continue
         numbers.append(packet.number)
         lags.append(clock[0] - sent_at(packet.number))
         clock[0] += busy(packet.number)
@@ -83,3 +87,38 @@ def test_frames_that_are_left_out_leave_their_gap_in_numbers_and_times(tmp_path,
     assert source.dropped >= 15
     assert (number_of(after.image) - number_of(before.image)) % 256 == after.index - before.index
     assert after.time - before.time == pytest.approx((after.index - before.index) / 30, abs=0.01)
+
+
+@pytest.mark.parametrize("held_up_at", [30, 32])
+@pytest.mark.parametrize(
+    ("codec", "options"),
+    [
+        ("libx264", {"x264-params": "keyint=24:b-adapt=0:scenecut=0"}),
+        ("libx264", {"x264-params": "keyint=24:b-adapt=0:scenecut=0:open-gop=1"}),
+        ("libx265", {"x265-params": "log-level=none:keyint=24:b-adapt=0:scenecut=0:pools=none"}),
+        ("mpeg2video", {"g": "15", "bf": "2", "sc_threshold": "1000000000"}),
+    ],
+)
+def test_with_b_frames_each_keeps_its_number_and_time(tmp_path, monkeypatch, codec, options, held_up_at):
+    clip = write_clip(tmp_path / "live.ts", counting(250), codec, fps=FPS, options=options)
+    clock, calls, arrived, decode = [0.0], count(), [], StreamDecoder.decode
+
+    def held_up(self, packet, prefers_card):
+        clock[0] += 7 * (next(calls) == held_up_at)
+        return decode(self, packet, prefers_card)
+
+    def answer(request, closing):
+        request.send_response(200)
+        request.end_headers()
+        request.wfile.write(clip.read_bytes())
+        closing.wait()
+
+    monkeypatch.setattr(backlog, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(StreamDecoder, "decode", held_up)
+    monkeypatch.setattr(LiveSource, "_offer", lambda _, *frame: arrived.append(frame))
+    with http_server(answer) as url, open_source(url):
+        wait_until(lambda: arrived and number_of(arrived[-1][2].bgr()) >= 240)
+        numbers, times, pictures = zip(*arrived.copy(), strict=True)
+    assert len(numbers) < 125
+    assert list(numbers) == [number_of(picture.bgr()) for picture in pictures]
+    assert times == pytest.approx([number / FPS for number in numbers])

@@ -262,6 +262,18 @@ def test_a_live_stream_changes_over_and_back_without_losing_a_frame(decoder, tmp
     ]
 
 
+@pytest.mark.parametrize("bframes", [0, 3])
+def test_a_live_stream_gives_all_that_it_holds_before_a_gap(decoder, tmp_path, bframes):
+    options = {**X264, "x264-params": f"{X264['x264-params']}:bframes={bframes}"}
+    with av.open(write_clip(tmp_path / "live.ts", scene()[:100], options=options)) as container:
+        packets = list(container.demux())
+        with closing(StreamDecoder(container.streams.video[0], 25)) as stream:
+            for part in (packets[:33], packets[60:93]):
+                stamped = [each for packet in part for each in stream.decode(packet, True)] + stream.rest()
+                assert [stamp for stamp, _ in stamped] == sorted(packet.pts for packet in part)
+                assert stamped[-1][1].yuv420_on_gpu()
+
+
 def test_the_decoders_messages_are_counted_and_kept_from_stdout(capfd):
     before = decoder_errors.count()
     decoder_errors.listen()

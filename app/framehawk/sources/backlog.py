@@ -5,7 +5,9 @@ other streams, so it goes on from the latest key frame among them.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import dropwhile
 from time import monotonic
+from typing import NamedTuple
 
 from framehawk.sources.packets import Packet
 
@@ -13,24 +15,29 @@ MOST_LAG = 1.0  # seconds
 # Packets that have piled up come quickly: they gain so many seconds on the clock, within so many.
 LEAST_GAIN, GAIN_PATIENCE = 0.1, 0.2
 
+Seconds = Callable[[Packet, Packet], float]  # by which the second is shown later
 
-def without_backlog(
-    packets: Iterator[Packet], tick: float, on_skip: Callable[[int, float], None]
-) -> Iterator[Packet]:
-    """`on_skip` is given the number of packets that are left out, and their seconds."""
 
+class Gap(NamedTuple):
+    """Stands for the packets that are left out. A key frame follows it."""
+
+    frames: int
+    seconds: float
+
+
+def without_backlog(packets: Iterator[Packet], tick: float) -> "Iterator[Packet | Gap]":
     def seconds(first: Packet, last: Packet) -> float:
         return 0.0 if first.pts is None or last.pts is None else (last.pts - first.pts) * tick
 
     lag, previous = 0.0, None
     for packet in packets:
         due = [packet]
-        if lag > MOST_LAG:
+        # A gap begins after the B-frames that are shown before what the decoder has had.
+        if lag > MOST_LAG and (previous is None or seconds(previous, packet) >= 0):
             gain = _read_ahead(due, packets, seconds, lag)
-            entries = [place for place, each in enumerate(due) if place and each.is_keyframe]
-            if entries and gain > MOST_LAG / 2:
-                on_skip(entries[-1], seconds(packet, due[entries[-1]]))
-                del due[: entries[-1]]
+            if gain > MOST_LAG / 2 and (rest := _from_latest_key_frame(due, seconds)):
+                yield Gap(len(due) - len(rest), seconds(packet, rest[0]))
+                due = rest
             lag, previous = min(seconds(due[0], due[-1]), gain), None
         for each in due:
             handed_over = monotonic()
@@ -42,9 +49,15 @@ def without_backlog(
             lag = max(lag + monotonic() - handed_over - max(step, 0), 0)
 
 
-def _read_ahead(
-    due: list[Packet], packets: Iterator[Packet], seconds: Callable[[Packet, Packet], float], lag: float
-) -> float:
+def _from_latest_key_frame(due: list[Packet], seconds: Seconds) -> list[Packet]:
+    """In an open group, those that follow it but are shown before it need the frames that are left out."""
+    for place in range(len(due) - 1, 0, -1):
+        if (key := due[place]).is_keyframe and seconds(key, due[-1]) > 0:
+            return [key, *dropwhile(lambda each: seconds(key, each) < 0, due[place + 1 :])]
+    return []
+
+
+def _read_ahead(due: list[Packet], packets: Iterator[Packet], seconds: Seconds, lag: float) -> float:
     """Adds those that have piled up, and gives the seconds that they have gained on the clock."""
     started = gained_at = monotonic()
     gain = 0.0

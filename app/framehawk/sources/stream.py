@@ -15,9 +15,9 @@ from framehawk.addresses import public_name
 from framehawk.addresses.urls import with_escaped_login
 from framehawk.errors import SourceError
 from framehawk.project.inputs import SourceOptions
-from framehawk.sources.backlog import without_backlog
+from framehawk.sources.backlog import Gap, without_backlog
 from framehawk.sources.base import Source
-from framehawk.sources.card.live import StreamDecoder
+from framehawk.sources.card.live import Stamped, StreamDecoder
 from framehawk.sources.container import TIMED_OUT, open_video, packets_of, reason_of
 from framehawk.sources.image_download import image_on_server
 from framehawk.sources.live import Connection, LiveSource
@@ -116,20 +116,26 @@ class Stream(LiveSource):
             yield packet
             self._heard_at = monotonic()
 
+    def _decoded(self, packets: "Iterator[Packet | Gap]", decoder: StreamDecoder) -> Iterator[Stamped]:
+        for packet in packets:
+            if isinstance(packet, Gap):
+                yield from decoder.rest()  # they belong before the gap
+                self._skip(*packet)
+            else:
+                yield from decoder.decode(packet, bool(self.card_sharing))
+
     def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Connection:
         kind = container.format.name
         tick, due = float(stream.time_base or 0), 0.0
         with container, closing(StreamDecoder(stream, self.fps)) as decoder:
             try:
                 packets = self._heard(packets_of(container, stream))
-                if kind not in SEGMENTED + UNSTAMPED:
-                    packets = without_backlog(packets, tick, self._skip)
-                for packet in packets:
-                    for stamp, picture in decoder.decode(packet, bool(self.card_sharing)):
-                        if kind in SEGMENTED and self.fps:  # played at its rate, or most would be dropped
-                            self._stopped.wait(due - monotonic())
-                            due = max(due + 1 / self.fps, monotonic())
-                        yield monotonic() if stamp is None or kind in UNSTAMPED else stamp * tick, picture
+                timely = packets if kind in SEGMENTED + UNSTAMPED else without_backlog(packets, tick)
+                for stamp, picture in self._decoded(timely, decoder):
+                    if kind in SEGMENTED and self.fps:  # played at its rate, or most would be dropped
+                        self._stopped.wait(due - monotonic())
+                        due = max(due + 1 / self.fps, monotonic())
+                    yield monotonic() if stamp is None or kind in UNSTAMPED else stamp * tick, picture
                 return
             except av.FFmpegError as error:
                 reason = reason_of(error)

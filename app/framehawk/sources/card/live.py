@@ -64,6 +64,14 @@ class StreamDecoder:
             self.close()
         return pictures
 
+    def rest(self) -> list[Stamped]:
+        """The frames that it still holds, as at the end of a stream. It may go on from any key frame."""
+        if self._card and self._on_trial is None and not self._software.has_b_frames:
+            return []  # the card holds none, and a new decoder there would cost time
+        pictures = self.decode(av.Packet(), prefers_card=False)
+        self._software.flush_buffers()
+        return pictures
+
     def close(self) -> None:
         """Of the card's decoder. The software can go on."""
         card, self._card = self._card, None
