@@ -73,6 +73,7 @@ class Picture(ABC):
 
     pixel_aspect = Fraction(1)  # a pixel's width over its height
     on_gpu: Any = None  # the grey or BGR CuPy array, if that is where the pixels are
+    room_on_gpu = 0  # if the GPU decoded it, the pixels of its source's frames that may be kept there
 
     @property
     @abstractmethod

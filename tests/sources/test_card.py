@@ -180,7 +180,9 @@ def test_frames_that_are_kept_fill_the_card_only_up_to_its_limit(decoder, clip_o
 @pytest.mark.parametrize(("room", "fewest", "most"), [(60, 120, 140), (40, 0, 21)])
 def test_frames_wait_on_the_card_if_they_fit(decoder, clip_of, monkeypatch, room, fewest, most):
     monkeypatch.setattr(waiting, "KEPT_PIXELS", 0)
-    monkeypatch.setattr(waiting, "KEPT_ON_GPU", room * scene()[0][..., 0].size)
+    frame_bytes = scene()[0].size // 2
+    capacity = devices.nvdec.capacity("h264")._replace(memory=2 * (room + 64) * frame_bytes)
+    monkeypatch.setattr(devices.nvdec, "capacity", lambda _: capacity)
     path = clip_of("h264.mp4")
     with open_source(path) as source, closing(Footage(lambda: open_source(path), True)) as footage:
         source.card_sharing = 1

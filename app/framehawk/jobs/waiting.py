@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from math import prod
+from math import inf, prod
 
 from framehawk.frame import Frame
 from framehawk.jobs.footage import Footage
@@ -11,7 +11,6 @@ from framehawk.record import Record
 from framehawk.result import Result
 
 KEPT_PIXELS = 32 * 1920 * 1080  # of the frames that wait; beyond it, decoding twice is the lesser cost
-KEPT_ON_GPU = 240 * 1920 * 1080  # likewise, of those that take no memory of the host
 
 
 class WaitingFrames:
@@ -25,18 +24,16 @@ class WaitingFrames:
         self, footage: Footage | None, needed: bool, likely: bool, expected_pixels: float = 0
     ) -> None:
         self._footage, self._needed = footage, needed
-        self._rooms = [
-            room if (needed or likely) and expected_pixels <= room else 0
-            for room in (KEPT_PIXELS, KEPT_ON_GPU)
-        ]
+        self._least_pixels = expected_pixels if needed or likely else inf
+        self._outgrown: set[int] = set()  # the host's room, and a GPU's
         self._frames: deque[Frame | None] = deque()
 
     def records(self, results: Iterable[Result]) -> Iterator[Record]:
         for frame, record, _ in results:
-            place = bool(frame.picture.yuv420_on_gpu())
-            pixels = (len(self._frames) + 1) * prod(record.size_wh)
-            if self._frames and self._footage and pixels > self._rooms[place]:
-                self._rooms[place] = 0  # the second decoder has to pass every frame from now on anyway
+            room = frame.picture.room_on_gpu or KEPT_PIXELS
+            pixels = max((len(self._frames) + 1) * prod(record.size_wh), self._least_pixels)
+            if self._frames and self._footage and (pixels > room or room in self._outgrown):
+                self._outgrown.add(room)  # the second decoder has to pass every frame from now on anyway
                 self._frames.append(None)
             else:
                 self._frames.append(frame)

@@ -16,8 +16,8 @@ from framehawk.sources.picture import DecodedPicture
 class CardPicture(Picture):
     """`pixels` are the stored Y, U and V, one after another. All else is as in the picture it is `like`."""
 
-    def __init__(self, pixels: GpuPlane, like: DecodedPicture) -> None:
-        self.pixel_aspect = like.pixel_aspect
+    def __init__(self, pixels: GpuPlane, like: DecodedPicture, room_on_gpu: int = 0) -> None:
+        self.pixel_aspect, self.room_on_gpu = like.pixel_aspect, room_on_gpu
         self._pixels, self._like = pixels, like
         self._batch, self._place = _Batch([pixels], like.orientation), 0
 

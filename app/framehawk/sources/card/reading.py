@@ -23,6 +23,7 @@ SLICE = 16  # frames that are handed over at a time
 HELD_FRAMES = 2 * SLICE + MOST_REORDERED  # by a decoder, as a rule
 TAG_UNIT = 2**32
 FEWEST_AHEAD = 2 * HELD_FRAMES  # for each decoder, or it is not worth having
+IN_USE = 64  # frames, that are being detected or written
 FAILURES = (IrregularError, DeviceError, SourceError, FFmpegError, MemoryError)
 
 Frames = list[tuple[int, GpuPlane]]
@@ -60,7 +61,7 @@ class CardReading:
         self._cutting = threading.Lock()
         self._passed = stamp  # that the software has reached
         self._has_no_more = self._reaches_end = self._is_closed = False
-        self._most_works = self._most_slices = 0
+        self._most_works = self._most_slices = self._room = 0
         self._like: DecodedPicture | None = None
         self._threads: list[threading.Thread] = []
         self._start_thread(partial(self._begin, sharing))
@@ -102,7 +103,7 @@ class CardReading:
                     continue
                 frames = work.slices.popleft()
                 self._changed.notify_all()
-            pictures = [CardPicture(pixels, self._like) for _, pixels in frames]
+            pictures = [CardPicture(pixels, self._like, self._room) for _, pixels in frames]
             pictures[0].join(pictures)
             yield from zip((stamp for stamp, _ in frames), pictures, strict=True)
 
@@ -140,6 +141,7 @@ class CardReading:
         count = min(-(engines + 1) // -sharing, frames // FEWEST_AHEAD)
         if not count:
             return self._stop_cutting()
+        self._room = (frames - IN_USE) * width * height
         self._most_works = count + 1
         self._most_slices = (frames - count * HELD_FRAMES) // self._most_works // SLICE
         for _ in range(count - 1):
