@@ -16,14 +16,21 @@ from servers import http_server, publishing, rtsp_server, wait_until
 FPS = 25
 
 
-def simulate(monkeypatch, busy, sent_at=lambda number: number / FPS, group=FPS, stamp=lambda number: number):
+def simulate(
+    monkeypatch,
+    busy,
+    sent_at=lambda number: number / FPS,
+    group=FPS,
+    stamp=lambda number: number,
+    reading=0.001,
+):
     """The numbers that are decoded, how late each is, and how many are said to be left out."""
     clock, skipped, numbers, lags = [0.0], [], [], []
     monkeypatch.setattr(backlog, "monotonic", lambda: clock[0])
 
     def packets():
         for number in range(60 * FPS):
-            clock[0] = max(clock[0] + 0.001, sent_at(number))
+            clock[0] = max(clock[0] + reading, sent_at(number))
             yield SimpleNamespace(number=number, pts=stamp(number), is_keyframe=number % group == 0)
 
     for packet in backlog.without_backlog(packets(), 1 / FPS):
@@ -49,6 +56,12 @@ def test_a_decoder_that_is_too_slow_does_not_fall_ever_further_behind(monkeypatc
     numbers, lags = simulate(monkeypatch, lambda _: 2 / FPS, group=group)
     assert max(lags) < 2.5 + 2 * group / FPS
     assert len(numbers) > 0.4 * 60 * FPS
+
+
+@pytest.mark.parametrize("hold_up", [0, 5])
+def test_it_catches_up_when_reading_takes_half_of_the_time(monkeypatch, hold_up):
+    _, lags = simulate(monkeypatch, lambda number: hold_up if number == 10 else 0.55 / FPS, reading=0.5 / FPS)
+    assert max(lags[11:]) < 2
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,9 @@ from framehawk.sources.packets import Packet
 
 MOST_LAG = 1.0  # seconds
 # Packets that have piled up come quickly: they gain so many seconds on the clock, within so many.
-LEAST_GAIN, GAIN_PATIENCE = 0.1, 0.2
+LEAST_GAIN, GAIN_PATIENCE = 0.04, 0.2
+LONGEST_READ = 0.1  # seconds; a longer one has waited for the sender
+DRIFT = 0.01  # by which a sender's clock may be slow
 
 Seconds = Callable[[Packet, Packet], float]  # by which the second is shown later
 
@@ -29,24 +31,27 @@ def without_backlog(packets: Iterator[Packet], tick: float) -> "Iterator[Packet 
     def seconds(first: Packet, last: Packet) -> float:
         return 0.0 if first.pts is None or last.pts is None else (last.pts - first.pts) * tick
 
-    lag, previous = 0.0, None
+    lag, previous, longest_read, done_at = 0.0, None, LONGEST_READ, monotonic()
     for packet in packets:
         due = [packet]
+        lag += min(monotonic() - done_at, longest_read)  # under load, reading is slow too
         # A gap begins after the B-frames that are shown before what the decoder has had.
         if lag > MOST_LAG and (previous is None or seconds(previous, packet) >= 0):
             gain = _read_ahead(due, packets, seconds, lag)
-            if gain > MOST_LAG / 2 and (rest := _from_latest_key_frame(due, seconds)):
+            if gain <= MOST_LAG / 2:  # nothing had piled up, so it is the sender that is slow
+                longest_read = 0
+            elif rest := _from_latest_key_frame(due, seconds):
                 yield Gap(len(due) - len(rest), seconds(packet, rest[0]))
                 due = rest
             lag, previous = min(seconds(due[0], due[-1]), gain), None
         for each in due:
             handed_over = monotonic()
             yield each
-            # Only the decoder's own time counts, so that a sender's odd clock cannot pass for a backlog.
+            done_at = monotonic()
             step = 0.0 if previous is None else seconds(previous, each)
             if step >= 0 or step < -MOST_LAG:  # else it is shown before an earlier packet
                 previous = each
-            lag = max(lag + monotonic() - handed_over - max(step, 0), 0)
+            lag = max(lag + done_at - handed_over - max(step, 0) * (1 + DRIFT), 0)
 
 
 def _from_latest_key_frame(due: list[Packet], seconds: Seconds) -> list[Packet]:
