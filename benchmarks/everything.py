@@ -30,7 +30,7 @@ HERE = Path(__file__).absolute().parent
 SIZES = {"360p": (640, 360), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 LOOP_FRAMES = 60
 BIT_RATE = 8_000_000  # at 1080p
-FRAMES_AT_1080P = {"cpu": 1200, "gpu": 12_000}  # more than the quickest row takes in four seconds
+FRAMES_AT_1080P = {"cpu": 1200, "gpu": 24_000}  # more than the quickest row takes in eight seconds
 MOST_FRAMES = 42_000
 STORED_FRAMES = 108_000  # an hour
 CAMERAS = 4
@@ -159,7 +159,9 @@ class Table:
         with tempfile.TemporaryDirectory() as outputs:
             Path(outputs, "frames.jsonl").symlink_to("/dev/stdout")
             try:
-                return time_process(command, arguments.seconds, arguments.patience, cwd=outputs, **manner)
+                return time_process(
+                    command, arguments.seconds, arguments.patience, arguments.settling, cwd=outputs, **manner
+                )
             except OSError as error:
                 print(command, error, file=sys.stderr)
                 return None
@@ -226,6 +228,7 @@ def parsed():
     )
     parser.add_argument("--clips", type=Path, metavar="FOLDER", help="keeps the clips, for the next run")
     parser.add_argument("--seconds", type=float, default=1.5, help="for each figure")
+    parser.add_argument("--settling", type=float, default=1, help="seconds from the first result until then")
     parser.add_argument("--patience", type=float, default=60, help="seconds, after which a figure has failed")
     parser.add_argument("-o", "--output", type=Path, help="keeps the figures, for chart.py")
     return parser.parse_args()

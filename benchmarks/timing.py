@@ -10,7 +10,6 @@ from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
-SETTLING = 1.0  # seconds after the first result, in which further engines start
 STATE_FIELDS = 3  # of /proc/PID/stat, counting from 1, up to the first after the name
 SESSION, USER_TICKS, SYSTEM_TICKS = (field - STATE_FIELDS for field in (6, 14, 15))
 
@@ -29,8 +28,8 @@ class _Moment(NamedTuple):
     peak_mb: float
 
 
-def time_process(command, seconds, patience, is_numbered=False, is_whole=False, **popen):
-    """Its steady rate; or with `is_whole`, that from its launch to its end.
+def time_process(command, seconds, patience, settling=1.0, is_numbered=False, is_whole=False, **popen):
+    """Its rate from `settling` seconds after its first result; or with `is_whole`, that from its launch to its end.
 
     If `is_numbered`, each line holds the number of frames so far.
     """
@@ -49,7 +48,7 @@ def time_process(command, seconds, patience, is_numbered=False, is_whole=False, 
             start, end = (
                 (_Moment(0, launched, 0, 0), _ending(process, counts))
                 if is_whole
-                else _steady_stretch(process, counts, seconds)
+                else _steady_stretch(process, counts, settling, seconds)
             )
         except (StopIteration, OSError):
             errors.seek(0)
@@ -62,10 +61,10 @@ def time_process(command, seconds, patience, is_numbered=False, is_whole=False, 
     return Figures(frames / elapsed, 1000 * cpu / frames, first - launched, end.peak_mb)
 
 
-def _steady_stretch(process, counts, seconds):
+def _steady_stretch(process, counts, settling, seconds):
     """Results come in batches, so both ends are the first result after a certain time."""
     moments = []
-    for wait in (SETTLING, seconds):
+    for wait in (settling, seconds):
         due = perf_counter() + wait
         frames = next(count for count in counts if perf_counter() >= due)
         moments.append(_Moment(frames, perf_counter(), *_usage_of(process.pid)))
