@@ -22,7 +22,7 @@ for panel, path in zip(panels[0], runs, strict=True):
     panel.set_yticks(range(len(rows)), [f"{row['work'].replace('`', '')}, {row['size']}" for row in rows])
     panel.set(title=run["hardware"], xlabel="Times the rival's frame rate")
     panel.set_xscale("log")
-    panel.set_xlim(left=0.8)
+    panel.set_xlim(left=0.5)
     panel.xaxis.set_minor_locator(NullLocator())
     panel.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
     panel.set_ylim(len(rows) - 0.4, -0.6)

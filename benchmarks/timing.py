@@ -29,7 +29,7 @@ class _Moment(NamedTuple):
 
 
 def time_process(command, seconds, patience, settling=1.0, is_numbered=False, is_whole=False, **popen):
-    """Its rate from `settling` seconds after its first result; or with `is_whole`, that from its launch to its end.
+    """Its rate from `settling` seconds after its first result; or with `is_whole`, from launch to end.
 
     If `is_numbered`, each line holds the number of frames so far.
     """
