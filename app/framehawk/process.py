@@ -12,9 +12,7 @@ from functools import cache
 
 START_SECONDS = 3.0
 OBJECTS_PER_COLLECTION = 50_000
-LATER_OBJECTS_PER_COLLECTION = (
-    5_000  # at the usual 700, it takes a tenth of the time that covers are planned in
-)
+LATER_OBJECTS_PER_COLLECTION = 5_000  # at the usual 700, collecting slows the planning of covers by a tenth
 M_ARENA_MAX = -8  # from malloc.h
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
