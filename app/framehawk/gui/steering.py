@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QUndoStack
 
 from framehawk.errors import FramehawkError
 from framehawk.gui.background import Background
@@ -15,7 +14,7 @@ from framehawk.gui.editing import edited, with_defaults, with_difference
 from framehawk.gui.presenter import Presenter
 from framehawk.gui.scene import Scene
 from framehawk.gui.theme import DEVICE_TITLES
-from framehawk.gui.undo import Step
+from framehawk.gui.undo import Step, Steps
 from framehawk.gui.words import title_of
 from framehawk.playback.client import explain
 from framehawk.playback.player import Player
@@ -46,7 +45,7 @@ class Steering(QObject):
         self.path = ""  # from which `source` is read; may hold a password
         self.was_tuned = False
         self.warming_for = 0.0  # seconds
-        self.undo = QUndoStack(self)  # of the video that is playing
+        self.undo = Steps(self)  # of the video that is playing
         self._selected = 0
         self._seek_target: int | None = None
         self._sought = -1  # the generation that the last seek began

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from PySide6.QtGui import QUndoCommand
+from PySide6.QtGui import QUndoCommand, QUndoStack
 
 
 class Step(QUndoCommand):
@@ -25,6 +25,35 @@ class Step(QUndoCommand):
 
     def undo(self) -> None:
         self._undo()
+
+
+class Steps(QUndoStack):
+    """A new source may be noticed in the middle of a step. Qt would crash if its stack were cleared then."""
+
+    _is_stepping = _must_clear = False
+
+    def push(self, step: QUndoCommand) -> None:
+        self._step(super().push, step)
+
+    def undo(self) -> None:
+        self._step(super().undo)
+
+    def redo(self) -> None:
+        self._step(super().redo)
+
+    def clear(self) -> None:
+        self._must_clear = self._is_stepping
+        if not self._is_stepping:
+            super().clear()
+
+    def _step(self, action: Callable[..., None], *arguments: object) -> None:
+        was_stepping, self._is_stepping = self._is_stepping, True
+        try:
+            action(*arguments)
+        finally:
+            self._is_stepping = was_stepping
+        if self._must_clear:
+            self.clear()
 
 
 class Work(Protocol):
