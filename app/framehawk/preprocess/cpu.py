@@ -138,7 +138,7 @@ def _resize_yuv(
 ) -> None:
     width = out.shape[2]
     pair = np.empty((2, luma.shape[1]), np.uint8)  # the rows above and below a tap
-    blended = np.zeros(luma.shape[1] + 1, np.uint16)
+    blended = np.zeros(luma.shape[1] + NEARBY, np.uint16)
     pixels = np.empty(width + LANES, np.uint8)
     plane, first, end = _next_band(ticket, out)
     while plane < len(out):
