@@ -164,10 +164,8 @@ class CascadeClassifier:
         picture = ArrayPicture(image)
         if image.size == 0:
             return None
-        if (
-            image.ndim == 2 and self._device.name == "gpu"
-        ):  # the scan uploads it, and starts on the first rows
-            return image[None]
+        if image.ndim == 2 and self._device.name == "gpu":
+            return image[None]  # the scan uploads it, and starts on the first rows
         return self._preprocess([picture], [View.unchanged(picture.size_wh)], AS_IT_IS)
 
 

@@ -22,7 +22,6 @@ from framehawk.result import Result
 from framehawk.sources.base import Source
 from framehawk.view import spin_of
 
-SPARE_BATCHES = 1  # decoded ahead, besides one for each engine
 STOP_POLL = 0.1  # seconds
 STALL_PATIENCE = 0.5  # seconds to wait at the end for a read from a silent server or pipe
 
@@ -74,7 +73,7 @@ class Feed:
         ]
 
     def _overlapped(self, requests: Iterator[Pending], stop: threading.Event) -> Iterator[Result]:
-        queue: Queue[Pending | None] = Queue(self._scheduler.most_engines + SPARE_BATCHES)
+        queue: Queue[Pending | None] = Queue(self._scheduler.batches_ahead)
         # A daemon, so that a program can end while it holds a half-read generator.
         reader = threading.Thread(
             target=self._read, args=[requests, queue], name="framehawk-decode", daemon=True

@@ -26,6 +26,7 @@ CORES_PER_ENGINE = 4  # one source at a time leaves many cores idle between its 
 ALONE_SECONDS = 0.25  # a shorter run would not repay the start of further engines
 NETWORK_ALONE_SECONDS = 2  # loading a network again takes about one, and holds up the first engine
 WARM_UP_CALLS = 2  # the first compiles, and the second records the GPU's graphs
+SPARE_BATCHES = 1  # decoded ahead, besides one for each engine
 SINGLE_FRAMES = 32  # at the start, before the cascade and HOG take batches
 GATHER_SECONDS = 0.01  # that a frame may wait for those of other cameras
 
@@ -68,6 +69,10 @@ class Scheduler:
             if networks:  # they group no hits on the host
                 return 1 if self._worked < NETWORK_ALONE_SECONDS else GPU_ENGINES - 1
             return GPU_ENGINES
+
+    @property
+    def batches_ahead(self) -> int:
+        return self.most_engines + SPARE_BATCHES
 
     def load(self, passes: Passes) -> None:
         """Before any request: read the models on this thread, which then gets the errors."""

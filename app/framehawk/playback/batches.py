@@ -9,8 +9,6 @@ from framehawk.frame import Frame
 from framehawk.project.specs import Passes
 from framehawk.result import Result
 
-SPARE_BATCHES = 1  # decoded ahead, besides one for each engine
-
 
 class Settings(NamedTuple):
     passes: Passes
@@ -40,7 +38,7 @@ class Batches:
     def begin(self, first: Frame) -> None:
         self._work = Work.on(first, self.settings.passes, batch=self.settings.batch)
         self.length = self._scheduler.batch_length(self._work)
-        self.room = self.length * (self._scheduler.most_engines + SPARE_BATCHES)
+        self.room = self.length * self._scheduler.batches_ahead
 
     def submit(self, frames: Sequence[Frame], decode_seconds: float) -> list[Promise]:
         assert self._work

@@ -16,9 +16,8 @@ from framehawk.devices.stand_in import until_compiled
 
 # Every row begins with a box. That of a find goes on with its score, its `Rule` and its kind.
 LEFT, TOP, RIGHT, BOTTOM, SCORE, LEAST, SMALL, LARGE, SMALL_SIZE, LARGE_SIZE, SURE, KIND = range(12)
-RANK, SPEED_X, SPEED_Y, SEEN_AT, REACH = range(
-    4, 9
-)  # that of a track with these, a sighting's with the first
+# That of a track goes on with these, and that of a sighting with the first.
+RANK, SPEED_X, SPEED_Y, SEEN_AT, REACH = range(4, 9)
 FEW_ROWS = 200  # plain Python compares them in under a second
 
 ON_VEHICLE = 0.3  # of the score that a large plate needs elsewhere

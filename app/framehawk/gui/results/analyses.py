@@ -1,6 +1,5 @@
 """Analyses the whole file, and has the player play from an analysis whenever one serves the project."""
 
-import os
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from framehawk.addresses import is_file, spec_text
 from framehawk.errors import FramehawkError
 from framehawk.gui.results.kept import Kept, analyses_of, new_path
-from framehawk.gui.results.reviews import reviews_of
+from framehawk.gui.results.reviews import review_of
 from framehawk.gui.results.runs import Outcome, RunBar
 from framehawk.gui.session import Session
 from framehawk.jobs.job import Job, plan
@@ -140,9 +139,7 @@ class Analyses(QObject):
 
 
 def _with_edits(job: Job) -> list[Job]:
-    return [
-        job if job.stored else job.with_review(reviews_of([job.source]).get(os.path.realpath(job.source)))
-    ]
+    return [job if job.stored else job.with_review(review_of(job.source))]
 
 
 def _with_settings_of(kept: Kept, project: Project) -> Project:

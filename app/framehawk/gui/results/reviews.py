@@ -30,6 +30,10 @@ def reviews_of(videos: Iterable[str]) -> dict[str, Description]:
     return reviews
 
 
+def review_of(video: str) -> Description | None:
+    return reviews_of([video]).get(os.path.realpath(video))
+
+
 def covers_only(review: Description) -> Description:
     """It bares nobody."""
     return replace(review, edits=replace(review.edits, all=tuple(review.edits.of_kind("draw"))))

@@ -57,9 +57,8 @@ class StagePlot(QWidget):
 
     def _paint_stages(self, painter: QPainter, chart: QRectF) -> None:
         tops = np.cumsum([sample.stages for sample in self._samples], axis=1)
-        usual_top = sorted(tops[:, -1].tolist())[
-            (len(tops) - 1) * 95 // 100
-        ]  # one hiccup must not flatten the rest
+        # One hiccup must not flatten the rest.
+        usual_top = sorted(tops[:, -1].tolist())[(len(tops) - 1) * 95 // 100]
         ceiling = _round_up(usual_top * 1.3)
         width, bottom = chart.width() / SAMPLES, chart.bottom()
         lefts = (chart.right() - width * np.arange(len(tops), 0, -1)).tolist()

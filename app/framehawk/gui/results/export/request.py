@@ -10,7 +10,7 @@ from framehawk.addresses import is_analysis, is_file, is_project, public_name, s
 from framehawk.errors import UsageError
 from framehawk.gui import shelf
 from framehawk.gui.results.kept import Kept
-from framehawk.gui.results.reviews import covers_only, reviews_of
+from framehawk.gui.results.reviews import covers_only, review_of, reviews_of
 from framehawk.gui.session import Session
 from framehawk.jobs.job import Job, files_in_the_way, plan
 from framehawk.outputs.checks import check_free
@@ -63,7 +63,7 @@ class Export(NamedTuple):
         source = spec_text(self.analysis.path) if self.analysis and is_whole else self.video
         job = Job(source, self.project.checked(), self.stored)
         check_distinct([job.source], [job.targets])
-        if not job.stored and (review := reviews_of([job.source]).get(os.path.realpath(job.source))):
+        if not job.stored and (review := review_of(job.source)):
             # The window has not shown this review, so only its covers hold.
             job = _with_covers(job.with_review(covers_only(review)), ())
         return [job]
