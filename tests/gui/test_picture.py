@@ -64,6 +64,7 @@ def test_anonymizing_hides_at_once_and_sets_aside_a_narrow_detector(user, engine
     assert not user.session.project.detectors
     engines.release()
     user.sees()
+    user.window.banner.hide()  # on a machine without the further models, it lies over the cover
     assert user.colour_at(42, 195) == user.colour_at(46, 195) == (96, 96, 96)
     user.press("M")
     assert "uncovered" in user.window.banner.text

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from framehawk.engine.supply import supplied
 from framehawk.gui.memory import Memory, memory_file
 from framehawk.project.project import Project
 from framehawk.sources import open_source
@@ -38,7 +39,7 @@ def test_it_opens_whole_and_stays_so(launch, engines, clip, name, monkeypatch):
     memory_file().parent.mkdir()
     shutil.copy(Path(__file__).parents[1] / "release" / f"window-{name}.json", memory_file())
     is_hog = name == "hog"
-    expected = Project.of(detector="hog" if is_hog else None).changed(**CHOSEN[name])
+    expected = supplied(Project.of(detector="hog" if is_hog else None).changed(**CHOSEN[name]))
     assert Memory.load()[0].recent == [SOURCE]
     for _ in range(2):
         user = launch(SOURCE)

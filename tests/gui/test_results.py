@@ -137,6 +137,7 @@ def test_an_anonymized_export_has_no_boxes_unless_asked_and_can_keep_the_sound(l
     user.session.change(anonymize=True, cover_style="fill")
     assert (dialog.overlay.isChecked(), dialog.sound.isChecked()) == (False, False)
     user.click(dialog.sound)
+    user.sees()  # the window has settled which models it can get
     user.confirm_export(dialog)
     user.end_of_run()
     public = tmp_path / "results" / "talk-export.mp4"
