@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from card_decoders import decoder  # noqa: F401
 from framehawk.detectors.neural import named
 from framehawk.devices import availability
 

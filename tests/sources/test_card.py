@@ -15,7 +15,6 @@ import numpy as np
 import pytest
 
 import framehawk
-import stand_in_card
 from clips import portraits, write_clip
 from framehawk import devices
 from framehawk.devices import decoder_errors
@@ -24,8 +23,8 @@ from framehawk.jobs import waiting
 from framehawk.jobs.footage import Footage
 from framehawk.record import Record
 from framehawk.result import Result
-from framehawk.sources import card, open_source
-from framehawk.sources.card import file, groups
+from framehawk.sources import open_source
+from framehawk.sources.card import file
 from framehawk.sources.card.live import StreamDecoder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the card decodes only on Linux")
@@ -44,35 +43,6 @@ CLIPS = {
     "open-hevc.mp4": ("libx265", {"x265-params": X265 + "1", "preset": "ultrafast"}),
     "av1.mp4": ("libsvtav1", {"g": "20", "preset": "12"}),
 }
-
-
-@pytest.fixture(params=["stand-in", pytest.param("gpu", marks=pytest.mark.gpu)])
-def decoder(request, monkeypatch, no_thread_is_left):
-    """Also makes small clips worth the card's while, and lets the software wait for it."""
-    for name in ("reading", "picture"):
-        monkeypatch.delitem(sys.modules, f"{card.__name__}.{name}", raising=False)
-    if request.param == "stand-in":
-        monkeypatch.setitem(sys.modules, "framehawk.devices.nvdec", stand_in_card)
-        monkeypatch.setattr(devices, "nvdec", stand_in_card, raising=False)
-    card.is_usable.cache_clear()
-    from framehawk.sources.card.reading import CardReading
-
-    def patiently(self, stamp, picture, takes_over=CardReading.takes_over):
-        with self._changed:
-            self._passed = stamp - 1
-            while self._changed.wait_for(self._has_news) and self._works:
-                if self._works[0].group.stamps[0] >= stamp:
-                    break
-                self._drop_first()
-        return takes_over(self, stamp, picture)
-
-    monkeypatch.setattr(CardReading, "takes_over", patiently)
-    monkeypatch.setattr(file, "FEWEST_PIXELS", 0)
-    monkeypatch.setattr(groups, "FEWEST_FRAMES", 16)
-    yield request.param
-    for name in ("reading", "picture"):
-        del sys.modules[f"{card.__name__}.{name}"]
-    card.is_usable.cache_clear()
 
 
 @cache

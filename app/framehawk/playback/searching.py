@@ -52,7 +52,10 @@ class Searching:
             return result and Result(result.frame, record or findings.add(result.record), result.seen), False
         except Exception as error:
             self._stop_batches_unless(None)
-            controls.failed, controls.problem = (project, source), explain(error)
+            if isinstance(error, DeviceError) and not source.is_live and due.frame.picture.yuv420_on_gpu():
+                self._transport.read_again(due)  # its pixels went with the card
+            else:
+                controls.failed, controls.problem = (project, source), explain(error)
             return None, False
 
     def _settings_for_batches(self, task: Task, project: Project, source: Source) -> Settings | None:

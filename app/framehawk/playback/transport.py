@@ -120,6 +120,13 @@ class Transport:
                 self._backlog.ready.append(self._latest)
                 self._changed.notify_all()
 
+    def read_again(self, due_frame: DueFrame) -> None:
+        """That frame and all after it, unless it is stale."""
+        with self._changed:
+            if due_frame.generation == self.generation:
+                self._segment = due_frame.segment
+                self._restart(due_frame.frame.index)
+
     def set_pace(self, paced: bool, every_frame: bool) -> None:
         with self._changed:
             self.paced, self.every_frame = paced, every_frame
@@ -166,6 +173,10 @@ class Transport:
         for reader in self._readers:
             reader.join(deadline - perf_counter())
         return not any(reader.is_alive() for reader in self._readers)
+
+    @property
+    def _is_reading(self) -> bool:
+        return self._needs_frame or not self.paused
 
     def _restart(self, index: int) -> None:
         self.generation += 1
@@ -231,11 +242,16 @@ class Transport:
         while True:
             with self._changed:
                 self._changed.wait_for(
-                    lambda: self._needs_frame or not self.paused or self.source is not source
+                    lambda: self._is_reading or self.source is not source or source.card_sharing
                 )
                 if self.source is not source:
                     return
                 index, generation, jumped = self._next, self.generation, self._needs_frame
+                is_reading, device = self._is_reading, self.batches and self.batches.settings.device
+            # At a file's own pace the software keeps up, and it seeks sooner.
+            cursor.use_card(is_reading and not jumped and device == "gpu")
+            if not is_reading:
+                continue
             started = perf_counter()
             frame = cursor.at(index)
             at_end = frame is None
@@ -285,7 +301,7 @@ class Transport:
         """Whether the frame is still wanted when its time has come and there is room for it."""
 
         def stale() -> bool:
-            return generation != self.generation or (self.paused and not self._needs_frame)
+            return generation != self.generation or not self._is_reading
 
         self._changed.wait_for(lambda: stale() or not self.paced, due - perf_counter())
         self._changed.wait_for(lambda: stale() or self._has_room())

@@ -37,7 +37,7 @@ class Source(ABC):
     started: datetime | None = None  # when frame 0 was taken, by the file's tag or a live source's arrival
     sound: Sound | None = None
     files: Sequence[str] = ()  # of a sequence of pictures, one for each frame
-    # To have the GPU decode, set it to the number of sources that it is to decode at once.
+    # To have the GPU decode, from any frame on, set it to the number of sources that it is to decode at once.
     card_sharing: int = 0
     first_wh: tuple[int, int] | None = None  # of frame 0; known at the latest once it has been skipped
 

@@ -86,7 +86,7 @@ class VideoFile(Source):
         if start > len(self._stamps) + NEAR_FRAMES:
             self._scan()
         nearest = min(start, len(self._stamps) - 1)
-        return (each for each in self._frames_from_known(nearest, self._prefers_card) if each.index >= start)
+        return (each for each in self._frames_from_known(nearest, self._suits_card) if each.index >= start)
 
     def frames_from_time(self, seconds: float) -> Iterator[Frame]:
         self._interrupted, self._wanted = False, None
@@ -94,7 +94,7 @@ class VideoFile(Source):
         if stamp > self._stamps[-1] + NEAR_FRAMES * self._step:
             self._scan()
         nearest = max(bisect_left(self._stamps, stamp) - 1, 0)
-        return (each for each in self._frames_from_known(nearest, self._prefers_card) if each.time >= seconds)
+        return (each for each in self._frames_from_known(nearest, self._suits_card) if each.time >= seconds)
 
     def frame_times(self, reach: float | None = None) -> Sequence[float] | None:
         is_local = self._location.address.startswith("file:")  # or it would be fetched twice
@@ -106,7 +106,8 @@ class VideoFile(Source):
         return [(stamp - self._stamps[0]) * ticks / per_second for stamp in self._stamps]
 
     def chosen(self, numbers: Sequence[int]) -> Iterator[Frame]:
-        if self._prefers_card and numbers and numbers[-1] - numbers[0] < len(numbers) * JUMP_FRAMES:
+        is_dense = numbers and numbers[-1] - numbers[0] < len(numbers) * JUMP_FRAMES
+        if self.card_sharing and self._suits_card and is_dense:
             wanted = set(numbers)  # the card passes the others sooner than the software skips them
             frames = takewhile(lambda frame: frame.index <= numbers[-1], self.frames(numbers[0]))
             return (frame for frame in frames if frame.index in wanted)
@@ -181,16 +182,16 @@ class VideoFile(Source):
             yield Frame(self.name, number, (stamp - stamps[0]) * ticks / per_second, picture)
 
     @property
-    def _prefers_card(self) -> bool:
+    def _suits_card(self) -> bool:
         is_on_disk = self._location.address.startswith("file:") and bool(self._container.size)
-        return bool(self.card_sharing) and is_on_disk and self._packets.format in CONTAINERS
+        return is_on_disk and self._packets.format in CONTAINERS
 
     def _with_card(self, index: int) -> Iterator[Decoded]:
         return CardFile(
             self.name,
             self._location,
             self._timeline,
-            self.card_sharing,
+            lambda: self.card_sharing,
             lambda: self._stream,
             lambda: self._interrupted,
         ).frames(index, self._in_software)

@@ -34,12 +34,12 @@ class Decoded(NamedTuple):
 
 
 class CardFile(NamedTuple):
-    """`sharing` is the number of files that are decoded on the card at once."""
+    """`sharing` gives the number of files that the card decodes at once, and 0 while it is not wanted."""
 
     name: str
     location: Location
     timeline: Timeline
-    sharing: int
+    sharing: Callable[[], int]
     stream: Callable[[], VideoStream]
     is_interrupted: Callable[[], bool]
 
@@ -50,7 +50,11 @@ class CardFile(NamedTuple):
             reading: CardReading | None = None
             try:
                 for decoded in frames:
-                    if reading and self._may_change_at(decoded):
+                    if not (sharing := self.sharing()):
+                        if reading:
+                            reading.close()
+                        reading = None
+                    elif reading and self._may_change_at(decoded):
                         assert isinstance(decoded.picture, DecodedPicture)
                         if reading.takes_over(decoded.stamp, decoded.picture):
                             break
@@ -58,7 +62,7 @@ class CardFile(NamedTuple):
                             reading.close()
                             failures, fault, reading = failures + 1, reading.furthest, None
                     elif not reading and failures < MOST_FAILURES and decoded.stamp > fault:
-                        reading = self._reading_after(decoded)
+                        reading = self._reading_after(decoded, sharing)
                         failures += reading is None
                     yield decoded
                 else:
@@ -76,7 +80,7 @@ class CardFile(NamedTuple):
     def _may_change_at(self, decoded: Decoded) -> bool:
         return bool(decoded.frame and decoded.frame.key_frame) and not self.timeline.is_irregular
 
-    def _reading_after(self, decoded: Decoded) -> "CardReading | None":
+    def _reading_after(self, decoded: Decoded, sharing: int) -> "CardReading | None":
         frame, stream = decoded.frame, self.stream()
         assert frame
         is_worth = frame.width * frame.height >= FEWEST_PIXELS and not self.timeline.is_irregular
@@ -92,7 +96,7 @@ class CardFile(NamedTuple):
             stream.codec_context.codec.canonical_name,
             (frame.width, frame.height),
             decoded.stamp,
-            self.sharing,
+            sharing,
             self.is_interrupted,
         )
 
