@@ -7,6 +7,7 @@ import pytest
 
 import framehawk
 from framehawk.analysis.analyser import analysed
+from framehawk.playback import findings
 from framehawk.playback.opening import open_input
 from framehawk.store import database, replay
 from gui.stand_ins import FRAMES, LONG, wait_until
@@ -114,3 +115,21 @@ def test_closing_ends_a_recount(watch, monkeypatch):
     closed.set()
     assert watcher.player.join(LONG)
     assert frames == [0]
+
+
+def test_frames_past_the_room_for_masks_still_count_and_are_left_to_an_export(
+    watch, engines, clip, monkeypatch
+):
+    engines.masks = True
+    monkeypatch.setattr(findings, "KEPT_MASK_BYTES", 30 * 28 * 28 * 4)
+    direct = without_hindsight(clip)
+    watcher = watched_through(watch)
+    player = watcher.player
+    kept = list(player.findings.for_export(player.project, "cpu", clip).records())
+    assert [record.frame for record in kept] == list(range(30))
+    assert all(record.detections.box_masks.any() for record in kept)
+    watcher.change(**SHAPES)
+    for index in (99, 12, 70):
+        result = seen_at(watcher, index).result
+        assert outcome(result) == direct[index]
+        assert result.detections.box_masks.any()

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from framehawk.analysis.tracking.identities import Identities
 
 FRAMES_A_TURN = 1000  # of an analysis that are counted before the picture is shown again
+KEPT_MASK_BYTES = 2**28  # only an export needs them, and those of an hour can take 20 GB
+NO_DEVICE = ""  # an export takes only what its own device has found
 
 
 class LiveFindings:
@@ -100,6 +102,7 @@ class FileFindings(LiveFindings):
         self.analysis = opened.reviewed
         self.covering = Covering(first_wh, opened.reviewed)
         self._own: Store | None = None
+        self._mask_bytes = 0  # that it has been given
         self._has_stored_ids = True  # the analysis still has those that it came with
         self._passes: Passes = ()
         self._asked = self._followed = Project()  # the last project, and the same as for tracking
@@ -131,7 +134,7 @@ class FileFindings(LiveFindings):
     def add(self, record: Record) -> Record:
         try:
             if self._replay:
-                self._replay.add(record)
+                self._replay.add(record if self.reviewed else self._as_kept(record))
                 self._has_stored_ids &= self._replay.hindsight or not self.reviewed
             return self.recalled(record.frame, ids=False) or record
         except OutputError as error:
@@ -157,6 +160,15 @@ class FileFindings(LiveFindings):
             return None  # its scores shift with the length of a batch
         return Recall(replay.recall.store, project.passes, device) if replay else None
 
+    def _as_kept(self, record: Record) -> Record:
+        size = sum(each.box_masks.nbytes for each in record.found if each.box_masks is not None)
+        self._mask_bytes += size
+        if not size or self._mask_bytes <= KEPT_MASK_BYTES:
+            return record
+        return record._replace(
+            found=tuple(each.changed(box_masks=None) for each in record.found), device=NO_DEVICE
+        )
+
     def _as_for_tracking(self, project: Project) -> Project:
         """So that the frames which have been seen need not be detected again when a first line is drawn."""
         if project is not self._asked:
@@ -170,7 +182,7 @@ class FileFindings(LiveFindings):
         elif not (self._own and (recall := Recall(self._own, project.passes)).has_same_searches):
             description = Description.of(self.source.name, "", project, self.first_wh)
             description.is_still = self.source.is_still
-            self._own = Store.create(description)
+            self._own, self._mask_bytes = Store.create(description), 0
             recall = Recall(self._own, project.passes)
         if not (self.reviewed and self._has_stored_ids):
             recall.store.drop_ids()
