@@ -14,6 +14,8 @@ from framehawk.playback.display import Display
 from framehawk.playback.player import Player
 from framehawk.project.project import Project
 
+FAST_PICTURES = 30  # a second; at 60, painting took up to a quarter of the detected frames
+
 
 class Presenter(QObject):
     """The player's client."""
@@ -32,7 +34,7 @@ class Presenter(QObject):
         self._background = background
         self._newest: Display | None = None
         self._is_rendering = False
-        self._refreshed_at = 0.0  # when the screen can show the next picture
+        self._next_due = 0.0  # for the next picture, when playing as fast as possible
         self.player = Player(project, self)
 
     def present(self, display: Display) -> None:
@@ -87,7 +89,7 @@ class Presenter(QObject):
             return
         if not (scene and scene.display is display and (scene.viewport, scene.is_original) == manner):
             self._is_rendering = True
-            self._refreshed_at = perf_counter() + 1 / self.viewport.refresh_rate
+            self._next_due = perf_counter() + 1 / FAST_PICTURES
             self._background.run(lambda: render(display, *manner), self._rendered)
 
     def _rendered(self, done: "Future[Scene]") -> None:
@@ -100,8 +102,8 @@ class Presenter(QObject):
         if self.player.is_current(scene.display):  # a new source may just have brought covers
             self.scene = scene
             self.pictured.emit()
-        # Pictures that the screen cannot show would only take time from the detector.
-        rest = self._refreshed_at - perf_counter() if self.player.fast else 0
+        is_rushing = self.player.fast and not scene.display.source.is_live
+        rest = self._next_due - perf_counter() if is_rushing else 0
         if rest > 0:
             QTimer.singleShot(round(1000 * rest), self, self._render_again)
         else:

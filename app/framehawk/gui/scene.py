@@ -16,14 +16,12 @@ from framehawk.render.marks import Colour
 Affine = NDArray[np.float64]  # 2x3, for coordinates that count pixel edges
 
 OPAQUE_BLACK = (0, 0, 0, 255)
-USUAL_REFRESH_RATE = 60.0
 
 
 class Viewport(NamedTuple):
     width: int  # device pixels
     height: int
     zoom: float = 1.0  # 1 fits the whole picture
-    refresh_rate: float = USUAL_REFRESH_RATE
 
 
 @dataclass(frozen=True)

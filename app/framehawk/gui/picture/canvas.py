@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from framehawk.gui.picture import marks, overlay
 from framehawk.gui.picture.tool import Pointer, Surface, Tool
-from framehawk.gui.scene import USUAL_REFRESH_RATE, Affine, Scene, Viewport, moved
+from framehawk.gui.scene import Affine, Scene, Viewport, moved
 from framehawk.gui.session import Session
 from framehawk.gui.theme import BACKDROP
 from framehawk.project.shapes import Layout
@@ -233,7 +233,7 @@ class Canvas(QWidget):
     def _viewport(self) -> Viewport:
         ratio = self.devicePixelRatioF()
         size_wh = round(self.width() * ratio), round(self.height() * ratio)
-        return Viewport(*size_wh, self.zoom, self.screen().refreshRate() or USUAL_REFRESH_RATE)
+        return Viewport(*size_wh, self.zoom)
 
     def _view_changed(self) -> None:
         if scene := self._session.scene:  # a pan stops at the picture's edge
