@@ -16,13 +16,14 @@ from framehawk.detectors.neural.maskrcnn import graphs, kernels_for, plan
 from framehawk.detectors.neural.maskrcnn.description import IMAGE_CHANNELS, STAGES, Description
 from framehawk.detectors.neural.maskrcnn.program import Program
 from framehawk.detectors.neural.merging import suppressed_across
+from framehawk.detectors.neural.passes import pass_length
 from framehawk.detectors.neural.replays import Replays
 from framehawk.detectors.neural.session import Session, address
 from framehawk.devices.base import Array, Device, image_size
 from framehawk.errors import ModelError
 from framehawk.project.specs import NetworkSpec
 
-MOST_GPU_PIXELS = 2**22  # in one pass; more would take memory and gain little
+FEWEST_PIXELS = 2**17  # that an image counts as, since its proposals take memory however small it is
 
 # Operators that ONNX Runtime only launches. Others may copy from the host, which a graph cannot replay.
 REPLAYABLE = {"Conv", "Gemm", "BatchNormalization", "MaxPool", "GlobalAveragePool", "Resize", "Add", "Mul"}
@@ -108,10 +109,9 @@ class Network:
         model = self.description
         image_wh = image_size(images)
         fitted_wh = plan.fitted(image_wh, model.min_size, model.max_size, spec.input_size)
-        most = (
-            1 if self._device.name == "cpu" else max(MOST_GPU_PIXELS // max(math.prod(fitted_wh), 2**17), 1)
-        )
-        program = self._program_for(plan.shape_of(model, spec, min(len(images), most), fitted_wh))
+        pixels = max(math.prod(fitted_wh), FEWEST_PIXELS)
+        length = 1 if self._device.name == "cpu" else pass_length(len(images), pixels)
+        program = self._program_for(plan.shape_of(model, spec, length, fitted_wh))
         if self._rules_for != (spec, image_wh):
             wanted = wanted_classes(self.class_names, spec.wanted_classes)
             program.proposal_rules.host[:] = plan.proposal_rules(model, fitted_wh)

@@ -24,6 +24,7 @@ from framehawk.detectors.neural.onestage.families import recognised
 from framehawk.detectors.neural.onestage.letterbox import Letterbox, Size, letterbox
 from framehawk.detectors.neural.onestage.masks import box_masks
 from framehawk.detectors.neural.onestage.program import MOST_KEPT, Program
+from framehawk.detectors.neural.passes import pass_length
 from framehawk.devices.base import Array, Device, image_size, recording_lock
 from framehawk.errors import FramehawkError, ModelError, UsageError
 from framehawk.project.catalogue import CATALOGUE
@@ -32,7 +33,6 @@ from framehawk.scores import PROBABILITY
 
 CATALOGUE_KEY = "framehawk_catalogue"  # in a copy's metadata, the model whose defaults it keeps
 MOST_PROGRAMS = 6
-PASS_PIXELS = 2**22  # more would take memory and gain little
 
 
 def examined(model: onnx.ModelProto, path: Path) -> tuple[Graph, Export, Contract]:
@@ -130,9 +130,7 @@ class OneStageNetwork:
             raise UsageError(f"--proposals is for Mask R-CNN, and {self._name} is a {self.contract.family}.")
 
     def _key_for(self, count: int, box: Letterbox) -> tuple[int, Size]:
-        """A GPU takes as long for a short last pass as for a full one, so all get about the same number."""
-        passes = math.ceil(count / max(PASS_PIXELS // math.prod(box.input_hw), 1))
-        return math.ceil(count / passes), box.input_hw
+        return pass_length(count, math.prod(box.input_hw)), box.input_hw
 
     def _program_for(self, count: int, image_wh: Size, spec: NetworkSpec) -> tuple[Program, Letterbox]:
         box = letterbox(self.contract, image_wh, spec.input_size, self._padding)
