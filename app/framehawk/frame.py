@@ -1,7 +1,7 @@
 """A frame and its pixels, which stay in the decoder's format until something needs another."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -98,10 +98,10 @@ class Picture(ABC):
         """The planes, if that is how the picture is stored and a matrix is all that they need."""
         return None
 
-    def copy_of_yuv420(self) -> PackedYuv420 | None:
-        """The same in a new array, which may be written to."""
+    def copy_of_yuv420(self, suits: Callable[[Yuv420], bool] = bool) -> PackedYuv420 | None:
+        """The same in a new array, which may be written to, if their colour coding `suits`."""
         planes = self.yuv420()
-        return planes.held_in(np.concatenate(planes[:3], axis=None)) if planes else None
+        return planes.held_in(np.concatenate(planes[:3], axis=None)) if planes and suits(planes) else None
 
     def yuv420_on_gpu(self) -> Yuv420 | None:
         """The planes as `GpuPlane`s, if the GPU decoded the picture."""

@@ -8,6 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 from numpy.typing import NDArray
 
+from framehawk.frame import Yuv420
 from framehawk.render.annotate import annotate_planes, annotated
 from framehawk.result import Result
 from framehawk.sources.colour import BT709
@@ -20,8 +21,7 @@ def video_frame(
     """In BT.709 with limited range. A picture that is so already is not converted at all."""
     picture = result.frame.picture
     fits = (picture.size_wh, picture.pixel_aspect) == (size_wh, pixel_aspect)
-    copy = picture.copy_of_yuv420() if fits else None
-    if copy and not copy.planes.full_range and copy.planes.red_blue == RED_BLUE[BT709]:
+    if fits and (copy := picture.copy_of_yuv420(_is_limited_bt709)):
         if overlay:
             annotate_planes(list(copy.planes[:3]), result)
         return av.VideoFrame.from_numpy_buffer(copy.pixels.reshape(-1, size_wh[0]), "yuv420p")
@@ -33,6 +33,10 @@ def video_frame(
         dst_colorspace=Colorspace.ITU709,
         dst_color_range=ColorRange.MPEG,
     )
+
+
+def _is_limited_bt709(planes: Yuv420) -> bool:
+    return not planes.full_range and planes.red_blue == RED_BLUE[BT709]
 
 
 def _fitted(pixels: NDArray[np.uint8], width: int, height: int, stretch: float) -> NDArray[np.uint8]:

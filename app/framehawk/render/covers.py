@@ -1,5 +1,6 @@
 """Hides regions of a picture."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
@@ -53,8 +54,8 @@ class CoveredPicture(Picture):
         copy = self.copy_of_yuv420()
         return copy.planes if copy else None
 
-    def copy_of_yuv420(self) -> PackedYuv420 | None:
-        if copy := self._original.copy_of_yuv420():
+    def copy_of_yuv420(self, suits: Callable[[Yuv420], bool] = bool) -> PackedYuv420 | None:
+        if copy := self._original.copy_of_yuv420(suits):
             grey = FILL_GREY if copy.planes.full_range else LIMITED_FILL_GREY
             _paint([(copy.planes.y[None], grey), (copy.chroma, NO_COLOUR)], self._covers, self._style)
         return copy

@@ -1,6 +1,6 @@
 """A frame that was decoded on the card, and comes to the host only if something asks for it there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -53,7 +53,9 @@ class CardPicture(Picture):
     def yuv420(self) -> Yuv420 | None:
         return self._on_host.yuv420()
 
-    def copy_of_yuv420(self) -> PackedYuv420 | None:
+    def copy_of_yuv420(self, suits: Callable[[Yuv420], bool] = bool) -> PackedYuv420 | None:
+        if not suits(self._planes):
+            return None
         if any(self._like.orientation):
             return super().copy_of_yuv420()
         return self._planes.held_in(nvdec.download([self._pixels]))
