@@ -1,6 +1,7 @@
 """The objects found in one frame."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -74,6 +75,10 @@ class Detections:
         detections = object.__new__(type(self))
         object.__setattr__(detections, "__dict__", vars(self) | fields)
         return detections
+
+    def copy(self) -> Self:
+        """With arrays of its own."""
+        return self.changed(**deepcopy(self._arrays()))
 
     def __len__(self) -> int:
         return len(self.xyxy)

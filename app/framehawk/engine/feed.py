@@ -9,7 +9,6 @@ import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
-from copy import deepcopy
 from queue import Empty, Queue
 from time import perf_counter
 
@@ -66,7 +65,7 @@ class Feed:
             return pending.result()
         # The caller may change the detections, which later frames are yet to repeat.
         return [
-            each._replace(record=each.record._replace(detections=deepcopy(each.detections)))
+            each._replace(record=each.record._replace(detections=each.detections.copy()))
             if each.detections
             else each
             for each in pending.result()
@@ -115,18 +114,21 @@ class Feed:
     def _requests(self, frames: Iterator[Frame], done: int) -> Iterator[Pending]:
         held: list[Frame] = []
         spins: list[float] = []
+        known: list[Result] = []  # they too go on in batches, or the two threads would move in lockstep
         work, length, started = None, 1, perf_counter()
         stillness = self._stillness
 
         def submitted() -> Iterator[Pending]:
-            nonlocal held, spins, started
+            nonlocal held, spins, known, started
+            if known:
+                yield _finished(known)
             if work and held and not self._closed:
                 decoding = (perf_counter() - started) / len(held)
                 pending = self._scheduler.submit(Request(self, work, held, spins, decoding, length))
                 if stillness:
                     stillness.expect(pending)
                 yield pending
-            held, spins, started = [], [], perf_counter()
+            held, spins, known, started = [], [], [], perf_counter()
 
         while not self._closed:
             try:
@@ -140,13 +142,18 @@ class Feed:
             done += 1
             record = self._known and self._known(frame.index, spin)
             if stillness and not record and stillness.is_still(frame):
-                yield from submitted()
+                if held:
+                    yield from submitted()
                 record = stillness.repeated(frame)
             if held and (record or not frame.picture.is_shaped_like(held[0].picture)):
                 yield from submitted()
             if record:
-                yield _finished(Result(frame, record))
+                known.append(Result(frame, record))
+                if len(known) >= length:
+                    yield from submitted()
                 continue
+            if known:
+                yield from submitted()
             if stillness:
                 stillness.will_detect()
             if not held:
@@ -165,7 +172,7 @@ class Feed:
         return self._scheduler.batch_length(work) if self._source.duration else work.batch or 1
 
 
-def _finished(result: Result) -> Pending:
+def _finished(results: list[Result]) -> Pending:
     pending: Pending = Future()
-    pending.set_result([result])
+    pending.set_result(results)
     return pending

@@ -7,7 +7,6 @@ the frames of a clip are decoded, a second time. Those of a source that cannot b
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from copy import deepcopy
 from fractions import Fraction
 from pathlib import Path
 
@@ -109,7 +108,7 @@ class ClipsWriter(Writer):
         self._moments.learn(record)
         self._footage.keep(result)
         # The caller may go on to change the detections.
-        detections = deepcopy(record.detections) if record.detections else record.detections
+        detections = record.detections.copy() if record.detections else record.detections
         self._waiting.append(record._replace(detections=detections, found=()))
         while record.time - self._waiting[0].time > self._before + self._footage.patience:
             self._pass_on(self._waiting.popleft())

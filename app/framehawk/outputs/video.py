@@ -4,7 +4,6 @@ from array import array
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from copy import deepcopy
 from fractions import Fraction
 from math import inf
 
@@ -109,7 +108,7 @@ class VideoWriter(Writer):
         self._stamp = max(round((result.frame.time - self._origin) / self._tick), self._stamp + 1)
         size_wh = stream.codec_context.width, stream.codec_context.height
         # The caller may go on to change the detections.
-        own = result._replace(record=result.record._replace(detections=deepcopy(result.detections)))
+        own = result._replace(record=result.record._replace(detections=result.detections.copy()))
         painted = self._painters.submit(self._paint, own, size_wh, self._stamp)
         self._under_way.append(self._encoder.submit(self._encode_painted, stream, painted))
         self._catch_up(leaving=self._most_under_way)
