@@ -326,6 +326,17 @@ def test_a_visit_that_lasts_into_the_next_recording_counts_once():
     assert visits["longest_dwell"] == pytest.approx(6 - parts.start[:2].min() + parts.end.iloc[-1])
 
 
+@pytest.mark.parametrize("standing", [0, 1, 2, 3, 4, 5])
+def test_a_crossing_counts_once_wherever_the_recordings_are_cut(standing):
+    frames = walk()[:1] * standing + walk()[:20]  # the cut stays at 2 s
+    names = "in/shop_20260504_090000.mp4", "in/shop_20260504_090002.mp4"
+    write_clip(names[0], frames[:10], fps=5)
+    write_clip(names[1], frames[10:], fps=5)
+    run_all(names, **SHOP, counts="counts.csv")
+    crossings = pd.read_csv("counts.csv").query("kind == 'crossing'")
+    assert crossings.groupby("direction")["count"].sum().to_dict() == {"in": 2, "out": 0}
+
+
 @pytest.mark.parametrize(("every", "is_told"), [(2, False), (20, True)])
 def test_frames_too_far_apart_to_track_are_told_of(every, is_told):
     faces = np.hstack([portraits(), np.full((120, 1280, 3), 90, np.uint8)])

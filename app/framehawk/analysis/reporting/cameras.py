@@ -138,7 +138,11 @@ def _joined(recordings: list[Recording]) -> Camera:
             _merge_repeats(earlier, own, (recording.start, before.end))
         elif before and recording.start - before.end <= SAME_MOMENT:
             ends, starts = before.observation.last_spots, recording.observation.first_spots
-            join(earlier, before.placed(ends), own, recording.placed(starts))
+            passages = join(earlier, before.placed(ends), own, recording.placed(starts))
+            lines, size_wh = recording.observation.shapes.line, recording.observation.size_wh
+            own += filter(
+                None, [each.missed(line, size_wh, earlier, own) for each in passages for line in lines]
+            )
         events += earlier
         earlier = own
     events = sorted(events + earlier, key=lambda event: event.start)

@@ -60,7 +60,7 @@ class Observation(NamedTuple):
             (plain["size_wh"][0], plain["size_wh"][1]),
             b64decode(plain["picture"]),
             b64decode(plain["heat"]),
-            *(tuple(map(Spot._make, plain.get(name, ()))) for name in ("first_spots", "last_spots")),
+            *(tuple(map(Spot.from_plain, plain.get(name, ()))) for name in ("first_spots", "last_spots")),
         )
 
 

@@ -1,14 +1,20 @@
-"""Joins the visits that go on from one recording into the next, by where their objects stand."""
+"""Follows objects from one recording into the next, by where they stand, for their visits and crossings."""
 
 import math
-from collections import deque
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
 
+from framehawk.analysis.anchors import anchor_points
+from framehawk.analysis.lines import Line
+from framehawk.project.shapes import Shape
 from framehawk.record import NO_ID, Event, Record
 
 WINDOW = 1.0  # seconds at either end of a recording, in which an object must have been seen
 REACH = 2.0  # of its sizes: how far it may have come between the two
+WAY_SECONDS, WAY_STEP = 3.0, 0.1  # how much of its way is kept at either end, and how finely
+
+Step = tuple[float, ...]  # the seconds from its spot, and its `Place` in shares of the frame
 
 
 class Spot(NamedTuple):
@@ -20,46 +26,90 @@ class Spot(NamedTuple):
     y: float
     width: float
     height: float
+    way: tuple[Step, ...] = ()  # from there into the recording
+
+    @classmethod
+    def from_plain(cls, plain: Sequence[Any]) -> Self:
+        spot = cls(*plain)
+        return spot._replace(way=tuple(map(tuple, spot.way)))
 
     def distance(self, other: "Spot") -> float:
         width, height = max(self.width, other.width, 1e-6), max(self.height, other.height, 1e-6)
         return math.hypot((self.x - other.x) / width, (self.y - other.y) / height)
 
 
+class Passage(NamedTuple):
+    """An object that goes on in the next recording."""
+
+    label: str
+    end: Spot
+    start: Spot
+
+    def missed(
+        self, line: Shape, size_wh: tuple[int, int], earlier: Sequence[Event], later: Sequence[Event]
+    ) -> Event | None:
+        """A crossing that it began in one recording and completed in the other. `line` is in percent."""
+        width, height = size_wh
+        ends = zip(line.coordinates, size_wh * 2, strict=True)
+        counter = Line(tuple(percent * side / 100 for percent, side in ends), size_wh)
+        for spot, way in ((self.end, self.end.way[::-1]), (self.start, self.start.way)):
+            for seconds, x, y, across, down in way:
+                place, time = (x * width, y * height, across * width, down * height), spot.time + seconds
+                if (direction := counter.step(0, place, time, True)) and spot is self.start:
+                    is_counted = any(
+                        (event.name, event.direction, event.track) == (line.name, direction, its.track)
+                        and abs(event.start - time) <= WAY_SECONDS
+                        for its, events in ((self.end, earlier), (self.start, later))
+                        for event in events
+                    )
+                    crossing = Event("crossing", line.name, self.label, spot.track, time, time, direction)
+                    return None if is_counted else crossing
+        return None
+
+
 class Ends:
     """Learns from a recording's records where each track stood at its start and at its end."""
 
-    def __init__(self) -> None:
+    def __init__(self, anchor: str | None) -> None:
+        self._anchor = anchor or "centre"  # as for lines
         self._opening: list[Record] = []
         self._closing: deque[Record] = deque()
 
     def add(self, record: Record) -> None:
-        if not self._opening or record.time - self._opening[0].time <= WINDOW:
+        if not self._opening or record.time - self._opening[0].time <= WAY_SECONDS:
             self._opening.append(record)
         self._closing.append(record)
-        while record.time - self._closing[0].time > WINDOW:
+        while record.time - self._closing[0].time > WAY_SECONDS:
             self._closing.popleft()
 
     def first_spots(self) -> tuple[Spot, ...]:
-        return _last_spots(reversed(self._opening))
+        return self._spots(self._opening)
 
     def last_spots(self) -> tuple[Spot, ...]:
-        return _last_spots(self._closing)
+        return self._spots([*reversed(self._closing)])
+
+    def _spots(self, inwards: Sequence[Record]) -> tuple[Spot, ...]:
+        spots: dict[int, Spot] = {}
+        ways = defaultdict[int, list[Step]](list)
+        for record in inwards:
+            found = record.detections
+            tracks = [] if found.tracker_id is None else found.tracker_id.tolist()
+            boxes = (found.xyxy / (record.size_wh * 2)).tolist()
+            points = (anchor_points(found, self._anchor) / record.size_wh).tolist()
+            for track, (left, top, right, bottom), point in zip(tracks, boxes, points, strict=False):
+                size = right - left, bottom - top
+                if track != NO_ID and track not in spots and abs(record.time - inwards[0].time) <= WINDOW:
+                    spots[track] = Spot(track, record.time, (left + right) / 2, (top + bottom) / 2, *size)
+                if spot := spots.get(track):
+                    way, seconds = ways[track], record.time - spot.time
+                    if not way or abs(seconds - way[-1][0]) >= WAY_STEP:
+                        way.append(tuple(round(number, 4) for number in (seconds, *point, *size)))
+        return tuple(spot._replace(way=tuple(ways[track])) for track, spot in spots.items())
 
 
-def _last_spots(records: Iterable[Record]) -> tuple[Spot, ...]:
-    spots = {}
-    for record in records:
-        found = record.detections
-        tracks = [] if found.tracker_id is None else found.tracker_id.tolist()
-        boxes = (found.xyxy / (record.size_wh * 2)).tolist()
-        for track, (left, top, right, bottom) in zip(tracks, boxes, strict=False):
-            place = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
-            spots[track] = Spot(track, record.time, *place)
-    return tuple(spot for spot in spots.values() if spot.track != NO_ID)
-
-
-def join(earlier: list[Event], ends: Iterable[Spot], later: list[Event], starts: Iterable[Spot]) -> None:
+def join(
+    earlier: list[Event], ends: Iterable[Spot], later: list[Event], starts: Iterable[Spot]
+) -> list[Passage]:
     """Takes what goes on out of `earlier`, and lets it begin in `later` when it did there."""
     lasting, resumed = _in_progress(earlier, ends), _in_progress(later, starts)
     pairs = sorted(
@@ -76,6 +126,11 @@ def join(earlier: list[Event], ends: Iterable[Spot], later: list[Event], starts:
             start, end = min(earlier[one].start, later[other].start), max(earlier[one].end, later[other].end)
             later[other] = later[other]._replace(label=earlier[one].label, start=start, end=end)
     earlier[:] = [event for place, event in enumerate(earlier) if place not in joined]
+    return [
+        Passage(later[other].label, lasting[one], resumed[other])
+        for one, other in joined.items()
+        if later[other].kind == "appearance"
+    ]
 
 
 def _in_progress(events: list[Event], spots: Iterable[Spot]) -> dict[int, Spot]:

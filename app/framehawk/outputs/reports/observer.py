@@ -42,7 +42,7 @@ class Observer:
         is_tallied = interval or {kind for kind in kinds if kind.is_report} - {HEAT_MAP, *EVENTS.values()}
         self._keeps_events = bool(is_tallied) or not context.is_endless  # or they would pile up for nothing
         self._events: list[Event] = []
-        self._coverage, self._ends = Coverage(), Ends()
+        self._coverage, self._ends = Coverage(), Ends(project.analysis.anchor)
         self._may_be_joined = bool(is_tallied and context.clock) and not context.is_endless
         self._heat = Heat(project.analysis.anchor) if any(kind.shows_frame for kind in kinds) else None
         self._picture_times = list(PICTURE_TIMES) if self._heat else []
