@@ -126,7 +126,10 @@ def test_a_camera_is_added_beside_another_which_keeps_its_shapes(webcams, engine
     user.sees()
     draw_line(user, (80, 60), (80, 180))
     monkeypatch.setattr(QInputDialog, "getText", lambda *_: (webcams.urls[1], True))
-    user.window.menus.actions["add_camera"].trigger()
+    for answer in ("No", "Yes"):
+        assert not user.window.wall.tiles
+        user.window.menus.actions["add_camera"].trigger()
+        assert "counts begin again" in user.answer(answer)
     assert [len(tile.player.project.layout.line) for tile in all_run(user)] == [1, 0]
     counting = user.window.wall.tiles[0].player.findings
     user.window.wall.add(webcams.urls[2])

@@ -1,6 +1,7 @@
 """The wall in the window. One of its tiles is the session's player, so panel, keys and mouse act on that."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -111,8 +112,11 @@ class Wall(Tool):
     def _ask_for_camera(self) -> None:
         prompt = "A camera's number, or an address such as rtsp://user:password@camera.local/stream"
         spec, accepted = QInputDialog.getText(self._window, "Add a camera", prompt)
-        if accepted:
-            self.add(spec.strip())
+        add = partial(self.add, spec.strip())
+        if accepted and not self._places and self._session.player.is_counting_live:
+            self._session.asked.emit("On a wall, this camera's counts begin again. Add the other?", add)
+        elif accepted:
+            add()
 
     def _open(self, origin: Origin, settings: Project) -> None:
         session, whole = self._session, origin.whole
