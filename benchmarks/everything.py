@@ -7,6 +7,7 @@ The command writes JSONL; the window, offscreen, takes every frame as fast as it
 it counts all frames again for each move of a line, in the picture and in the results dock. The rivals' PYTHON
 has ultralytics, supervision, trackers and transformers. FOLDER has yolo11n, yolo26n and yolov8n-seg, each as
 .pt and as the .onnx of a plain `yolo export`. The cameras need mediamtx. One failure does not cost the rest.
+Run it twice after an install, so that the kernels are compiled.
 """
 
 import argparse
@@ -32,6 +33,7 @@ LOOP_FRAMES = 60
 BIT_RATE = 8_000_000  # at 1080p
 FRAMES_AT_1080P = {"cpu": 1200, "gpu": 24_000}  # more than the quickest row takes in eight seconds
 MOST_FRAMES = 42_000
+SETTLING = {"cpu": 1, "gpu": 5}  # seconds; on a GPU, batches compile and a second engine loads meanwhile
 STORED_FRAMES = 108_000  # an hour
 CAMERAS = 4
 TITLES = ["Work", "Size", "Rival", "Python", "Command", "Window", "CPU a frame, ms", "Start, s", "Peak, MB"]
@@ -70,7 +72,7 @@ class Inputs:
         elif kind == "analysis":
             yield [self._analysis(self._clip(size, STORED_FRAMES, None))]
         else:
-            frames = min(round(FRAMES_AT_1080P[self._arguments.device] / share), MOST_FRAMES)
+            frames = min(round(FRAMES_AT_1080P[self._arguments.device] / min(share, 2)), MOST_FRAMES)
             yield [self._clip(size, frames, round(BIT_RATE * share))]
 
     def _kept(self, name, write):
@@ -228,7 +230,9 @@ def parsed():
     )
     parser.add_argument("--clips", type=Path, metavar="FOLDER", help="keeps the clips, for the next run")
     parser.add_argument("--seconds", type=float, default=1.5, help="for each figure")
-    parser.add_argument("--settling", type=float, default=1, help="seconds from the first result until then")
+    parser.add_argument(
+        "--settling", type=float, help=f"seconds from the first result until then: {SETTLING}"
+    )
     parser.add_argument("--patience", type=float, default=60, help="seconds, after which a figure has failed")
     parser.add_argument("-o", "--output", type=Path, help="keeps the figures, for chart.py")
     return parser.parse_args()
@@ -238,6 +242,7 @@ def main():
     from framehawk.devices import availability
 
     arguments = parsed()
+    arguments.settling = SETTLING[arguments.device] if arguments.settling is None else arguments.settling
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the children are ended too
     hardware = "; ".join(availability(name).detail for name in dict.fromkeys(["cpu", arguments.device]))
