@@ -54,8 +54,8 @@ class Line:
 
     def begin(self, track: int, place: Place, was_there: bool) -> None:
         """What `was_there` when the input began can have come only over a line that it still touches."""
-        across = self._across(place)
-        reach = 0.5 * self._extent(place) if was_there else NEAR * max(place[2:])
+        across = self.across(place)
+        reach = 0.5 * self.extent(place) if was_there else NEAR * max(place[2:])
         self._approaches[track] = _Approach(place, across, first=place if abs(across) < reach else None)
 
     def step(self, track: int, place: Place, time: float, counts: bool) -> Direction | None:
@@ -98,7 +98,7 @@ class Line:
         step = math.dist(state.before[:2], state.place[:2])
         if not (gone := self._edge_ahead(state.earlier_stride, state.place, step)):
             return None
-        side = 1 if self._across(gone) > 0 else -1
+        side = 1 if self.across(gone) > 0 else -1
         if (side > 0) != (state.across > 0):
             state.between_ends = self._passes_between_ends(state.place, gone)
         return None if side == state.side else self._arrive(state, side)
@@ -106,7 +106,7 @@ class Line:
     def _trace_back(self, state: _Approach, first: Place, place: Place) -> None:
         state.first = None
         if origin := self._edge_ahead(place, first, math.dist(state.place[:2], place[:2])):
-            state.side = 1 if self._across(origin) > 0 else -1
+            state.side = 1 if self.across(origin) > 0 else -1
             if (state.side > 0) != (state.across > 0):
                 state.between_ends = self._passes_between_ends(origin, state.place)
 
@@ -123,7 +123,7 @@ class Line:
         if not (length := math.dist(behind[:2], place[:2])):
             return None
         shares = (place[0] - behind[0]) / length, (place[1] - behind[1]) / length
-        is_steep = abs(self._across(place) - self._across(behind)) > STEEP * length
+        is_steep = abs(self.across(place) - self.across(behind)) > STEEP * length
         for axis, (side, share, size) in enumerate(zip(self._size_wh, shares, place[2:], strict=True)):
             gap = side - place[axis] if share > 0 else place[axis]
             if not share or gap > size / 2 + max(EDGE_GAP * size, step) * abs(share):
@@ -131,20 +131,22 @@ class Line:
             far = gap / abs(share) + 1
             ahead = place[0] + shares[0] * far, place[1] + shares[1] * far, *place[2:]
             is_along_edge = abs(self._heading[axis]) < STEEP  # so there may be no room to clear the line
-            is_clear = is_steep and abs(self._across(ahead)) > CLEARANCE * self._extent(ahead)
+            is_clear = is_steep and abs(self.across(ahead)) > CLEARANCE * self.extent(ahead)
             if far <= NEAR * max(place[2:]) and (is_along_edge or is_clear):
                 return ahead
         return None
 
-    def _across(self, place: Place) -> float:
+    def across(self, place: Place) -> float:
+        """Its distance, which is positive on the side that is "in"."""
         return place[1] * self._heading[0] - place[0] * self._heading[1] - self._offset
 
-    def _extent(self, place: Place) -> float:
+    def extent(self, place: Place) -> float:
+        """Of its box, across the line."""
         return self._slant[0] * place[2] + self._slant[1] * place[3]
 
     def _passes_between_ends(self, one: Place, other: Place) -> bool:
         """For places on opposite sides."""
-        share = self._across(one) / (self._across(one) - self._across(other))
+        share = self.across(one) / (self.across(one) - self.across(other))
         x, y = (one[axis] + share * (other[axis] - one[axis]) - self._start[axis] for axis in (0, 1))
         return 0 <= x * self._heading[0] + y * self._heading[1] <= self._length
 

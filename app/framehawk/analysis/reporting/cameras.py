@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import tzinfo
+from itertools import product
 from typing import NamedTuple
 
 from framehawk.analysis.reporting.observation import ROUNDING, Observation, Span
@@ -140,9 +141,8 @@ def _joined(recordings: list[Recording]) -> Camera:
             ends, starts = before.observation.last_spots, recording.observation.first_spots
             passages = join(earlier, before.placed(ends), own, recording.placed(starts))
             lines, size_wh = recording.observation.shapes.line, recording.observation.size_wh
-            own += filter(
-                None, [each.missed(line, size_wh, earlier, own) for each in passages for line in lines]
-            )
+            for passage, line in product(passages, lines):
+                passage.count_once(line, size_wh, earlier, own)
         events += earlier
         earlier = own
     events = sorted(events + earlier, key=lambda event: event.start)

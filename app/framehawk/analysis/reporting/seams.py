@@ -3,16 +3,18 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 from framehawk.analysis.anchors import anchor_points
-from framehawk.analysis.lines import Line
+from framehawk.analysis.lines import CLEARANCE, Line, Place
 from framehawk.project.shapes import Shape
 from framehawk.record import NO_ID, Event, Record
 
 WINDOW = 1.0  # seconds at either end of a recording, in which an object must have been seen
 REACH = 2.0  # of its sizes: how far it may have come between the two
 WAY_SECONDS, WAY_STEP = 3.0, 0.1  # how much of its way is kept at either end, and how finely
+LEAST_HEADWAY = 0.1  # of its extent, across a line
 
 Step = tuple[float, ...]  # the seconds from its spot, and its `Place` in shares of the frame
 
@@ -33,6 +35,14 @@ class Spot(NamedTuple):
         spot = cls(*plain)
         return spot._replace(way=tuple(map(tuple, spot.way)))
 
+    def places(self, size_wh: tuple[int, int]) -> list[tuple[float, Place]]:
+        """Its way, with the times."""
+        width, height = size_wh
+        return [
+            (self.time + seconds, (x * width, y * height, across * width, down * height))
+            for seconds, x, y, across, down in self.way
+        ]
+
     def distance(self, other: "Spot") -> float:
         width, height = max(self.width, other.width, 1e-6), max(self.height, other.height, 1e-6)
         return math.hypot((self.x - other.x) / width, (self.y - other.y) / height)
@@ -45,25 +55,44 @@ class Passage(NamedTuple):
     end: Spot
     start: Spot
 
-    def missed(
-        self, line: Shape, size_wh: tuple[int, int], earlier: Sequence[Event], later: Sequence[Event]
-    ) -> Event | None:
-        """A crossing that it began in one recording and completed in the other. `line` is in percent."""
-        width, height = size_wh
-        ends = zip(line.coordinates, size_wh * 2, strict=True)
-        counter = Line(tuple(percent * side / 100 for percent, side in ends), size_wh)
-        for spot, way in ((self.end, self.end.way[::-1]), (self.start, self.start.way)):
-            for seconds, x, y, across, down in way:
-                place, time = (x * width, y * height, across * width, down * height), spot.time + seconds
-                if (direction := counter.step(0, place, time, True)) and spot is self.start:
-                    is_counted = any(
-                        (event.name, event.direction, event.track) == (line.name, direction, its.track)
-                        and abs(event.start - time) <= WAY_SECONDS
-                        for its, events in ((self.end, earlier), (self.start, later))
-                        for event in events
-                    )
-                    crossing = Event("crossing", line.name, self.label, spot.track, time, time, direction)
-                    return None if is_counted else crossing
+    def count_once(
+        self, shape: Shape, size_wh: tuple[int, int], earlier: Sequence[Event], later: list[Event]
+    ) -> None:
+        """Mends `later` where neither recording or both have its crossing of a line, which is in percent."""
+        before, after = (
+            [
+                event
+                for event in events
+                if (event.kind, event.name, event.track) == ("crossing", shape.name, spot.track)
+                and abs(event.start - spot.time) <= WAY_SECONDS
+            ]
+            for spot, events in ((self.end, earlier), (self.start, later))
+        )
+        if before and after and before[-1].direction == after[0].direction:
+            later.remove(after[0])
+            return
+        crossing = self._crossing(shape, size_wh)
+        if crossing and all(each.direction != crossing.direction for each in before[-1:] + after[:1]):
+            later.append(crossing)
+
+    def _crossing(self, shape: Shape, size_wh: tuple[int, int]) -> Event | None:
+        """The first that its way completes after the seam."""
+        ends = zip(shape.coordinates, size_wh * 2, strict=True)
+        line = Line(tuple(percent * side / 100 for percent, side in ends), size_wh)
+        coming, going = self.end.places(size_wh)[::-1], self.start.places(size_wh)
+        for time, place in coming:
+            line.step(0, place, time, True)
+        for time, place in going if coming else ():
+            if direction := line.step(0, place, time, True):
+                corners = coming[0][1], coming[-1][1], going[0][1], going[-1][1]
+                sense = (1 if direction == "in" else -1) / max(line.extent(place), 1)
+                approach, leap, departure = (
+                    (line.across(to) - line.across(origin)) * sense for origin, to in pairwise(corners)
+                )
+                # Or it may be two objects, one on either side.
+                is_one = leap <= 2 * CLEARANCE or min(approach, departure) > LEAST_HEADWAY
+                crossing = Event("crossing", shape.name, self.label, self.start.track, time, time, direction)
+                return crossing if is_one else None
         return None
 
 
