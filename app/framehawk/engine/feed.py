@@ -130,39 +130,36 @@ class Feed:
                 yield pending
             held, spins, known, started = [], [], [], perf_counter()
 
-        while not self._closed:
-            try:
-                frame = next(frames, None)
-            except Exception:  # the frames before it are still good
-                yield from submitted()
-                raise
-            if frame is None:
-                break
-            spin = spin_of(self._passes, done)
-            done += 1
-            record = self._known and self._known(frame.index, spin)
-            if stillness and not record and stillness.is_still(frame):
-                if held:
+        try:
+            while not self._closed and (frame := next(frames, None)):
+                spin = spin_of(self._passes, done)
+                done += 1
+                record = self._known and self._known(frame.index, spin)
+                if stillness and not record and stillness.is_still(frame):
+                    if held:
+                        yield from submitted()
+                    record = stillness.repeated(frame)
+                if held and (record or not frame.picture.is_shaped_like(held[0].picture)):
                     yield from submitted()
-                record = stillness.repeated(frame)
-            if held and (record or not frame.picture.is_shaped_like(held[0].picture)):
-                yield from submitted()
-            if record:
-                known.append(Result(frame, record))
-                if len(known) >= length:
+                if record:
+                    known.append(Result(frame, record))
+                    if len(known) >= length:
+                        yield from submitted()
+                    continue
+                if known:
                     yield from submitted()
-                continue
-            if known:
-                yield from submitted()
-            if stillness:
-                stillness.will_detect()
-            if not held:
-                work = Work.on(frame, self._passes, batch=self._batch, is_live=self._source.is_live)
-                length = self._batch_length(work)
-            held.append(frame)
-            spins.append(spin)
-            if len(held) >= length:
-                yield from submitted()
+                if stillness:
+                    stillness.will_detect()
+                if not held:
+                    work = Work.on(frame, self._passes, batch=self._batch, is_live=self._source.is_live)
+                    length = self._batch_length(work)
+                held.append(frame)
+                spins.append(spin)
+                if len(held) >= length:
+                    yield from submitted()
+        except Exception:  # the frames before it are still good
+            yield from submitted()
+            raise
         yield from submitted()
 
     def _batch_length(self, work: Work) -> int:
