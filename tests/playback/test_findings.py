@@ -125,6 +125,7 @@ def test_frames_past_the_room_for_masks_still_count_and_are_left_to_an_export(
     direct = without_hindsight(clip)
     watcher = watched_through(watch)
     player = watcher.player
+    seen_at(watcher, 5)  # a second time takes no more room
     kept = list(player.findings.for_export(player.project, "cpu", clip).records())
     assert [record.frame for record in kept] == list(range(30))
     assert all(record.detections.box_masks.any() for record in kept)

@@ -52,6 +52,17 @@ def test_a_pause_frees_the_decoders_and_steps_need_none(watcher):
     watcher.until(is_on_card)
 
 
+def test_a_pause_also_frees_decoders_that_have_yet_to_take_over(decoder, watch, engines, monkeypatch):
+    monkeypatch.setattr(cursor, "KEPT_FRAMES", 12)
+    monkeypatch.setattr("framehawk.sources.card.file.CardFile._may_change_at", lambda *_: False)
+    engines.usable.add("gpu")
+    engines.delay = 0.02
+    watcher = watch(fast=True, device="gpu", batch=2)
+    wait_until(lambda: "framehawk-card" in our_threads())
+    watcher.transport.pause()
+    wait_until(lambda: "framehawk-card" not in our_threads())
+
+
 def test_a_file_at_its_own_pace_is_decoded_in_software(watcher):
     watcher.player.set_fast(False)
     watcher.next(FRAMES // 2)

@@ -102,7 +102,7 @@ class FileFindings(LiveFindings):
         self.analysis = opened.reviewed
         self.covering = Covering(first_wh, opened.reviewed)
         self._own: Store | None = None
-        self._mask_bytes = 0  # that it has been given
+        self._mask_bytes, self._masked = 0, set[int]()  # that it holds, and in which frames
         self._has_stored_ids = True  # the analysis still has those that it came with
         self._passes: Passes = ()
         self._asked = self._followed = Project()  # the last project, and the same as for tracking
@@ -162,8 +162,11 @@ class FileFindings(LiveFindings):
 
     def _as_kept(self, record: Record) -> Record:
         size = sum(each.box_masks.nbytes for each in record.found if each.box_masks is not None)
-        self._mask_bytes += size
-        if not size or self._mask_bytes <= KEPT_MASK_BYTES:
+        if not size or record.frame in self._masked:
+            return record
+        if self._mask_bytes + size <= KEPT_MASK_BYTES:
+            self._mask_bytes += size
+            self._masked.add(record.frame)
             return record
         return record._replace(
             found=tuple(each.changed(box_masks=None) for each in record.found), device=NO_DEVICE
@@ -182,7 +185,7 @@ class FileFindings(LiveFindings):
         elif not (self._own and (recall := Recall(self._own, project.passes)).has_same_searches):
             description = Description.of(self.source.name, "", project, self.first_wh)
             description.is_still = self.source.is_still
-            self._own, self._mask_bytes = Store.create(description), 0
+            self._own, self._mask_bytes, self._masked = Store.create(description), 0, set()
             recall = Recall(self._own, project.passes)
         if not (self.reviewed and self._has_stored_ids):
             recall.store.drop_ids()

@@ -34,9 +34,13 @@ class Cursor:
     def use_card(self, wanted: bool) -> None:
         """Once it is not wanted, no frame comes from the GPU, which may have failed, and it is left free."""
         was_wanted, self._source.card_sharing = self._source.card_sharing, int(wanted)
-        if was_wanted and not wanted and any(frame.picture.yuv420_on_gpu() for frame in self._kept):
+        if wanted or not was_wanted:
+            return
+        if any(frame.picture.yuv420_on_gpu() for frame in self._kept):
             self._frames = iter(())
             self._kept.clear()
+        else:
+            self._read()  # which stops decoders that were about to take over
 
     def last_before(self, index: int) -> Frame | None:
         """The file's last frame, given a number past it. Headers can promise too many."""
