@@ -34,7 +34,7 @@ BIT_RATE = 8_000_000  # at 1080p
 FRAMES_AT_1080P = {"cpu": 1200, "gpu": 24_000}  # more than the quickest row takes in eight seconds
 MOST_FRAMES = 42_000
 SETTLING = {"cpu": 1, "gpu": 5}  # seconds; on a GPU, batches compile and a second engine loads meanwhile
-STORED_FRAMES = 108_000  # an hour
+STORED_FRAMES = 216_000  # two hours, as one is counted before the timing ends
 CAMERAS = 4
 TITLES = ["Work", "Size", "Rival", "Python", "Command", "Window", "CPU a frame, ms", "Start, s", "Peak, MB"]
 
