@@ -25,7 +25,7 @@ from framehawk.sources.container import raise_if_out_of_memory
 CONTAINERS = {
     ".mp4": ("mp4", {"movflags": "delay_moov+default_base_moof+skip_trailer", "frag_duration": "400000"}),
     ".mkv": ("matroska", {"cluster_time_limit": "400"}),
-    ".avi": ("avi", {}),
+    ".avi": ("avi", {"max_interleave_delta": "400000"}),  # LAME 4.1 may hold back over a second of sound
 }
 # Without look-ahead and B-frames, the encoder holds back only one frame for each of its threads.
 # The other analyses that are off would run before the threads part, and gain nothing in size or PSNR.
