@@ -16,7 +16,7 @@ from framehawk.errors import SourceError
 from framehawk.sources.limits import check_size
 from framehawk.sources.location import Location
 
-# PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8; 19 has no such option.
+# PyAV 18 refuses a file whose tags are not UTF-8; 19 has no such option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 TEXT_AS_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would render these as ANSI art
 SPARE_MEMORY = 2**26  # bytes
@@ -87,8 +87,8 @@ def packets_of(container: InputContainer, *streams: Any) -> "Iterator[av.Packet[
     # At the end, PyAV trips over any stream that appeared after the file was opened.
     with _plain_errors(), suppress(IndexError):
         yield from container.demux(*streams)
-    if container.io_open and container.io_open.failure:  # FFmpeg has skipped what could not be fetched
-        raise container.io_open.failure
+    if failure := getattr(container.io_open, "failure", None):  # FFmpeg has skipped what could not be fetched
+        raise failure
 
 
 def raise_if_out_of_memory(error: av.FFmpegError) -> None:
