@@ -1,10 +1,12 @@
 """What pip would install on each platform."""
 
+import gc
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
+import av
 import pytest
 from packaging.requirements import Requirement
 
@@ -26,6 +28,16 @@ def test_each_platform_gets_what_has_wheels_for_it(system, machine, python):
     assert ("cupy-cuda13x" in names) == has_cuda
     (opencv,) = (need for need in needs if need.name.startswith("opencv"))
     assert opencv.specifier.contains("5.1.0.95") == (system != "darwin")
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="None is immortal")
+def test_the_installed_pyav_loses_no_references_to_none():
+    gc.collect()
+    before, packets = sys.getrefcount(None), 0
+    while packets < 3000:
+        with av.open(FACES) as container:
+            packets += sum(1 for _ in container.demux())
+    assert before - sys.getrefcount(None) < packets / 2
 
 
 def test_mask_rcnn_without_its_runtime_says_so():
