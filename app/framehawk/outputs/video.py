@@ -129,7 +129,7 @@ class VideoWriter(Writer):
         try:
             self._encode(stream, frame := painted.result())
             if self._sound:
-                self._sound.copy_until(frame.time or 0.0)
+                self._sound.copy_until(frame.time)  # type: ignore[arg-type, unused-ignore]
         except (OSError, av.FFmpegError):
             self._has_failed = True
             raise

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import count, dropwhile, islice, pairwise
 from statistics import median_low
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from av.container import InputContainer
 from av.format import Flags
@@ -76,8 +76,9 @@ class Clock:
         self._container, self._packets, self._timeline = container, packets, timeline
         self._jump = round(JUMP / timeline.tick)
         self._second = round(1 / timeline.tick)
-        may_jump: Any = Flags.ts_discont.value  # the types of PyAV 18 do not know it for a number
-        self.is_broadcast = bool(container.format.flags & may_jump)  # its stamps may jump
+        self.is_broadcast = bool(
+            container.format.flags & cast(int, Flags.ts_discont.value)  # type: ignore[redundant-cast, unused-ignore]
+        )  # its stamps may jump
         self._seeks_by_bytes = packets.format in SEEK_BY_BYTES and bool(container.size)
         self._reorders = packets.stream.codec_context.has_b_frames
         self._from_start = True

@@ -87,8 +87,9 @@ def packets_of(container: InputContainer, *streams: Any) -> "Iterator[av.Packet[
     # At the end, PyAV trips over any stream that appeared after the file was opened.
     with _plain_errors(), suppress(IndexError):
         yield from container.demux(*streams)
-    if failure := getattr(container.io_open, "failure", None):  # FFmpeg has skipped what could not be fetched
-        raise failure
+    # FFmpeg has skipped what could not be fetched.
+    if container.io_open and container.io_open.failure:  # type: ignore[attr-defined, unused-ignore]
+        raise container.io_open.failure  # type: ignore[attr-defined, unused-ignore]
 
 
 def raise_if_out_of_memory(error: av.FFmpegError) -> None:

@@ -22,7 +22,7 @@ class Orientation(NamedTuple):
         matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
         if matrix is None:
             return cls()
-        (x_to_x, x_to_y, _), (y_to_x, y_to_y, _), _ = np.frombuffer(bytes(matrix), "3i4").tolist()
+        (x_to_x, x_to_y, _), (y_to_x, y_to_y, _), _ = np.frombuffer(matrix, np.int32).reshape(3, 3).tolist()  # type: ignore[call-overload, unused-ignore]
         if abs(x_to_y) > abs(x_to_x):
             return cls(True, y_to_x < 0, x_to_y < 0)
         return cls(False, x_to_x < 0, y_to_y < 0)

@@ -80,8 +80,7 @@ class Presenter:
         if frame.rotation != self._rotation:
             self._rotation, self._orientation = frame.rotation, Orientation.of(frame)
         stated = self._decoder.sample_aspect_ratio if self._decoder else self._stated_aspect
-        aspect = stated or self._stated_aspect or Picture.pixel_aspect
-        self._pixel_aspect = upright_aspect(Fraction(aspect.numerator, aspect.denominator), self._orientation)
+        self._pixel_aspect = upright_aspect(stated or self._stated_aspect, self._orientation)  # type: ignore[arg-type, unused-ignore]
 
 
 def upright_aspect(stated: Fraction | None, orientation: Orientation) -> Fraction:

@@ -60,8 +60,7 @@ class VideoFile(Source):
         self._interrupted = False
         self._reading = threading.Lock()
         container, stream = opened or open_video(name, location)
-        tick = stream.time_base or 1
-        self._tick = Fraction(tick.numerator, tick.denominator)
+        self._tick = Fraction(stream.time_base or 1)  # type: ignore[arg-type, unused-ignore]
         self._log = DamageLog(self.damage, self._stamps, self._tick)
         rate = stream.guessed_rate or stream.average_rate
         self.fps = float(rate) if rate else None
