@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from unittest.mock import patch
 
 import pytest
 from PySide6.QtWidgets import QApplication
@@ -102,10 +101,9 @@ def test_anonymizing_sets_aside_models_that_may_know_no_people(user):
 def test_no_command_line_is_copied_that_would_hide_less_than_the_window(user, chosen):
     QApplication.clipboard().clear()
     user.session.change(anonymize=True, **chosen)
-    banner = user.window.banner
-    with patch.object(banner, "warn", wraps=banner.warn) as warn:  # news of a missing model may follow
-        user.press("Ctrl+Shift+C")
-    assert any(call.args[0].startswith("Not copied") for call in warn.call_args_list)
+    user.sees()  # or news of a missing model could take the banner afterwards
+    user.press("Ctrl+Shift+C")
+    assert "Not copied" in user.window.banner.text
     assert not QApplication.clipboard().text()
 
 
